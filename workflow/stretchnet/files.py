@@ -1,0 +1,84 @@
+"""Files that are written whole or not at all, and checked when read."""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from stretchnet.common import Array, DamagedFileError, Json
+
+BUNDLE_FORMAT = 1
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """Open a file that takes the name `path` only once it is complete and on disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A fixed name, so that the next attempt reclaims what a killed job left.
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole_file(path) as stream:
+        stream.write(text.encode())
+
+
+def write_json(path: Path, content: Json) -> None:
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def save_bundle(path: Path, meta: Json, arrays: Mapping[str, Array]) -> None:
+    """Write named arrays and their JSON description as one `.npz` file, without pickle."""
+    members: dict[str, Any] = {"meta": json.dumps({"format": BUNDLE_FORMAT, **meta}), **arrays}
+    with whole_file(path) as stream:
+        np.savez(stream, allow_pickle=False, **members)
+
+
+@contextmanager
+def _open_bundle(path: Path) -> Iterator[tuple[Json, Mapping[str, Array]]]:
+    with path.open("rb") as stream:
+        try:
+            archive = np.load(stream, allow_pickle=False)
+            meta = json.loads(archive["meta"].item())
+            if meta.pop("format") != BUNDLE_FORMAT:
+                raise DamagedFileError(path, "has a format that this version does not know")
+            yield meta, archive
+        except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
+            raise DamagedFileError(path, "is cut short or damaged") from error
+
+
+def load_meta(path: Path) -> Json:
+    with _open_bundle(path) as (meta, _):
+        return meta
+
+
+def load_bundle(path: Path) -> tuple[Json, dict[str, Array]]:
+    """Read a bundle. Zip's checksums expose one that was cut short or altered."""
+    with _open_bundle(path) as (meta, archive):
+        return meta, {name: archive[name] for name in archive if name != "meta"}
+
+
+def digest(*parts: object) -> str:
+    """A short fingerprint of arrays and JSON values."""
+    state = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            state.update(f"{part.dtype}{part.shape}".encode())
+            state.update(np.ascontiguousarray(part).data)
+        else:
+            state.update(json.dumps(part, sort_keys=True).encode())
+    return state.hexdigest()[:16]

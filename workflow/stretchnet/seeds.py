@@ -1,0 +1,11 @@
+"""Random streams that depend on what they are for, never on when or where they are drawn."""
+
+import zlib
+
+import numpy as np
+
+
+def stream(purpose: str, seed: int, *position: int) -> np.random.Generator:
+    """The generator for one purpose at one position, such as (draw, iteration, layer)."""
+    key = (zlib.crc32(purpose.encode()), *position)
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
