@@ -1,0 +1,1 @@
+"""From the publishers' files to preprocessed images and splits."""

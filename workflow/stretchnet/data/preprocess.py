@@ -1,0 +1,56 @@
+"""The papers' preprocessing. It sees one image at a time, so no test image informs another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from stretchnet.common import Array
+from stretchnet.network.layers import WINDOW_RADIUS, normalise
+from stretchnet.network.stages import Shape
+
+LUMA = np.array([0.299, 0.587, 0.114])
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Steps in the order that they apply, as `workflow/schemas/config.yaml` describes them."""
+
+    resize: int | None = None
+    standardise: bool = False
+    normalise: bool = False
+
+    def output_shape(self, raw: Sequence[int]) -> Shape:
+        height, width = (self.resize, self.resize) if self.resize else raw[:2]
+        lost = 2 * WINDOW_RADIUS if self.normalise else 0
+        return height - lost, width - lost, 1 if raw[2] == len(LUMA) else raw[2]
+
+    def __call__(self, pixels: Array) -> Array:
+        """From (height, width, channels) in uint8 to `output_shape` in float32."""
+        image = (pixels @ LUMA)[..., None] if pixels.shape[2] == len(LUMA) else pixels
+        if self.resize:
+            image = _resize(image, self.resize)
+        image = image.astype(np.float64) / 255
+        if self.standardise:
+            # The floor is far below one grey level: it only keeps rounding noise from growing.
+            image = (image - image.mean()) / max(image.std(), 1e-5)
+        if self.normalise:
+            inner = slice(WINDOW_RADIUS, -WINDOW_RADIUS)
+            image = normalise(image[None], floor=1)[0, inner, inner]
+        return _pad(image, self.output_shape(pixels.shape)).astype(np.float32)
+
+
+def _resize(image: Array, longer_side: int) -> Array:
+    height, width = (max(1, round(n * longer_side / max(image.shape[:2]))) for n in image.shape[:2])
+    planes = (Image.fromarray(plane) for plane in image.astype(np.float32).transpose(2, 0, 1))
+    return np.dstack(
+        [np.asarray(p.resize((width, height), Image.Resampling.BICUBIC)) for p in planes]
+    )
+
+
+def _pad(image: Array, shape: Shape) -> Array:
+    if image.shape == shape:
+        return image
+    gaps = np.subtract(shape, image.shape)
+    return np.pad(image, np.stack([gaps // 2, gaps - gaps // 2], axis=1))

@@ -1,0 +1,38 @@
+"""The table of data sets, `workflow/resources/sources.yaml`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from stretchnet.common import RESOURCES
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    title: str
+    reader: str
+    images: Sequence[int]
+    classes: int
+    shape: Sequence[int]
+    files: dict[str, dict[str, str]]
+    archives: dict[str, str] = field(default_factory=dict)
+    mirrors: Sequence[str] = ()
+    class_names: Sequence[str] = ()
+    download_mb: int = 0
+    embedded: bool = False
+
+    def folder(self, data_dir: str | Path) -> Path:
+        return (RESOURCES if self.embedded else Path(data_dir).expanduser()) / self.name
+
+    def missing(self, folder: Path) -> list[str]:
+        return [name for name in self.files if not (folder / name).exists()]
+
+
+@cache
+def sources() -> dict[str, Source]:
+    table = yaml.safe_load((RESOURCES / "sources.yaml").read_text(encoding="utf-8"))
+    return {name: Source(name, **row) for name, row in table.items()}

@@ -1,0 +1,110 @@
+"""Seeded training, validation and test sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from stretchnet.common import Array, Json, StretchnetError
+from stretchnet.files import load_bundle
+from stretchnet.seeds import stream
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How to split, as `workflow/schemas/config.yaml` describes it."""
+
+    validation_per_class: int
+    train_per_class: int | None = None
+    test_per_class: int | None = None
+    exclude: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Split:
+    """Positions in the image store, with their labels. `held_out` marks validation in `train`."""
+
+    train: Array
+    train_labels: Array
+    held_out: Array
+    test: Array
+    test_labels: Array
+
+    @property
+    def test_rows(self) -> Array:
+        """Where the test images stand in a kernel, which lists the training images first."""
+        return len(self.train) + np.arange(len(self.test))
+
+    def sizes(self) -> dict[str, int]:
+        return {
+            "classes": len(np.unique(self.train_labels)),
+            "train": len(self.train),
+            "validation": int(self.held_out.sum()),
+            "test": len(self.test),
+        }
+
+    def arrays(self) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def load_split(path: Path) -> tuple[Json, Split]:
+    meta, arrays = load_bundle(path)
+    return meta, Split(**arrays)
+
+
+def kept_classes(classes: Sequence[str], protocol: Protocol) -> list[str]:
+    kept = [name for name in classes if name not in protocol.exclude]
+    if len(kept) < 2:
+        raise StretchnetError(f"At least two classes are needed, but there is only {kept}.")
+    return kept
+
+
+def _hold_out(train: Array, count: int, groups: Array | None) -> Array:
+    """The first `count` images. With groups, the whole of the first groups that reach that."""
+    if groups is None:
+        return train[:count]
+    own = groups[train]
+    chosen = np.zeros(len(train), bool)
+    while chosen.sum() < count and not chosen.all():
+        chosen |= own == own[~chosen][0]
+    return train[chosen]
+
+
+def draw_split(
+    labels: Array,
+    is_test: Array,
+    classes: Sequence[str],
+    protocol: Protocol,
+    seed: int,
+    draw: int,
+    groups: Array | None = None,
+) -> Split:
+    """Split each class alone. Without an official test set, test on what training leaves.
+
+    A smaller `train_per_class` gives a subset of a larger one.
+    """
+    kept = [classes.index(name) for name in kept_classes(classes, protocol)]
+    parts, problems = [], []
+    for label in kept:
+        pool = stream("train", seed, draw, label).permutation(
+            np.flatnonzero((labels == label) & ~is_test)
+        )
+        train = pool[: protocol.train_per_class]
+        held_out = _hold_out(train, protocol.validation_per_class, groups)
+        test = np.flatnonzero((labels == label) & is_test) if is_test.any() else pool[len(train) :]
+        test = stream("test", seed, draw, label).permutation(test)[: protocol.test_per_class]
+        needed = max(protocol.train_per_class or 0, len(held_out) + 1) + (not is_test.any())
+        if len(pool) < needed:
+            problems.append(f"class {classes[label]!r} has {len(pool)} images and needs {needed}")
+        parts.append((train, held_out, test))
+    if problems:
+        raise StretchnetError("Too few images for this split: " + "; ".join(problems) + ".")
+    train, held_out, test = (np.sort(np.concatenate(part)) for part in zip(*parts, strict=True))
+    return Split(
+        train=train,
+        train_labels=np.searchsorted(kept, labels[train]),
+        held_out=np.isin(train, held_out),
+        test=test,
+        test_labels=np.searchsorted(kept, labels[test]),
+    )

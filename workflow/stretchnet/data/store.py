@@ -1,0 +1,47 @@
+"""Preprocessed images on disk: one `.npy` file, written and read without holding it in memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.format import write_array_header_1_0
+
+from stretchnet.common import Array, DamagedFileError, StretchnetError
+from stretchnet.files import whole_file
+from stretchnet.network.stages import Shape
+
+
+def write_images(path: Path, images: Iterable[Array], count: int) -> None:
+    """Store `count` float32 images of one shape."""
+    remaining = iter(images)
+    first = next(remaining)
+    with whole_file(path) as stream:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (count, *first.shape)}
+        write_array_header_1_0(stream, header)
+        for image in chain([first], remaining):
+            if image.shape != first.shape:
+                raise StretchnetError("The images differ in size: set `resize` under `preprocess`.")
+            stream.write(image.astype("<f4", copy=False).tobytes())
+
+
+class ImageStore:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        _, height, width, channels = self._map().shape
+        self.shape: Shape = (height, width, channels)
+
+    def _map(self) -> Array:
+        try:
+            return np.load(self.path, mmap_mode="r")
+        except (ValueError, EOFError) as error:
+            raise DamagedFileError(self.path, "is cut short or damaged") from error
+
+    def batches(self, indices: Array, size: int) -> Iterator[Array]:
+        # Mapped anew each time, so that pages already read do not count against the job's memory.
+        for start in range(0, len(indices), size):
+            yield np.asarray(self._map()[indices[start : start + size]])
+
+    def rows(self, indices: Array) -> Array:
+        """The images, flattened to one row each."""
+        return np.asarray(self._map()[indices]).reshape(len(indices), -1)
