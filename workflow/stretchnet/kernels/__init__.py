@@ -1,0 +1,1 @@
+"""Kernel shards, their average and the arc-cosine kernel."""
