@@ -1,0 +1,1 @@
+"""Kernel machines, with C chosen on training data."""

@@ -1,0 +1,96 @@
+"""Multiclass kernel machines: one class against the rest, or one against one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from stretchnet.classifiers.solvers import SOLVERS
+from stretchnet.common import Array
+from stretchnet.kernels.matrices import Kernel
+from stretchnet.kernels.tiles import spans
+from stretchnet.progress import progress
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """As `workflow/schemas/config.yaml` describes it."""
+
+    method: Literal["svm", "ridge"]
+    scheme: Literal["one_vs_rest", "one_vs_one"]
+    c_grid: Sequence[float]
+    max_steps: int
+
+
+@dataclass
+class Machine:
+    """A fitted classifier. Row i of `weights` belongs to training image i.
+
+    One against the rest: column j is the problem of class j, and `intercepts` is a vector.
+    One against one: column j is the problem of image i's own class against class j, signed in
+    favour of its own, and `intercepts[a, b]` is that of a against b.
+    """
+
+    weights: Array
+    intercepts: Array
+    converged: bool = True
+
+    def predict(self, kernel: Kernel, labels: Array, rows: Array) -> Array:
+        """The classes of the kernel's `rows`, given the training images' `labels`."""
+        decide = self._best_class if self.intercepts.ndim == 1 else self._vote
+        return np.concatenate([decide(kernel, labels, rows[span]) for span in spans(len(rows))])
+
+    def _sums(self, kernel: Kernel, rows: Array, among: Array) -> Array:
+        support = np.flatnonzero(among & self.weights.any(axis=1))
+        return kernel.between(rows, support) @ self.weights[support]
+
+    def _best_class(self, kernel: Kernel, labels: Array, rows: Array) -> Array:
+        everything = np.ones(len(labels), bool)
+        return (self._sums(kernel, rows, everything) + self.intercepts).argmax(axis=1)
+
+    def _vote(self, kernel: Kernel, labels: Array, rows: Array) -> Array:
+        classes = range(len(self.intercepts))
+        sums = np.stack([self._sums(kernel, rows, labels == label) for label in classes], axis=1)
+        margins = sums - sums.transpose(0, 2, 1) + self.intercepts
+        votes = (margins > 0).sum(axis=2)
+        leading = votes == votes.max(axis=1, keepdims=True)
+        return np.where(leading, margins.sum(axis=2), -np.inf).argmax(axis=1)
+
+
+def fit_machines(
+    kernel: Kernel, labels: Array, rows: Array, classifier: Classifier, grid: Sequence[float]
+) -> list[Machine]:
+    """A machine for each C in `grid`, fitted on the training images `rows`.
+
+    C refers to the kernel scaled to a mean diagonal of 1, so the kernel's own scale is of no
+    account. One against one holds only one pair's block at a time, and uses it for every C.
+    """
+    classes = int(labels.max()) + 1
+    scale = float(kernel.diagonal(rows).mean(dtype=np.float64)) or 1.0
+    solve = SOLVERS[classifier.method]
+
+    def solutions(members: Array, positive: Sequence[int]) -> list[tuple[Array, Array, bool]]:
+        block = kernel.among(members)
+        block /= scale
+        targets = np.where(labels[members, None] == np.array(positive), 1.0, -1.0)
+        return [solve(block, targets, c, classifier.max_steps) for c in grid]
+
+    if classifier.scheme == "one_vs_rest":
+        machines = []
+        for weights, intercepts, converged in solutions(rows, range(classes)):
+            machines.append(Machine(np.zeros((len(labels), classes)), intercepts, converged))
+            machines[-1].weights[rows] = weights / scale
+        return machines
+
+    machines = [Machine(np.zeros((len(labels), classes)), np.zeros((classes,) * 2)) for _ in grid]
+    for a, b in progress("class pairs", list(combinations(range(classes), 2))):
+        first, second = rows[labels[rows] == a], rows[labels[rows] == b]
+        fitted = solutions(np.concatenate([first, second]), [a])
+        for machine, (weights, (intercept,), converged) in zip(machines, fitted, strict=True):
+            machine.weights[first, b] = weights[: len(first), 0] / scale
+            machine.weights[second, a] = -weights[len(first) :, 0] / scale
+            machine.intercepts[a, b], machine.intercepts[b, a] = intercept, -intercept
+            machine.converged &= converged
+    return machines

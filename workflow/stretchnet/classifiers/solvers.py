@@ -1,0 +1,56 @@
+"""The dual problems of the SVM and of ridge regression, on one block of a kernel."""
+
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import sklearn
+from scipy.linalg import LinAlgError, cho_factor, cho_solve
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from stretchnet.common import Array, StretchnetError
+
+
+class Solution(NamedTuple):
+    """The decision values are block @ weights + intercepts, a column for each problem."""
+
+    weights: Array
+    intercepts: Array
+    converged: bool
+
+
+def solve_svm(block: Array, targets: Array, c: float, max_steps: int) -> Solution:
+    """A soft-margin SVM for each column of `targets`, whose entries are 1 and -1."""
+    weights, intercepts, converged = np.zeros(targets.shape), np.zeros(targets.shape[1]), True
+    machine = SVC(C=c, kernel="precomputed", max_iter=max_steps)
+    # Checking the block for NaN again for each problem would take longer than solving it.
+    with sklearn.config_context(assume_finite=True), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        for problem, signs in enumerate(targets.T):
+            machine.fit(block, signs)
+            weights[machine.support_, problem] = machine.dual_coef_[0]
+            intercepts[problem] = machine.intercept_[0]
+            converged &= machine.fit_status_ == 0
+    return Solution(weights, intercepts, converged)
+
+
+def solve_ridge(block: Array, targets: Array, c: float, max_steps: int) -> Solution:
+    """Least squares on the centred targets, with penalty 1 / C. It is direct: no steps to bound."""
+    shifted = block.copy()
+    shifted.flat[:: len(block) + 1] += 1 / c
+    try:
+        factor = cho_factor(shifted.T, overwrite_a=True, check_finite=False)
+    except LinAlgError as error:
+        raise StretchnetError(
+            f"Ridge is singular to rounding at C = {c:g}. Take that out of `c_grid`."
+        ) from error
+    means = targets.mean(axis=0)
+    return Solution(cho_solve(factor, targets - means, check_finite=False), means, True)
+
+
+SOLVERS: dict[str, Callable[[Array, Array, float, int], Solution]] = {
+    "svm": solve_svm,
+    "ridge": solve_ridge,
+}
