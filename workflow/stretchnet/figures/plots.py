@@ -1,0 +1,86 @@
+"""What each kind of figure shows."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from stretchnet.records.claims import claim_of, status
+from stretchnet.records.record import Record, mean_and_sd
+
+METRICS = {"accuracy": "accuracy (%)", "recall": "mean per-class recall (%)"}
+
+
+def _label(record: Record) -> str:
+    count = len(record.draws)
+    return f"{record.id} ({count} draw{'s' * (count > 1)})"
+
+
+def plot_iterations(figure: Figure, records: Sequence[Record]) -> None:
+    axes = figure.subplots()
+    for record in records:
+        curves = [
+            {point["iterations"]: point[record.metric] for point in draw.get("curve", [])}
+            | {record.settings.get("iterations", 1): draw["test"][record.metric]}
+            for draw in record.draws
+        ]
+        steps = sorted(curves[0])
+        means, sds = zip(*(mean_and_sd([c[t] for c in curves]) for t in steps), strict=True)
+        axes.errorbar(
+            steps, means, [sd or 0 for sd in sds], fmt="o-", capsize=2, label=_label(record)
+        )
+    for published in sorted({claim.published for claim in map(claim_of, records) if claim}):
+        axes.axhline(
+            published, color="0.3", linestyle="--", label=f"published, T = 20: {published:g}"
+        )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    axes.set(xlabel="iterations averaged, T", ylabel=f"test {METRICS[records[0].metric]}")
+    axes.legend(title="mean ± sd over draws")
+
+
+def plot_validation(figure: Figure, records: Sequence[Record]) -> None:
+    def data(record: Record) -> tuple[str, str]:
+        return record.data["title"], record.metric
+
+    panels = [list(group) for _, group in groupby(sorted(records, key=data), key=data)]
+    columns = min(len(panels), 3)
+    for place, panel in enumerate(panels, 1):
+        axes = figure.add_subplot(math.ceil(len(panels) / columns), columns, place)
+        for record in panel:
+            grid = [trial["c"] for trial in record.draws[0]["validation"]]
+            trials = zip(*(draw["validation"] for draw in record.draws), strict=True)
+            means = [mean_and_sd([trial["score"] for trial in same])[0] for same in trials]
+            axes.semilogx(grid, means, "o-", label=_label(record))
+        title, metric = data(panel[0])
+        axes.set(title=title, xlabel="C", ylabel=f"validation {METRICS[metric]}")
+        axes.legend()
+
+
+def plot_comparison(figure: Figure, records: Sequence[Record]) -> None:
+    figure.set_figheight(2.2 + 0.4 * len(records))
+    axes = figure.subplots()
+    names, marks = [], {}
+    for row, record in enumerate(records):
+        (mean, sd), claim = record.score(), claim_of(record)
+        marks["measured (± sd over draws)"] = axes.errorbar(
+            mean, row, xerr=sd, fmt="oC0", capsize=3
+        )
+        if claim:
+            axes.plot([mean, claim.published], [row, row], color="0.75", zorder=0)
+            marks["published"] = axes.errorbar(
+                claim.published, row, fmt="Dk", markerfacecolor="none"
+            )
+        verdict = f" against {claim.published:g}: {status(claim, record)}" if claim else ""
+        names.append(f"{record.id}\n{mean:.2f}{verdict}")
+    axes.set_yticks(range(len(records)), names)
+    axes.set(xlabel="test accuracy or mean per-class recall (%)", ylim=(len(records) - 0.5, -0.5))
+    axes.legend(marks.values(), marks.keys())
+
+
+PLOTS: dict[str, Callable[[Figure, Sequence[Record]], None]] = {
+    "iterations": plot_iterations,
+    "validation": plot_validation,
+    "comparison": plot_comparison,
+}

@@ -1,0 +1,1 @@
+"""What each experiment measured, and how that compares with the papers."""

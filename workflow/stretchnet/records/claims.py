@@ -1,0 +1,86 @@
+"""The papers' numbers, and the verdict that a record gives on each."""
+
+import csv
+from dataclasses import dataclass
+from functools import cache
+
+import yaml
+
+from stretchnet.common import RESOURCES, Json
+from stretchnet.records.record import Record
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    paper: str
+    item: str
+    published: float
+    protocol: Json | None  # None for a number that the paper quotes from others.
+    note: str
+
+
+@cache
+def claims() -> dict[str, Claim]:
+    protocols = yaml.safe_load((RESOURCES / "protocols.yaml").read_bytes()) | {"quoted": None}
+    with (RESOURCES / "published.csv").open(encoding="utf-8", newline="") as stream:
+        rows: list[Json] = list(csv.DictReader(stream))
+    for row in rows:
+        row.update(published=float(row["published"]), protocol=protocols[row["protocol"]])
+    return {row["id"]: Claim(**row) for row in rows}
+
+
+def claim_of(record: Record) -> Claim | None:
+    """The claim that a record tests. One made on other data, such as a sample, tests none."""
+    claim = claims().get(record.id)
+    if claim and claim.protocol and claim.protocol["source"] == record.data["source"]:
+        return claim
+    return None
+
+
+def shortfalls(record: Record) -> list[str]:
+    """Each way in which a run is smaller than the paper's."""
+    if record.data["sample"]:
+        return ["sample data"]
+    claim = claim_of(record)
+    if claim is None or claim.protocol is None:
+        return []
+    protocol, settings = claim.protocol, record.settings
+    sizes = [
+        ("draws", len(record.draws), protocol["runs"]),
+        ("iterations", settings.get("iterations", 0), protocol.get("iterations", 0)),
+        ("training images", record.images["train"], protocol["train"]),
+        ("test images", record.images["test"], protocol["test"]),
+    ]
+    maps = [stage["maps"] for stage in settings["network"]] or [settings["filters"].get("units", 0)]
+    sizes += [("units", *pair) for pair in zip(maps, protocol.get("maps", []), strict=False)]
+    return [f"{ours} of {theirs} {what}" for what, ours, theirs in sizes if ours < theirs]
+
+
+def status(claim: Claim, record: Record | None) -> str:
+    if claim.protocol is None:
+        return "quoted"
+    if record is None:
+        return "not run"
+    if shortfalls(record):
+        return "reduced"
+    gap = round(abs(record.score()[0] - claim.published), 6)
+    return "reproduced" if gap <= claim.protocol["tolerance"] else "differs"
+
+
+def caveats(record: Record) -> list[str]:
+    """What a reader must know before using a record's number."""
+    found = []
+    if reasons := shortfalls(record):
+        found.append(f"Reduced: {', '.join(reasons)}.")
+    if not record.data["verified"]:
+        found.append("The data is unverified: it is not the publisher's.")
+    if record.changed:
+        found.append(f"Changed from the preset: {', '.join(record.changed)}.")
+    if not all(draw["converged"] for draw in record.draws):
+        found.append("The solver did not converge.")
+    if not record.data["sample"] and any(
+        not commit.isalnum() for draw in record.draws for commit in draw["commits"]
+    ):
+        found.append("The code was not that of a commit.")
+    return found

@@ -1,0 +1,74 @@
+"""An experiment's record: the JSON file that tables and figures read. See docs/records.md."""
+
+import json
+import statistics
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from stretchnet.common import Json, StretchnetError
+from stretchnet.files import digest, write_json
+
+FORMAT = 1
+
+
+@dataclass
+class Record:
+    id: str
+    created: str
+    data: Json
+    settings: Json
+    changed: list[str]
+    code: str
+    draws: list[Json]
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for records whose draws belong together."""
+        return digest(self.id, self.settings, self.data["digest"], self.code)
+
+    @property
+    def metric(self) -> str:
+        return self.settings["dataset"]["metric"]
+
+    @property
+    def images(self) -> Json:
+        return self.draws[0]["images"]
+
+    def score(self, fit: str = "test", metric: str | None = None) -> tuple[float, float | None]:
+        return mean_and_sd([draw[fit][metric or self.metric] for draw in self.draws])
+
+    def describe_data(self) -> str:
+        title = self.data["title"] + ("" if self.data["verified"] else " (unverified copy)")
+        return f"{title}, {self.images['train']:,} training and {self.images['test']:,} test images"
+
+    def save(self, path: Path) -> None:
+        write_json(path, {"format": FORMAT, **asdict(self)})
+
+
+def mean_and_sd(values: Sequence[float]) -> tuple[float, float | None]:
+    """The mean, and the sample standard deviation if there is more than one value."""
+    return statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None
+
+
+def load_record(path: Path) -> Record:
+    try:
+        content = json.loads(path.read_bytes())
+        if (found := content.pop("format")) != FORMAT:
+            raise StretchnetError(
+                f"{path} has record format {found!r}, and this version reads {FORMAT}. "
+                "Update stretchnet."
+            )
+        record = Record(**content)
+        record.score(), record.describe_data(), record.fingerprint
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise StretchnetError(f"{path} is not a whole record: {error!r}") from error
+    if not record.id.replace("+", "").isidentifier():
+        raise StretchnetError(
+            f"{path} has {record.id!r} for an id, which is not an experiment's name"
+        )
+    return record
+
+
+def load_records(folder: Path) -> list[Record]:
+    return [load_record(path) for path in sorted(folder.glob("[!.]*.json"))]

@@ -1,0 +1,106 @@
+"""The two tables: the papers' claims, and everything that was measured."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from stretchnet.common import Json
+from stretchnet.files import write_text
+from stretchnet.records.claims import caveats, claim_of, claims, status
+from stretchnet.records.record import Record
+
+CLAIM_COLUMNS = ["id", "paper", "item", "published", "measured", "sd", "runs", "status", "note"]
+EXPERIMENT_COLUMNS = [
+    *("id", "data", "metric", "measured", "sd", "runs", "accuracy", "before_refit", "c"),
+    *("core_minutes", "peak_mb", "commit", "note"),
+]
+
+
+def _measurement(record: Record) -> Json:
+    mean, sd = record.score()
+    return {
+        "measured": f"{mean:.2f}",
+        "sd": "" if sd is None else f"{sd:.2f}",
+        "runs": len(record.draws),
+    }
+
+
+def _note(record: Record) -> list[str]:
+    fitted = record.images["train"] - record.images["validation"]
+    notes = [f"{record.describe_data()}."]
+    if record.metric == "recall":
+        notes.append(
+            f"Mean per-class recall; plain accuracy {record.score(metric='accuracy')[0]:.2f}."
+        )
+    notes.append(f"{record.score('before_refit')[0]:.2f} before the refit, on {fitted:,} images.")
+    return caveats(record) + notes
+
+
+def claims_table(records: Sequence[Record]) -> pd.DataFrame:
+    """A row for each of the papers' numbers, then one of its own for each sample record."""
+    testing = {record.id: record for record in records if claim_of(record)}
+    rows = []
+    for claim in claims().values():
+        record = testing.get(claim.id)
+        rows.append(
+            {
+                **vars(claim),
+                **(_measurement(record) if record else {"runs": 0}),
+                "status": status(claim, record),
+                "note": " ".join([claim.note, *(_note(record) if record else [])]).strip(),
+            }
+        )
+    rows += [
+        {
+            "id": f"sample_{record.id}",
+            "item": record.data["title"],
+            **_measurement(record),
+            "status": "reduced",
+            "note": " ".join(_note(record)),
+        }
+        for record in records
+        if record.data["sample"]
+    ]
+    return pd.DataFrame(rows, columns=CLAIM_COLUMNS, dtype=object).fillna("")
+
+
+def _core_minutes(record: Record) -> float:
+    seconds = sum(sum(draw["seconds"].values()) for draw in record.draws)
+    shared = sum(draw["seconds"].get("preprocess", 0) for draw in record.draws[1:])
+    return (seconds - shared) / 60
+
+
+def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
+    rows = [
+        {
+            "id": record.id,
+            "data": record.describe_data(),
+            "metric": record.metric,
+            **_measurement(record),
+            "accuracy": f"{record.score(metric='accuracy')[0]:.2f}",
+            "before_refit": f"{record.score('before_refit')[0]:.2f}",
+            "c": " ".join(f"{draw['c']:g}" for draw in record.draws),
+            "core_minutes": f"{_core_minutes(record):.1f}",
+            "peak_mb": max(draw["peak_mb"] for draw in record.draws),
+            "commit": " ".join(sorted({c for draw in record.draws for c in draw["commits"]})),
+            "note": " ".join(caveats(record)),
+        }
+        for record in records
+    ]
+    return pd.DataFrame(rows, columns=EXPERIMENT_COLUMNS)
+
+
+def write_tables(
+    records: Sequence[Record], claims_csv: Path, experiments_csv: Path, label: str
+) -> None:
+    """`label` is put before the note of every row that holds a measurement."""
+    for path, table in (
+        (claims_csv, claims_table(records)),
+        (experiments_csv, experiments_table(records)),
+    ):
+        measured = table["measured"] != ""
+        table.loc[measured, "note"] = [
+            f"{label} {note}".strip() for note in table["note"][measured]
+        ]
+        write_text(path, table.to_csv(index=False, lineterminator="\n"))
