@@ -1,0 +1,38 @@
+"""Reproduces two papers on object recognition. Start with README.md."""
+
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+configfile: "config.yaml" if Path("config.yaml").exists() else Path(workflow.basedir, "config.yaml")
+
+
+report: "workflow/report/workflow.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/filters.smk"
+include: "workflow/rules/kernels.smk"
+include: "workflow/rules/classifiers.smk"
+include: "workflow/rules/figures.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/targets.smk"
+
+
+rule all:
+    """Every experiment, table and figure of the preset."""
+    default_target: True
+    input:
+        rules.write_report.output,
+
+
+onstart:
+    announce_costs()
+
+
+onsuccess:
+    announce_results()

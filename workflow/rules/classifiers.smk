@@ -1,0 +1,85 @@
+rule train_classifier:
+    """Choose C on held-out training images, then refit on all of them."""
+    input:
+        kernel=plan.kernel,
+        split=for_experiment(plan.SPLIT),
+    output:
+        model=plan.MODEL,
+    params:
+        classifier=setting("classifier"),
+        metric=setting("dataset", "metric"),
+        code=code_digest("train_classifier"),
+    log:
+        f"{plan.LOGS}/train_classifier/{{experiment}}.{{draw}}.log",
+    priority: 1  # These can be the longest jobs, so they should not come last.
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/train_classifier.py"
+
+
+rule score_classifier:
+    """Score one draw's classifier on its test images."""
+    input:
+        model=plan.MODEL,
+        kernel=plan.kernel,
+        split=for_experiment(plan.SPLIT),
+    output:
+        score=plan.SCORE,
+    params:
+        code=code_digest("score_classifier"),
+    log:
+        f"{plan.LOGS}/score_classifier/{{experiment}}.{{draw}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/score_classifier.py"
+
+
+rule score_iterations:
+    """Refit and score after fewer iterations, with the C that was chosen."""
+    input:
+        model=plan.MODEL,
+        shards=plan.shards,
+        filters=for_experiment(plan.FILTERS),
+        split=for_experiment(plan.SPLIT),
+    output:
+        curve=plan.CURVE,
+    params:
+        curve=setting("curve"),
+        classifier=setting("classifier"),
+        network=setting("network"),
+        seed=plan.seed,
+        code=code_digest("score_iterations"),
+    log:
+        f"{plan.LOGS}/score_iterations/{{experiment}}.{{draw}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/score_iterations.py"
+
+
+rule make_record:
+    """Gather an experiment's draws into its record."""
+    input:
+        scores=plan.scores,
+    output:
+        record=plan.RECORD,
+    params:
+        settings=plan.job_settings,
+        changed=plan.changed,
+        code=code_digest("make_record"),
+    log:
+        f"{plan.LOGS}/make_record/{{experiment}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/make_record.py"

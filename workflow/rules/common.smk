@@ -1,0 +1,123 @@
+"""Loads the configuration, and adapts the library's plan to Snakemake."""
+
+import atexit
+import re
+import shlex
+import sys
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import psutil
+from snakemake.exceptions import WorkflowError
+
+LIBRARY = str(Path(workflow.basedir, "workflow"))
+sys.path.insert(0, LIBRARY)
+
+from stretchnet.common import RESOURCES, StretchnetError
+from stretchnet.data.sources import sources
+from stretchnet.pipeline import notices
+from stretchnet.pipeline.digests import code_digest, file_digest
+from stretchnet.pipeline.plan import PUBLISHED, Plan
+
+ENVIRONMENT = "../../envs/environment.yaml"
+REQUESTED = set(getattr(workflow.dag_settings, "targets", ()))
+CLAIMS_DIGEST = file_digest(RESOURCES / "published.csv", RESOURCES / "protocols.yaml")
+
+
+class ShellWord(str):
+    """Snakemake formats Python's own path into each job's command without quoting it."""
+
+    def __format__(self, spec):
+        return shlex.quote(str(self))
+
+
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except StretchnetError as error:
+        raise WorkflowError(str(error)) from None
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names))
+
+
+def setting(*keys):
+    """A rule's parameter: one entry of the job's settings, so that the others rerun nothing."""
+
+    def look_up(wildcards):
+        found = plan.job_settings(wildcards)
+        for key in keys:
+            found = found[key]
+        return found
+
+    return look_up
+
+
+def for_experiment(pattern):
+    return lambda wildcards: plan.file(pattern, wildcards)
+
+
+def memory(wildcards, rulename):
+    return plan.cost(rulename, wildcards).memory_mb
+
+
+def memory_budget():
+    """`--resources mem_mb`, else `memory_mb`, else most of this machine's memory."""
+    if given := workflow.global_resources.get("mem_mb").value:
+        return given
+    return plan.settings.get("memory_mb", int(0.9 * psutil.virtual_memory().total / 1e6))
+
+
+def waiting_jobs():
+    return [
+        (" ".join([job.name, *job.wildcards]), plan.cost(job.name, job.wildcards))
+        for job in (workflow.dag.needrun_jobs() if workflow.dag else [])
+        if not job.rule.norun
+    ]
+
+
+def announce_costs(refuse=True):
+    if jobs := waiting_jobs():
+        cores = workflow.resource_settings.cores or 1
+        print(notices.estimate(jobs, cores, memory_budget()), file=sys.stderr)
+        if refuse:
+            with plain_errors():
+                notices.refuse_oversized(jobs, memory_budget())
+
+
+def announce_results():
+    built = {str(file) for job in workflow.dag.jobs for file in job.output}
+    records = [Path(record) for record in plan.records() if record in built]
+    page = Path(plan.root, "README.md")
+    print(notices.closing(records, page if str(page) in built else None, plan.preset), file=sys.stderr)
+
+
+with plain_errors():
+    plan = Plan(config)
+    plan.check_targets(REQUESTED)
+
+# Scripts read these from the configuration: as parameters, changing them would rerun jobs.
+config.update({key: plan.settings[key] for key in ("data_dir", "mirrors", "batch_size")})
+data_digest = cache(plan.data_digest)
+workflow.register_resource("mem_mb", memory_budget())
+sys.executable = ShellWord(sys.executable)
+shell.prefix("set -euo pipefail; export PYTHONPATH={LIBRARY:q}; ")
+
+# Snakemake calls no handler in a dry run, which is where the estimate is most wanted.
+if workflow.output_settings.dryrun:
+    atexit.register(announce_costs, refuse=False)
+
+
+wildcard_constraints:
+    source=one_of(sources()),
+    dataset=one_of(plan.settings["datasets"]),
+    network=one_of(plan.settings["networks"]),
+    filters=one_of(plan.settings["filters"]),
+    experiment=one_of(plan.experiments),
+    figure=one_of(plan.figures),
+    draw=r"\d+",
+    iteration=r"[1-9]\d*",
+    iterations=r"[1-9]\d*",

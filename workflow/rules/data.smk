@@ -1,0 +1,58 @@
+rule download:
+    """Fetch what data_dir lacks of a data set, and check all of it."""
+    output:
+        receipt=plan.SOURCE,
+    params:
+        content=lambda w: data_digest(w.source),
+        accept_unverified=lambda w: w.source in plan.settings["accept_unverified"],
+    log:
+        f"{plan.LOGS}/download/{{source}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/download.py"
+
+
+rule preprocess:
+    """Turn a data set into one array of images, as the papers prepare them."""
+    input:
+        # Checking the data again rebuilds nothing. A change in it does, through `content`.
+        receipt=lambda w: ancient(plan.SOURCE.format(**plan.job_settings(w)["dataset"])),
+    output:
+        images=plan.IMAGES,
+        index=plan.INDEX,
+    params:
+        source=setting("dataset", "source"),
+        steps=setting("dataset", "preprocess"),
+        content=lambda w: data_digest(plan.job_settings(w)["dataset"]["source"]),
+        code=code_digest("preprocess"),
+    log:
+        f"{plan.LOGS}/preprocess/{{dataset}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/preprocess.py"
+
+
+rule split:
+    """Choose one draw's training, validation and test images."""
+    input:
+        index=plan.INDEX,
+    output:
+        split=plan.SPLIT,
+    params:
+        protocol=setting("dataset", "split"),
+        seed=plan.seed,
+        code=code_digest("split"),
+    log:
+        f"{plan.LOGS}/split/{{dataset}}.{{draw}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/split.py"

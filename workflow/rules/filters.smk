@@ -1,0 +1,20 @@
+rule learn_filters:
+    """Learn the matrix A from one draw's training images, without their labels."""
+    input:
+        images=plan.IMAGES,
+        split=plan.SPLIT,
+    output:
+        filters=plan.FILTERS,
+    params:
+        settings=setting("filters"),
+        patch_size=lambda w: next((s["size"] for s in plan.job_settings(w)["network"]), None),
+        seed=plan.seed,
+        code=code_digest("learn_filters"),
+    log:
+        f"{plan.LOGS}/learn_filters/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/learn_filters.py"

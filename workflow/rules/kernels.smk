@@ -1,0 +1,62 @@
+rule kernel_shard:
+    """One iteration of Algorithm 2: draw weights, run the network, take inner products."""
+    input:
+        images=plan.IMAGES,
+        split=plan.SPLIT,
+        filters=plan.FILTERS,
+    output:
+        shard=plan.SHARD,
+    params:
+        network=setting("network"),
+        seed=plan.seed,
+        code=code_digest("kernel_shard"),
+    log:
+        f"{plan.LOGS}/kernel_shard/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{iteration}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/kernel_shard.py"
+
+
+rule average_kernel:
+    """Average the first T shards, then apply the arc-cosine step."""
+    input:
+        split=plan.SPLIT,
+        filters=plan.FILTERS,
+        shards=plan.shards,
+    output:
+        kernel=plan.AVERAGED,
+    params:
+        network=setting("network"),
+        seed=plan.seed,
+        code=code_digest("average_kernel"),
+    log:
+        f"{plan.LOGS}/average_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{iterations}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/average_kernel.py"
+
+
+rule exact_kernel:
+    """Project the images by A, from which Theorem 4.1 gives any block of the kernel."""
+    input:
+        images=plan.IMAGES,
+        split=plan.SPLIT,
+        filters=plan.FILTERS,
+    output:
+        kernel=plan.EXACT,
+    params:
+        code=code_digest("exact_kernel"),
+    log:
+        f"{plan.LOGS}/exact_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/exact_kernel.py"

@@ -1,0 +1,58 @@
+rule write_report:
+    """Gather the tables and figures on one page."""
+    input:
+        tables=rules.claims.output,
+        figures=expand(plan.FIGURE, figure=plan.figures),
+        redrawn=rules.redraw_published.output if plan.preset == "sample" else [],
+    output:
+        page=f"{plan.root}/README.md",
+    params:
+        figures=plan.figures,
+        code=code_digest("write_report"),
+    log:
+        f"{plan.LOGS}/write_report.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/write_report.py"
+
+
+rule publish:
+    """Merge finished paper-scale records into results/published, and redraw all there."""
+    input:
+        # It starts no experiment, but waits for those that the same command asks for.
+        waiting=[file for name in sorted(REQUESTED) for file in plan.targets.get(name, [])],
+        report=rules.write_report.output if "all" in REQUESTED else [],
+    params:
+        records=f"{plan.paper.root}/records",
+        published=str(PUBLISHED),
+        figures=plan.paper.figures,
+    log:
+        f"{plan.LOGS}/publish.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/publish.py"
+
+
+rule benchmark:
+    """Time the forward pass beside PyTorch. It takes all cores, so that nothing else runs."""
+    output:
+        table="results/benchmark/speed.csv",
+    params:
+        network=plan.paper.settings["networks"]["caltech_64_256"],
+        batch_size=plan.settings["batch_size"],
+        code=code_digest("benchmark"),
+    log:
+        "results/benchmark/speed.log",
+    threads: workflow.resource_settings.cores or 1
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/benchmark.py"

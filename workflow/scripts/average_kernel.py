@@ -1,0 +1,14 @@
+"""Write the arc-cosine kernel of the average of a draw's shards."""
+
+from collections import deque
+
+from stretchnet.files import load_meta
+from stretchnet.kernels.matrices import StoredKernel
+from stretchnet.kernels.shards import read_shards, running_averages, shard_identity
+from stretchnet.pipeline.job import running_job
+
+with running_job() as job:
+    split, filters = load_meta(job.input("split")), load_meta(job.input("filters"))
+    identity = shard_identity(split, filters, job.params.network, job.params.seed)
+    (average,) = deque(running_averages(read_shards(job.inputs("shards"), identity)), maxlen=1)
+    job.save("kernel", {}, {"matrix": StoredKernel.from_linear(*average).matrix})

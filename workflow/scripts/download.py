@@ -1,0 +1,21 @@
+"""Complete a data set's folder, and note whether its content is the publisher's."""
+
+from stretchnet.data.download import obtain
+from stretchnet.data.sources import sources
+from stretchnet.data.verify import verify
+from stretchnet.files import write_json
+from stretchnet.pipeline.job import running_job
+
+with running_job() as job:
+    source = sources()[job.wildcards.source]
+    folder = source.folder(job.config["data_dir"])
+    obtain(source, folder, job.config["mirrors"].get(source.name, source.mirrors))
+    write_json(
+        job.output("receipt"),
+        {
+            "source": source.name,
+            "title": source.title,
+            "sample": source.embedded,
+            "verified": verify(source, folder, job.params.accept_unverified),
+        },
+    )

@@ -1,0 +1,19 @@
+"""Save one draw's split."""
+
+from stretchnet.data.splits import Protocol, draw_split, kept_classes
+from stretchnet.files import digest, load_bundle
+from stretchnet.pipeline.job import running_job
+
+with running_job() as job:
+    meta, index = load_bundle(job.input("index"))
+    protocol, draw = Protocol(**job.params.protocol), int(job.wildcards.draw)
+    split = draw_split(
+        classes=meta["classes"], protocol=protocol, seed=job.params.seed, draw=draw, **index
+    )
+    description = {
+        "data": meta["data"],
+        "draw": draw,
+        "classes": kept_classes(meta["classes"], protocol),
+        "digest": digest(meta["data"]["digest"], meta["steps"], split.train, split.test),
+    }
+    job.save("split", description, split.arrays())

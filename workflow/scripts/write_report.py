@@ -1,0 +1,16 @@
+"""Write the page of a preset's results."""
+
+from stretchnet.figures.report import write_report
+from stretchnet.pipeline.job import running_job
+
+SAMPLE = (
+    "These are reduced runs on small samples of MNIST and Fashion-MNIST, and fill none of the "
+    "papers' rows. The paper-scale results are [redrawn from the published records]"
+    "(redrawn/README.md). To compute those yourself: `./run --config preset=paper`."
+)
+PAPER = "These were computed here. `./run publish` merges their records into `results/published`."
+
+with running_job() as job:
+    folder = job.output("page").parent
+    introduction = SAMPLE if job.inputs("redrawn") else PAPER
+    write_report(folder, f"Results of the {folder.name} preset", introduction, job.params.figures)

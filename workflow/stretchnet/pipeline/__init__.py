@@ -1,0 +1,1 @@
+"""What the workflow needs around the library: settings, costs, digests, job plumbing."""

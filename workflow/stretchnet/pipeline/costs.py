@@ -1,0 +1,140 @@
+"""Each job's time, memory and disk, estimated from its settings before any data is read.
+
+The rates are rounded from runs on one core of an AMD EPYC with AVX2. Times are a guide. Memory is
+what Snakemake schedules by, so it errs high.
+"""
+
+import math
+from dataclasses import dataclass
+
+from stretchnet.common import Json
+from stretchnet.data.sources import sources
+from stretchnet.network.stages import SPECTRAL_INPUTS, build_network, shapes
+from stretchnet.pipeline.settings import image_shape
+
+START_SECONDS = 1.5
+BASE_BYTES = 350e6  # The interpreter and its libraries.
+FLOPS = 50e9  # In large float32 products.
+ENTRY_SECONDS = 12e-9  # To pass one kernel entry through the arc-cosine step, or through libsvm.
+DISK_RATE = 500e6
+
+
+@dataclass(frozen=True)
+class Cost:
+    work_seconds: float = 0
+    working_bytes: float = 0
+    disk_bytes: float = 0
+    download_bytes: float = 0
+
+    @property
+    def seconds(self) -> float:
+        return START_SECONDS + self.work_seconds + self.disk_bytes / DISK_RATE
+
+    @property
+    def memory_mb(self) -> int:
+        return math.ceil((BASE_BYTES + 1.1 * self.working_bytes) / 1e6)
+
+
+class Costs:
+    """For one data set and, where a rule needs them, a network, filters and classifier."""
+
+    def __init__(self, settings: Json, batch_size: int) -> None:
+        self.settings, self.batch_size = settings, batch_size
+        self.source = source = sources()[settings["dataset"]["source"]]
+        self.shape = image_shape(settings["dataset"])
+        self.pixels = math.prod(self.shape)
+        self.network = build_network(settings.get("network", []))
+        split, (train, test) = settings["dataset"]["split"], source.images
+        self.classes = max(source.classes - len(split["exclude"]), 2)
+        self.train = min(train, split.get("train_per_class", train) * self.classes)
+        test = test or train - self.train
+        self.test = min(test, split.get("test_per_class", test) * self.classes)
+        self.images = self.train + self.test
+        self.entries = self.images * self.train
+
+    def preprocess(self) -> Cost:
+        count, steps = sum(self.source.images), self.settings["dataset"]["preprocess"]
+        raw = 0 if self.source.reader == "folders" else count * math.prod(self.source.shape)
+        each = 50e-6 + self.pixels * (200e-9 if steps["normalise"] else 15e-9)
+        return Cost(count * each, 1.6 * raw, 4 * count * self.pixels)
+
+    def _basis(self) -> tuple[int, int]:
+        inputs = self.network[0].size ** 2 * self.shape[2] if self.network else self.pixels
+        return inputs, self.settings["filters"].get("units", inputs)
+
+    def learn_filters(self) -> Cost:
+        filters, weights = self.settings["filters"], math.prod(self._basis())
+        cases = filters.get("patches", self.train) if filters["method"] == "rbm" else 0
+        seconds = cases * filters.get("epochs", 0) * (5e-6 + 10 * weights / FLOPS)
+        data = 12 * (cases if self.network else self.train) * self._basis()[0]
+        return Cost(seconds, data + 24 * weights, 4 * weights)
+
+    def kernel_shard(self) -> Cost:
+        chain = shapes(self.network, self.shape)
+        flops = buffers = 0.0
+        for stage, (height, width, inputs) in zip(self.network, chain, strict=False):
+            outputs = stage.convolved(height) * stage.convolved(width) * stage.maps
+            if inputs >= SPECTRAL_INPUTS:
+                flops += height * width * stage.maps * (3 * inputs + 6 * width) + 40 * outputs
+                buffers += height * width * stage.maps * (8 * inputs + 10 * self.batch_size)
+            else:
+                flops += outputs * (2 * stage.size**2 * inputs + 40)
+                buffers += 4 * outputs
+        buffers += 12 * self.batch_size * max(map(math.prod, chain))
+        features = self.images * math.prod(chain[-1])
+        seconds = (self.images * flops + 1.5 * features * self.train) / FLOPS
+        return Cost(seconds, buffers + 5 * features + 4 * self.entries, 4 * self.entries)
+
+    def average_kernel(self) -> Cost:
+        seconds = self.entries * (ENTRY_SECONDS + 8e-9 * self.settings["iterations"])
+        return Cost(seconds, 26 * self.entries, 4 * self.entries)
+
+    def exact_kernel(self) -> Cost:
+        inputs, units = self._basis()
+        features = 4 * self.images * min(inputs, units)
+        working = 8 * self.train * inputs + 2 * features + 24 * inputs * units
+        return Cost(features * inputs / 2 / FLOPS, working, features)
+
+    def _kernel(self) -> tuple[float, float]:
+        """The bytes that the final kernel takes, and the seconds to get one entry from it."""
+        if self.network:
+            return 4 * self.entries, ENTRY_SECONDS / 2
+        width = min(self._basis())
+        return 4 * self.images * width, ENTRY_SECONDS + 2 * width / FLOPS
+
+    def _fit(self, count: int) -> Cost:
+        """Fitting `count` values of C, on each block once."""
+        classifier, (stored, entry_seconds) = self.settings["classifier"], self._kernel()
+        pairwise = classifier["scheme"] == "one_vs_one"
+        blocks, problems = (math.comb(self.classes, 2), 1) if pairwise else (1, self.classes)
+        side = 2 * self.train / self.classes if pairwise else self.train
+        block_bytes = (
+            8 * (1.1 * side if pairwise else side) ** 2
+        )  # Classes differ a little in size.
+        if classifier["method"] == "ridge":
+            solve, working = side**3 / FLOPS, 2 * block_bytes
+        else:
+            solve = problems * (1e-3 + side**2 * ENTRY_SECONDS / 3)
+            working = block_bytes + min(block_bytes, 200e6)  # libsvm's cache.
+        seconds = blocks * (side**2 * entry_seconds / 2 + count * solve)
+        return Cost(seconds, stored + working + self._prediction_bytes())
+
+    def _prediction_bytes(self) -> float:
+        pairwise = self.settings["classifier"]["scheme"] == "one_vs_one"
+        return 1024 * (
+            12 * self.train / self.classes + 32 * self.classes**2 if pairwise else 12 * self.train
+        )
+
+    def train_classifier(self) -> Cost:
+        selection, refit = self._fit(len(self.settings["classifier"]["c_grid"])), self._fit(1)
+        seconds = 0.7 * selection.work_seconds + refit.work_seconds
+        return Cost(seconds, refit.working_bytes, 16 * self.train * self.classes)
+
+    def score_classifier(self) -> Cost:
+        stored, entry_seconds = self._kernel()
+        return Cost(self.test * self.train * entry_seconds, 2 * stored + self._prediction_bytes())
+
+    def score_iterations(self) -> Cost:
+        fit, average = self._fit(1), self.average_kernel()
+        seconds = average.work_seconds + len(self.settings["curve"]) * fit.work_seconds
+        return Cost(seconds, average.working_bytes + fit.working_bytes)

@@ -1,0 +1,94 @@
+"""What every script needs around its work: a log, a thread limit, provenance and plain errors."""
+
+import errno
+import logging
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from stretchnet.common import Array, DamagedFileError, Json, StretchnetError
+from stretchnet.files import load_meta, save_bundle
+from stretchnet.pipeline.provenance import environment, peak_mb
+
+log = logging.getLogger("stretchnet")
+
+
+class Job:
+    """Snakemake's description of the running job, with files as paths."""
+
+    def __init__(self, snakemake: Any) -> None:
+        self._snakemake, self._started = snakemake, time.monotonic()
+        self.params, self.wildcards = snakemake.params, snakemake.wildcards
+        self.config: Json = snakemake.config
+
+    def input(self, name: str) -> Path:
+        return Path(self._snakemake.input[name])
+
+    def inputs(self, name: str) -> list[Path]:
+        return [Path(path) for path in self._snakemake.input.get(name, [])]
+
+    def output(self, name: str) -> Path:
+        return Path(self._snakemake.output[name])
+
+    def save(self, name: str, meta: Json, arrays: Mapping[str, Array] | None = None) -> None:
+        """Write an output bundle. Under `jobs`, it lists this job and all that it derives from."""
+        jobs = {}
+        for path in map(Path, self._snakemake.input):
+            if path.suffix == ".npz":
+                jobs.update(load_meta(path)["jobs"])
+        jobs[str(self.output(name))] = {
+            "rule": self._snakemake.rule,
+            "code": self.params.code,
+            "seconds": time.monotonic() - self._started,
+            "peak_mb": peak_mb(),
+            "threads": max(
+                pool["num_threads"] for pool in threadpool_info() or [{"num_threads": 1}]
+            ),
+            **environment(),
+        }
+        save_bundle(self.output(name), {**meta, "jobs": jobs}, arrays or {})
+
+
+def _start_log(snakemake: Any) -> None:
+    label = " ".join([snakemake.rule, *snakemake.wildcards])
+    file = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
+    file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    terminal = logging.StreamHandler()
+    terminal.setFormatter(logging.Formatter(f"[{label}] %(message)s"))
+    terminal.setLevel(logging.INFO)
+    logging.raiseExceptions = False  # On a full disk the message must still reach the terminal.
+    log.handlers, log.propagate = [terminal, file], False
+    log.setLevel(logging.DEBUG)
+
+
+def _advice(error: Exception) -> str | None:
+    """What to tell the user, or None if the fault is ours and needs its traceback."""
+    again = "Finished work is kept: run the same command again."
+    if isinstance(error, DamagedFileError):
+        error.path.unlink(missing_ok=True)
+        return f"{error} It has been removed, to be rebuilt. {again}"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"The disk is full ({error.strerror}). Free some space. {again}"
+    if isinstance(error, MemoryError):
+        return f"Out of memory. Lower `memory_mb`, so that fewer jobs run at once. {again}"
+    return str(error) if isinstance(error, StretchnetError | OSError) else None
+
+
+@contextmanager
+def running_job() -> Iterator[Job]:
+    """The job that Snakemake runs this script for."""
+    snakemake = sys.modules["__main__"].snakemake
+    try:
+        _start_log(snakemake)
+        with threadpool_limits(snakemake.threads):
+            yield Job(snakemake)
+    except Exception as error:
+        advice = _advice(error)
+        log.error("Error: %s", advice or error, exc_info=advice is None)
+        sys.exit(1)
+    log.debug("Done, with %d MB at the peak.", peak_mb())

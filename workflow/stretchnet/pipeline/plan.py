@@ -1,0 +1,136 @@
+"""What the rules ask about a run: its files, each job's settings, and each job's cost."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from stretchnet.common import WORKFLOW, Json, StretchnetError
+from stretchnet.data.sources import sources
+from stretchnet.pipeline.costs import Cost, Costs
+from stretchnet.pipeline.digests import data_digest
+from stretchnet.pipeline.settings import changed_keys, filter_settings, load_settings, resolve
+
+PUBLISHED = Path("results/published")
+
+
+class Plan:
+    """Attributes in capitals are file patterns. `wildcards` are Snakemake's, for one job."""
+
+    def __init__(self, config: Json) -> None:
+        self.settings = load_settings(config)
+        self.preset, self.seed = self.settings["preset"], self.settings["seed"]
+        self.experiments, self.figures = self.settings["experiments"], self.settings["figures"]
+        self.root = root = f"results/{self.preset}"
+        self.LOGS = f"{root}/logs"
+        self.SOURCE = f"{root}/work/{{source}}.json"
+        self.IMAGES = f"{root}/work/{{dataset}}/images.npy"
+        self.INDEX = f"{root}/work/{{dataset}}/index.npz"
+        self.SPLIT = f"{root}/work/{{dataset}}/split{{draw}}.npz"
+        kernels = f"{root}/work/{{dataset}}/{{network}}/{{filters}}/draw{{draw}}"
+        self.FILTERS = f"{kernels}/filters.npz"
+        self.SHARD = f"{kernels}/shard{{iteration}}.npz"
+        self.AVERAGED = f"{kernels}/kernel{{iterations}}.npz"
+        self.EXACT = f"{kernels}/exact_kernel.npz"
+        self.MODEL = f"{root}/models/{{experiment}}/draw{{draw}}.npz"
+        self.SCORE = f"{root}/scores/{{experiment}}/draw{{draw}}.npz"
+        self.CURVE = f"{root}/scores/{{experiment}}/curve{{draw}}.npz"
+        self.RECORD = f"{root}/records/{{experiment}}.json"
+        self.FIGURE = f"{root}/figures/{{figure}}.png"
+
+    @cached_property
+    def paper(self) -> "Plan":
+        """The paper preset as it is committed."""
+        return Plan({"preset": "paper"})
+
+    @cached_property
+    def _unchanged(self) -> Json:
+        return load_settings({"preset": self.preset})
+
+    def _names(self, wildcards: Any) -> Json:
+        """The wildcards, and the entries that their experiment names."""
+        names = dict(wildcards.items())
+        return self.experiments[names["experiment"]] | names if "experiment" in names else names
+
+    def job_settings(self, wildcards: Any) -> Json:
+        """As much of an experiment's resolved settings as the wildcards determine."""
+        names = self._names(wildcards)
+        if "experiment" in names:
+            return resolve(self.settings, names["experiment"])
+        found = {"dataset": self.settings["datasets"][names["dataset"]]}
+        if "network" in names:
+            found["network"] = network = self.settings["networks"][names["network"]]
+            found["filters"] = filter_settings(
+                self.settings["filters"][names["filters"]], bool(network)
+            )
+            found["iterations"] = int(names.get("iterations", 1))
+        return found
+
+    def changed(self, wildcards: Any) -> list[str]:
+        """The settings in which an experiment departs from the preset's experiment of that name."""
+        if wildcards.experiment not in self._unchanged["experiments"]:
+            return ["the whole experiment"]
+        before = resolve(self._unchanged, wildcards.experiment)
+        return list(changed_keys(before, self.job_settings(wildcards)))
+
+    def file(self, pattern: str, wildcards: Any) -> str:
+        return pattern.format(**self._names(wildcards))
+
+    def kernel(self, wildcards: Any) -> str:
+        return self.file(
+            self.AVERAGED if self.job_settings(wildcards)["network"] else self.EXACT, wildcards
+        )
+
+    def shards(self, wildcards: Any) -> list[str]:
+        """Those to average or, for an experiment, those that its curve needs."""
+        settings, names = self.job_settings(wildcards), self._names(wildcards)
+        count = max(settings.get("curve", [settings["iterations"]]), default=0)
+        return [self.SHARD.format(**names, iteration=t) for t in range(1, count + 1)]
+
+    def scores(self, wildcards: Any) -> list[str]:
+        patterns = [self.SCORE] + [self.CURVE] * bool(self.job_settings(wildcards).get("curve"))
+        draws = range(self.experiments[wildcards.experiment]["draws"])
+        return [p.format(experiment=wildcards.experiment, draw=d) for d in draws for p in patterns]
+
+    def records(self, experiments: Iterable[str] | None = None) -> list[str]:
+        names = self.experiments if experiments is None else experiments
+        return [self.RECORD.format(experiment=name) for name in names]
+
+    def figure_records(self, figure: str) -> list[str]:
+        return self.records(self.figures[figure].get("experiments"))
+
+    def published_records(self) -> Path:
+        """The working directory's, or else those that came with the workflow."""
+        own = PUBLISHED / "records"
+        return own if own.is_dir() else WORKFLOW.parent / own
+
+    @cached_property
+    def targets(self) -> dict[str, list[str]]:
+        files = {name: self.records([name]) for name in self.experiments}
+        files |= {name: [self.FIGURE.format(figure=name)] for name in self.figures}
+        for name in self.settings["datasets"]:
+            files[f"data_{name}"] = [self.SPLIT.format(dataset=name, draw=0)]
+        groups = self.settings["targets"].items()
+        return files | {
+            name: [f for member in group for f in files[member]] for name, group in groups
+        }
+
+    def check_targets(self, requested: Iterable[str]) -> None:
+        for name in set(requested) - self.targets.keys():
+            if name in self.paper.targets:
+                raise StretchnetError(
+                    f"{name} needs the real data. Run: ./run {name} --config preset=paper"
+                )
+
+    def data_digest(self, source: str) -> str:
+        return data_digest(sources()[source], sources()[source].folder(self.settings["data_dir"]))
+
+    def cost(self, rule: str, wildcards: Any) -> Cost:
+        if rule == "download":
+            source = sources()[wildcards.source]
+            missing = source.missing(source.folder(self.settings["data_dir"]))
+            size = 1e6 * source.download_mb * bool(missing)
+            return Cost(disk_bytes=size, download_bytes=size)
+        if not hasattr(Costs, rule):
+            return Cost()
+        return getattr(Costs(self.job_settings(wildcards), self.settings["batch_size"]), rule)()

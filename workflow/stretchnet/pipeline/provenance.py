@@ -1,0 +1,48 @@
+"""What code ran, with which libraries, on what."""
+
+import platform
+import re
+import resource
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from stretchnet import __version__
+from stretchnet.common import WORKFLOW, Json
+
+PACKAGES = ("numpy", "scipy", "scikit-learn", "numba", "pillow")
+
+
+def commit() -> str:
+    """The checkout's commit, with `-modified` after it if the workflow differs from that."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "--git-dir=.git", *arguments]
+        return subprocess.check_output(
+            command, cwd=WORKFLOW.parent, text=True, stderr=subprocess.DEVNULL
+        ).strip()
+
+    try:
+        modified = git("status", "--porcelain", "--", "Snakefile", "workflow")
+        return git("rev-parse", "--short=10", "HEAD") + ("-modified" if modified else "")
+    except (OSError, subprocess.CalledProcessError):
+        return f"version-{__version__}"
+
+
+def processor() -> str:
+    with suppress(OSError):
+        if found := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M):
+            return found[1]
+    return platform.machine()
+
+
+def peak_mb() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
+
+
+def environment() -> Json:
+    versions = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
+    return {"commit": commit(), "processor": processor(), "versions": versions}

@@ -1,0 +1,101 @@
+"""Types and checks settings against `workflow/schemas/config.yaml`.
+
+YAML reads `1e-3` as text, and Snakemake passes every nested `--config` value as text. So values
+take the type that the schema names, here and nowhere else, before they are validated.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import cache
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+
+from stretchnet.common import WORKFLOW, Json, StretchnetError
+
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@cache
+def schema() -> Json:
+    return yaml.safe_load((WORKFLOW / "schemas/config.yaml").read_bytes())
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    choices = sorted(known)
+    close = get_close_matches(str(word).lower(), choices, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"The choices are: {', '.join(choices)}."
+
+
+def _typed_scalar(value: Any, kind: str) -> Any:
+    if kind == "boolean":
+        return BOOLEANS.get(str(value).lower(), value)
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return value
+    if kind == "string":
+        return str(value)
+    if kind == "integer":
+        with suppress(ValueError):
+            return int(str(value))
+    with suppress(ValueError):
+        number = float(value)
+        if not math.isfinite(number):
+            return str(value)
+        return int(number) if kind == "integer" and number.is_integer() else number
+    return value
+
+
+def _typed(value: Any, rule: Json | bool) -> Any:
+    """`value` with its types and defaults. What does not fit is left for the validator."""
+    if not isinstance(rule, dict):
+        return value
+    if rule["type"] == "array":
+        if isinstance(value, str):
+            value = [item.strip() for item in value.split(",")]
+        return [
+            _typed(item, rule["items"]) for item in (value if isinstance(value, list) else [value])
+        ]
+    if rule["type"] != "object":
+        return _typed_scalar(value, rule["type"])
+    if not isinstance(value, dict):
+        return value
+    known = rule.get("properties", {})
+    defaults = {key: entry["default"] for key, entry in known.items() if "default" in entry}
+    given = {str(key): item for key, item in value.items() if item is not None or key not in known}
+    return {
+        key: _typed(item, known.get(key, rule["additionalProperties"]))
+        for key, item in (defaults | given).items()
+    }
+
+
+def _explain(error: ValidationError) -> Iterator[str]:
+    place = [str(part) for part in error.absolute_path]
+    rule: Any = error.schema
+    found: Any = error.instance
+    if error.validator == "additionalProperties":
+        for key in sorted(found.keys() - rule["properties"].keys()):
+            yield f"{'.'.join([*place, key])}: unknown key. {suggest(key, rule['properties'])}"
+    elif error.validator == "enum":
+        yield f"{'.'.join(place)}: {found!r} is not allowed. {suggest(found, rule['enum'])}"
+    elif error.validator == "pattern" and rule["pattern"] == schema()["$defs"]["name"]["pattern"]:
+        yield f"{'.'.join(place)}: {found!r} is no name: a letter, then letters, digits, _ or +."
+    elif error.validator == "minimum":
+        yield f"{'.'.join(place)}: {found} is too small. Use {rule['minimum']} or more."
+    else:
+        yield f"{'.'.join(place)}: {error.message}."
+
+
+def refuse(problems: Iterable[str]) -> None:
+    if found := list(problems):
+        raise StretchnetError("\n  ".join(["The configuration is not valid:", *found]))
+
+
+def checked(settings: Json) -> Json:
+    """The settings, typed and with defaults filled in. Raises with all problems at once."""
+    typed = _typed(settings, schema())
+    errors = Draft202012Validator(schema()).iter_errors(typed)
+    refuse(line for error in errors for line in _explain(error))
+    return typed
