@@ -22,7 +22,7 @@ class Job:
     """Snakemake's description of the running job, with files as paths."""
 
     def __init__(self, snakemake: Any) -> None:
-        self._snakemake, self._started = snakemake, time.monotonic()
+        self._snakemake = snakemake
         self.params, self.wildcards = snakemake.params, snakemake.wildcards
         self.config: Json = snakemake.config
 
@@ -44,7 +44,7 @@ class Job:
         jobs[str(self.output(name))] = {
             "rule": self._snakemake.rule,
             "code": self.params.code,
-            "seconds": time.monotonic() - self._started,
+            "seconds": time.process_time(),
             "peak_mb": peak_mb(),
             "threads": max(
                 pool["num_threads"] for pool in threadpool_info() or [{"num_threads": 1}]
