@@ -1,0 +1,50 @@
+import errno
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from stretchnet.common import DamagedFileError, StretchnetError
+from stretchnet.data.store import ImageStore, write_images
+from stretchnet.files import load_bundle, save_bundle, whole_file
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_else(tmp_path):
+    (tmp_path / "result").write_text("old")
+    with pytest.raises(OSError, match="full"), whole_file(tmp_path / "result") as stream:
+        stream.write(b"half of the n")
+        raise OSError(errno.ENOSPC, "full")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"result": "old"}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_bundle_cut_or_altered_anywhere_in_its_values_is_refused(tmp_path, seed):
+    rng, path = np.random.default_rng(seed), tmp_path / "shard.npz"
+    values = rng.normal(size=500)
+    save_bundle(path, {"class": "café"}, {"values": values})
+    meta, arrays = load_bundle(path)
+    assert meta == {"class": "café"}
+    assert_array_equal(arrays["values"], values)
+    whole = path.read_bytes()
+    altered = bytearray(whole)
+    altered[whole.index(values.tobytes()) + rng.integers(4000)] ^= 1
+    for content in whole[: rng.integers(len(whole)) * bool(seed)], altered:
+        path.write_bytes(content)
+        with pytest.raises(DamagedFileError, match=r"shard\.npz is cut short or damaged"):
+            load_bundle(path)
+
+
+def test_a_bundle_of_another_format_is_refused(tmp_path):
+    save_bundle(tmp_path / "a.npz", {"format": 99}, {})
+    with pytest.raises(StretchnetError, match="format"):
+        load_bundle(tmp_path / "a.npz")
+
+
+def test_the_image_store_returns_what_it_was_given_and_notices_a_cut(tmp_path, rng):
+    images, path = rng.standard_normal((7, 3, 4, 2), np.float32), tmp_path / "images.npy"
+    write_images(path, iter(images), 7)
+    order = np.array([6, 0, 3])
+    assert_array_equal(np.concatenate(list(ImageStore(path).batches(order, 2))), images[order])
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(DamagedFileError):
+        ImageStore(path)

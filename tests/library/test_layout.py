@@ -1,0 +1,50 @@
+import re
+import tomllib
+
+import pytest
+import yaml
+
+from stretchnet.common import WORKFLOW
+from stretchnet.pipeline.digests import sources_of
+
+ROOT = WORKFLOW.parent
+ORDER = [
+    "network",
+    "data",
+    "filters",
+    "kernels",
+    "classifiers",
+    "records",
+    "figures",
+    "benchmark",
+    "pipeline",
+]
+
+
+@pytest.mark.parametrize("package", ORDER)
+def test_imports_point_backwards(package):
+    text = "".join(path.read_text() for path in (WORKFLOW / "stretchnet" / package).glob("*.py"))
+    imported = set(re.findall(r"(?:from|import) stretchnet\.(\w+)", text))
+    assert imported
+    assert not imported & set(ORDER[ORDER.index(package) + 1 :])
+
+
+def test_each_rule_has_a_script_of_its_name():
+    text = "".join(path.read_text() for path in (WORKFLOW / "rules").glob("*.smk"))
+    pairs = re.findall(r"(?ms)^rule (\w+):.*?scripts/(\w+)\.py", text)
+    assert sorted(pairs) == sorted((p.stem, p.stem) for p in (WORKFLOW / "scripts").glob("*.py"))
+
+
+def test_a_rules_digest_covers_indirect_imports_and_no_more():
+    modules = {path.stem for path in sources_of("kernel_shard")}
+    assert {"kernel_shard", "loops", "convolution", "seeds"} <= modules
+    assert not modules & {"rbm", "solvers", "plots", "arccos", "download"}
+
+
+def test_the_three_lists_of_dependencies_agree():
+    pins = set(re.findall(r"(?m)^\S+==\S+", (ROOT / "envs/requirements.txt").read_text()))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = project["dependencies"] + project["optional-dependencies"]["test"]
+    assert {pin.partition("=")[0] for pin in pins} == {re.split("[<>=]", d)[0] for d in declared}
+    conda = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"][-1]["pip"]
+    assert set(conda) == {pin for pin in pins if not pin.startswith(("pytest", "pygments"))}

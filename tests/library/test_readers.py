@@ -1,0 +1,94 @@
+import gzip
+import struct
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from stretchnet.common import StretchnetError
+from stretchnet.data.readers import read
+from stretchnet.data.sources import sources
+from support import write_class_folders, write_idx
+
+
+@pytest.fixture
+def mnist(tmp_path, rng):
+    images = rng.integers(256, size=(5, 28, 28))
+    write_idx(tmp_path, "train", images[:3], np.array([3, 1, 4]))
+    write_idx(tmp_path, "t10k", images[3:], np.array([1, 5]))
+    return images
+
+
+def test_idx(tmp_path, mnist):
+    raw = read(sources()["mnist"], tmp_path)
+    assert_array_equal(list(raw.images), mnist[..., None])
+    assert raw.labels.tolist() == [3, 1, 4, 1, 5]
+    assert raw.is_test.tolist() == [False, False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"<html>", "not a whole gzip file"),
+        (gzip.compress(struct.pack(">2i", 2051, 2) + b"12"), "starts with 2051, not IDX's 2049"),
+        (gzip.compress(struct.pack(">2i", 2049, 2) + b"1"), "holds 9 bytes, where 10 are due"),
+        (gzip.compress(struct.pack(">2i", 2049, 1) + b"\1"), "1 labels for 2 images"),
+        (gzip.compress(struct.pack(">2i", 2049, 2) + b"\1\12"), "outside its 10 classes"),
+    ],
+)
+def test_a_bad_idx_file_is_refused(tmp_path, mnist, content, message):
+    (tmp_path / "t10k-labels-idx1-ubyte.gz").write_bytes(content)
+    with pytest.raises(StretchnetError, match=message):
+        read(sources()["mnist"], tmp_path)
+
+
+def test_stl10_planes_are_column_major_and_labels_start_at_one(tmp_path):
+    folder = tmp_path / "stl10_binary"
+    folder.mkdir()
+    image = bytearray(3 * 96 * 96)
+    image[2 * 96 * 96 + 5 * 96 + 7] = 200  # Blue, column 5, row 7.
+    for part, label in ("train", 1), ("test", 10):
+        (folder / f"{part}_X.bin").write_bytes(image)
+        (folder / f"{part}_y.bin").write_bytes(bytes([label]))
+    (folder / "class_names.txt").write_text("\n".join("abcdefghij"))
+    (folder / "fold_indices.txt").write_text("0")
+    raw = read(sources()["stl10"], tmp_path)
+    assert np.argwhere(next(iter(raw.images))).tolist() == [[7, 5, 2]]
+    assert [raw.classes[label] for label in raw.labels] == ["a", "j"]
+
+
+def test_norb_pairs_become_two_channels(tmp_path, rng):
+    views = rng.integers(256, size=(3, 2, 96, 96), dtype=np.uint8)
+    info = np.arange(12, dtype="<i4").reshape(3, 4)
+    contents = {
+        "dat": struct.pack("<6i", 0x1E3D4C55, 4, 3, 2, 96, 96) + views.tobytes(),
+        "cat": struct.pack("<8i", 0x1E3D4C54, 1, 3, 1, 1, 4, 0, 2),
+        "info": struct.pack("<5i", 0x1E3D4C54, 2, 3, 4, 1) + info.tobytes(),
+    }
+    for name in sources()["norb"].files:
+        kind = name.removesuffix(".mat.gz").rpartition("-")[2]
+        (tmp_path / name).write_bytes(gzip.compress(contents[kind], 1))
+    raw = read(sources()["norb"], tmp_path)
+    assert_array_equal(list(raw.images)[1][..., 1], views[1, 1])
+    assert raw.labels.tolist() == [4, 0, 2] * 2
+    assert raw.groups.tolist() == [0, 4, 8] * 2
+
+
+def test_class_folders_skip_strays_and_name_a_broken_image(tmp_path):
+    root = tmp_path / "101_ObjectCategories"
+    write_class_folders(root, ["café", "a{b}"], 2)
+    (root / "café/tmp").write_text("not an image")
+    raw = read(sources()["caltech101"], tmp_path)
+    assert [raw.classes[label] for label in raw.labels] == ["a{b}", "a{b}", "café", "café"]
+    assert [image.shape for image in raw.images] == [(40, 48, 1), (41, 47, 1)] * 2
+    (root / "café/image_0001.jpg").write_text("text")
+    with pytest.raises(StretchnetError, match=r"image_0001\.jpg cannot be read"):
+        list(read(sources()["caltech101"], tmp_path).images)
+
+
+@pytest.mark.parametrize("name", ["mnist_sample", "fashion_mnist_sample"])
+def test_the_samples_are_balanced_and_as_the_table_says(name):
+    source = sources()[name]
+    raw = read(source, source.folder(""))
+    for is_test, count in enumerate(source.images):
+        assert np.bincount(raw.labels[raw.is_test == is_test]).tolist() == [count // 10] * 10

@@ -1,0 +1,153 @@
+import json
+from collections import Counter
+
+import pytest
+
+from stretchnet.common import WORKFLOW, StretchnetError
+from stretchnet.figures.draw import footer
+from stretchnet.figures.report import redraw
+from stretchnet.pipeline.settings import load_settings, resolve
+from stretchnet.records.archive import all_evaluations, keep_in_history, merge
+from stretchnet.records.claims import claims
+from stretchnet.records.record import load_record, load_records
+from stretchnet.records.tables import claims_table, write_tables
+from support import fake_record
+
+PUBLISHED = WORKFLOW.parent / "results/published"
+LATER = "2026-02-01T00:00:00+00:00"
+
+
+def row(record, name=None):
+    return claims_table([record]).set_index("id").loc[name or record.id]
+
+
+def test_every_number_in_the_papers_tables_has_a_row():
+    table = claims_table([])
+    assert ",".join(table.columns) == "id,paper,item,published,measured,sd,runs,status,note"
+    own = table[table["id"] != "caltech_sdn_ridge"]
+    assert Counter(zip(own["paper"].str[-4:], own["item"].str[:7], strict=True)) == {
+        ("2014", "Table 1"): 5,
+        ("2014", "Table 2"): 4,
+        ("2014", "Table 3"): 4,
+        ("2009", "Table 1"): 44,
+        ("2009", "Section"): 3,
+    }
+    assert table["status"].value_counts().to_dict() == {"not run": 57, "quoted": 4}
+
+
+def test_tolerances_are_fixed():
+    found = {
+        (c.protocol["source"], c.protocol["tolerance"]) for c in claims().values() if c.protocol
+    }
+    assert found == {("mnist", 0.2), ("norb", 1), ("caltech101", 2), ("stl10", 2)}
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        (fake_record(scores=[72.3] * 5), "reproduced"),
+        (fake_record(scores=[72.29] * 5), "differs"),
+        (fake_record(scores=[76.31] * 5), "differs"),
+        (fake_record("mnist_sdn", [98.85], "mnist"), "reproduced"),
+        (fake_record("mnist_sdn", [98.84], "mnist"), "differs"),
+        (fake_record(scores=[74.3] * 4), "reduced"),
+        (fake_record(iterations=19), "reduced"),
+        (fake_record(train=1515), "reduced"),
+        (fake_record(test=505), "reduced"),
+        (fake_record(maps=32), "reduced"),
+        (fake_record(source="stl10"), "not run"),
+        (fake_record("caltech_8_layers"), "quoted"),
+    ],
+)
+def test_status_is_computed(record, expected):
+    assert row(record)["status"] == expected
+
+
+def test_a_row_has_the_mean_and_sample_deviation():
+    found = row(fake_record(scores=[60, 62, 64]))
+    assert (found["measured"], found["sd"], found["runs"]) == ("62.00", "2.00", 3)
+    assert "3 of 5 draws" in found["note"]
+
+
+def test_sample_data_never_fills_a_papers_row():
+    record = fake_record("mnist_sdn", [99.05], "mnist_sample")
+    assert (row(record)["status"], row(record)["measured"]) == ("not run", "")
+    assert row(record, "sample_mnist_sdn")["status"] == "reduced"
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"verified": False}, "unverified"),
+        ({"converged": False}, "did not converge"),
+        ({"changed": ["seed"]}, "Changed from the preset: seed"),
+        ({"commit": "0123456789-modified"}, "not that of a commit"),
+        ({"iterations": 2}, "Reduced: 2 of 20 iterations"),
+    ],
+)
+def test_caveats_reach_the_table_and_the_figures(change, words):
+    assert words not in row(fake_record())["note"]
+    assert words in row(fake_record(**change))["note"]
+    assert words in footer([fake_record(**change)], "").replace("\n", " ")
+
+
+def test_runs_from_several_machines_add_up(tmp_path):
+    merge([fake_record("mnist_sdn", [98.0], "mnist")], tmp_path)
+    merge([fake_record(scores=[60, 61, 62])], tmp_path)
+    merge([fake_record(scores=[99, 63, 64], first_draw=2)], tmp_path)
+    caltech, mnist = all_evaluations(tmp_path)
+    assert [draw["test"]["recall"] for draw in caltech.draws] == [60, 61, 62, 63, 64]
+    assert mnist.score() == (98.0, None)
+
+
+@pytest.mark.parametrize("lesser", [{"iterations": 2}, {"verified": False}, {"changed": ["seed"]}])
+def test_a_later_lesser_run_is_kept_but_does_not_replace_the_full_one(tmp_path, lesser):
+    merge([fake_record(scores=[60] * 5)], tmp_path)
+    merge([fake_record(scores=[74] * 5, created=LATER, code="other", **lesser)], tmp_path)
+    assert [record.score()[0] for record in all_evaluations(tmp_path)] == [60, 74]
+
+
+def test_the_latest_full_run_stands_even_if_it_scores_worse(tmp_path):
+    old, new = fake_record(scores=[74] * 5), fake_record(scores=[60] * 5, created=LATER, code="new")
+    for record in old, new, old, new:
+        merge([record], tmp_path)
+    assert all_evaluations(tmp_path) == [new, old]
+
+
+def test_a_shorter_rerun_drops_no_draw_from_the_history(tmp_path):
+    keep_in_history(fake_record(), tmp_path)
+    keep_in_history(fake_record(scores=[74], created=LATER), tmp_path)
+    assert all_evaluations(tmp_path) == [fake_record()]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "format 2"),
+        ({"draws": []}, "not a whole record"),
+        ({"id": "../x"}, "for an id"),
+    ],
+)
+def test_a_bad_record_is_refused_by_name(tmp_path, change, message):
+    path = tmp_path / "bad.json"
+    fake_record().save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(StretchnetError, match=rf"bad\.json .*{message}"):
+        load_record(path)
+
+
+def test_a_users_title_stays_text(tmp_path):
+    figures = {"mine": {"kind": "comparison", "title": r"<b>$\oops$ [a](b)"}}
+    redraw([fake_record()], figures, tmp_path)
+    assert r"![\<b\>\$\\oops\$ \[a\](b)](figures/mine.png)" in (tmp_path / "README.md").read_text()
+    assert (tmp_path / "figures/mine.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_published_tables_follow_from_records_of_the_committed_preset(tmp_path):
+    records, settings = load_records(PUBLISHED / "records"), load_settings({"preset": "paper"})
+    assert {"mnist_sdn", "caltech_sdn", "caltech_sdn_ridge"} <= {record.id for record in records}
+    for record in records:
+        assert record.settings == resolve(settings, record.id)
+    write_tables(records, tmp_path / "claims.csv", tmp_path / "experiments.csv", "")
+    for name in "claims.csv", "experiments.csv":
+        assert (tmp_path / name).read_text() == (PUBLISHED / name).read_text()

@@ -1,0 +1,108 @@
+import re
+
+import pytest
+import yaml
+
+from stretchnet.common import WORKFLOW, StretchnetError
+from stretchnet.pipeline.plan import Plan
+from stretchnet.pipeline.schema import schema
+from stretchnet.pipeline.settings import load_settings, resolve
+
+
+class Wildcards(dict):
+    __getattr__ = dict.__getitem__
+
+
+def load(text):
+    return load_settings(yaml.safe_load(text))
+
+
+def test_text_takes_the_type_that_the_schema_names():
+    settings = load(
+        """
+        filters: {patch_rbm: {learning_rate: 1e-3, patches: 1e4, epochs: "2"}}
+        datasets: {fashion_mnist: {preprocess: {normalise: "False"}}}
+        accept_unverified: norb
+        c_grid: 10
+        data_dir: 2024
+        """
+    )
+    rbm = settings["filters"]["patch_rbm"]
+    assert [repr(rbm[key]) for key in ("learning_rate", "patches", "epochs")] == [
+        "0.001",
+        "10000",
+        "2",
+    ]
+    steps = settings["datasets"]["fashion_mnist"]["preprocess"]
+    assert steps == {"resize": 36, "standardise": True, "normalise": False}
+    assert (settings["accept_unverified"], settings["data_dir"]) == (["norb"], "2024")
+    assert settings["classifiers"]["svm"]["c_grid"] == [10.0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("iterations: 0", "iterations: 0 is too small. Use 1 or more"),
+        ("iteratons: 3", "iteratons: unknown key. Did you mean 'iterations'?"),
+        ("iterations: 2.5", "iterations: 2.5 is not of type 'integer'"),
+        ("iterations: true", "iterations: True is not of type 'integer'"),
+        ("preset: papers", "preset: 'papers' is not allowed. Did you mean 'paper'?"),
+        ("filters: {patch_rbm: {lr: 1e-3}}", "filters.patch_rbm.lr: unknown key. The choices are"),
+        ("filters: {patch_rbm: {learning_rate: .nan}}", "learning_rate: 'nan' is not of type"),
+        ("filters: {image_rbm: {centre: maybe}}", "centre: 'maybe' is not of type 'boolean'"),
+        ("experiments: {mnist_sdn: {network: exakt}}", "'exakt' is unknown. Did you mean 'exact'?"),
+        ("networks: {'a{b}': []}", "networks: 'a{b}' is no name"),
+        ("networks: {two_stages: [{maps: 4, size: 29}]}", "at least 29x29 pixels"),
+        ("accept_unverified: nrob", "Did you mean 'norb'?"),
+        ("datasets: {mnist: {split: {train_per_class: 40}}}", "less than train_per_class"),
+        ("datasets: {mnist: {source: caltech101}}", "Caltech-101 needs it"),
+        ("filters: {patch_rbm: {centre: true}}", "needs a network with no stages"),
+    ],
+)
+def test_a_bad_setting_is_refused_by_key(text, message):
+    with pytest.raises(StretchnetError, match=re.escape(message)):
+        load(text)
+
+
+def test_all_problems_are_reported_at_once():
+    with pytest.raises(StretchnetError, match=r"(?s)(?=.*seed: -1)(?=.*drows: unknown)"):
+        load("{seed: -1, drows: 2}")
+
+
+def test_every_key_is_described_and_typed():
+    def properties(rule):
+        for inner in rule.get("additionalProperties"), rule.get("items"):
+            if isinstance(inner, dict):
+                yield from properties(inner)
+        for key, inner in rule.get("properties", {}).items():
+            yield key, inner
+            yield from properties(inner)
+
+    found = list(properties(schema()))
+    assert len(found) > 50
+    assert [key for key, rule in found if not (rule.get("description") and rule.get("type"))] == []
+
+
+def test_the_shipped_config_changes_nothing_and_starts_with_the_preset():
+    text = (WORKFLOW.parent / "config.yaml").read_text()
+    assert text.startswith("preset: sample")
+    assert load(text) == load_settings({})
+
+
+def test_a_record_learns_what_was_changed_from_the_preset():
+    plan = Plan({"preset": "paper", "iterations": 3, "filters": {"patch_rbm": {"units": 8}}})
+    assert plan.changed(Wildcards(experiment="caltech_sdn")) == [
+        "curve",
+        "filters.units",
+        "iterations",
+    ]
+    assert plan.changed(Wildcards(experiment="mnist_sdn")) == []
+    assert resolve(plan.settings, "caltech_sdn")["curve"] == [1, 2]
+
+
+@pytest.mark.parametrize("classifier", ["pairwise_svm", "pairwise_ridge"])
+def test_no_job_at_mnists_size_declares_more_than_4_gb(classifier):
+    plan = Plan({"preset": "paper", "experiments": {"mnist_sdn": {"classifier": classifier}}})
+    rules = ["preprocess", "learn_filters", "exact_kernel", "train_classifier", "score_classifier"]
+    declared = [plan.cost(rule, Wildcards(experiment="mnist_sdn")).memory_mb for rule in rules]
+    assert 1200 < max(declared) <= 4000  # One pair's block alone is 1,200 MB.

@@ -1,0 +1,117 @@
+"""Files in the publishers' formats, and a loopback server to download them from."""
+
+import gzip
+import hashlib
+import struct
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+from PIL import Image
+
+from stretchnet.data.readers import read_idx
+from stretchnet.data.sources import sources
+from stretchnet.records.record import Record
+
+
+def sha256(content):
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+def sample_digits(part, count):
+    folder = sources()["mnist_sample"].folder("")
+    images = read_idx(folder / f"{part}-images-idx3-ubyte.gz", 3)
+    return images[:count], read_idx(folder / f"{part}-labels-idx1-ubyte.gz", 1)[:count]
+
+
+def write_idx(folder, part, images, labels):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in (("images-idx3", images), ("labels-idx1", labels)):
+        header = struct.pack(f">{1 + array.ndim}i", 2048 + array.ndim, *array.shape)
+        content = header + array.astype(np.uint8).tobytes()
+        (folder / f"{part}-{name}-ubyte.gz").write_bytes(gzip.compress(content, mtime=0))
+
+
+def write_class_folders(root, names, count):
+    """Noisy stripes in JPEGs of several sizes, with a direction for each class."""
+    rng = np.random.default_rng(0)
+    for number, name in enumerate(names):
+        (root / name).mkdir(parents=True)
+        angle = np.pi * number / len(names)
+        for i in range(count):
+            y, x = np.mgrid[: 40 + i, : 48 - i]
+            wave = np.sin(x * np.cos(angle) + y * np.sin(angle) + rng.uniform(0, 6))
+            pixels = 128 + 80 * wave + rng.normal(0, 10, wave.shape)
+            Image.fromarray(pixels.astype(np.uint8)).save(root / name / f"image_{i:04}.jpg")
+
+
+@contextmanager
+def serving(answer):
+    """Serve `answer(path) -> (status, body, stated length)`. Yields the address and its log."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            status, body, length = answer(self.path)
+            self.send_response(status)
+            self.send_header("Content-Length", str(length))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", requests
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **changes):
+    """A made-up record at the size of the paper's experiment, unless `changes` say otherwise."""
+    mnist = source.startswith("mnist")
+    draw = {
+        "images": {
+            "classes": 10 if mnist else 101,
+            "train": changes.get("train", 60000 if mnist else 3030),
+            "validation": 505,
+            "test": changes.get("test", 10000 if mnist else 2263),
+        },
+        "c": 10.0,
+        "converged": changes.get("converged", True),
+        "validation": [{"c": 10.0, "score": 60.0, "converged": True}],
+        "seconds": {"kernel_shard": 60.0},
+        "peak_mb": 500,
+        "commits": [changes.get("commit", "0123456789")],
+    }
+    return Record(
+        id=name,
+        created=changes.get("created", "2026-01-01T00:00:00+00:00"),
+        data={
+            "source": source,
+            "title": sources()[source].title,
+            "sample": sources()[source].embedded,
+            "verified": changes.get("verified", True),
+            "digest": "d",
+        },
+        settings={
+            "dataset": {"metric": "accuracy" if mnist else "recall"},
+            "network": [] if mnist else [{"maps": 64}, {"maps": changes.get("maps", 256)}],
+            "filters": {"units": 1000},
+            "iterations": changes.get("iterations", 20),
+        },
+        changed=changes.get("changed", []),
+        code=changes.get("code", "c"),
+        draws=[
+            draw
+            | {"draw": changes.get("first_draw", 0) + i}
+            | {fit: {"accuracy": score, "recall": score} for fit in ("test", "before_refit")}
+            for i, score in enumerate(scores)
+        ],
+    )
