@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 
 import psutil
-from snakemake.exceptions import WorkflowError
 
 LIBRARY = str(Path(workflow.basedir, "workflow"))
 sys.path.insert(0, LIBRARY)
@@ -21,7 +20,6 @@ from stretchnet.pipeline.digests import code_digest, file_digest
 from stretchnet.pipeline.plan import PUBLISHED, Plan
 
 ENVIRONMENT = "../../envs/environment.yaml"
-REQUESTED = set(getattr(workflow.dag_settings, "targets", ()))
 CLAIMS_DIGEST = file_digest(RESOURCES / "published.csv", RESOURCES / "protocols.yaml")
 
 
@@ -32,12 +30,18 @@ class ShellWord(str):
         return shlex.quote(str(self))
 
 
+def stop(message):
+    """Snakemake would bury the message of an exception among stack frames."""
+    print(f"Error: {message}", file=sys.stderr)
+    raise SystemExit(1)
+
+
 @contextmanager
 def plain_errors():
     try:
         yield
     except StretchnetError as error:
-        raise WorkflowError(str(error)) from None
+        stop(str(error))
 
 
 def one_of(names):
@@ -58,6 +62,12 @@ def setting(*keys):
 
 def for_experiment(pattern):
     return lambda wildcards: plan.file(pattern, wildcards)
+
+
+def requested_files(wildcards):
+    """The files of the other targets on the command line."""
+    known = plan.targets | {"all": [f"{plan.root}/README.md"], "claims": [f"{plan.root}/claims.csv"]}
+    return [file for name in sorted(workflow.dag_settings.targets) for file in known.get(name, [])]
 
 
 def memory(wildcards, rulename):
@@ -97,7 +107,6 @@ def announce_results():
 
 with plain_errors():
     plan = Plan(config)
-    plan.check_targets(REQUESTED)
 
 # Scripts read these from the configuration: as parameters, changing them would rerun jobs.
 config.update({key: plan.settings[key] for key in ("data_dir", "mirrors", "batch_size")})

@@ -23,8 +23,7 @@ rule publish:
     """Merge finished paper-scale records into results/published, and redraw all there."""
     input:
         # It starts no experiment, but waits for those that the same command asks for.
-        waiting=[file for name in sorted(REQUESTED) for file in plan.targets.get(name, [])],
-        report=rules.write_report.output if "all" in REQUESTED else [],
+        requested_files,
     params:
         records=f"{plan.paper.root}/records",
         published=str(PUBLISHED),

@@ -7,3 +7,15 @@ for target, files in plan.targets.items():
             target
         input:
             files,
+
+
+# The paper preset's targets are known to the sample preset too, in order to say so.
+for target in sorted(plan.paper.targets.keys() - plan.targets.keys()):
+
+    rule:
+        name:
+            target
+        input:
+            lambda w, name=target: stop(
+                f"{name} needs the real data. Run: ./run {name} --config preset=paper"
+            ),

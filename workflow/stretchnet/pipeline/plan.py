@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from stretchnet.common import WORKFLOW, Json, StretchnetError
+from stretchnet.common import WORKFLOW, Json
 from stretchnet.data.sources import sources
 from stretchnet.pipeline.costs import Cost, Costs
 from stretchnet.pipeline.digests import data_digest
@@ -114,13 +114,6 @@ class Plan:
         return files | {
             name: [f for member in group for f in files[member]] for name, group in groups
         }
-
-    def check_targets(self, requested: Iterable[str]) -> None:
-        for name in set(requested) - self.targets.keys():
-            if name in self.paper.targets:
-                raise StretchnetError(
-                    f"{name} needs the real data. Run: ./run {name} --config preset=paper"
-                )
 
     def data_digest(self, source: str) -> str:
         return data_digest(sources()[source], sources()[source].folder(self.settings["data_dir"]))
