@@ -7,8 +7,8 @@ rule train_classifier:
         model=plan.MODEL,
     params:
         classifier=setting("classifier"),
-        metric=setting("dataset", "metric"),
-        code=code_digest("train_classifier"),
+        metric=setting("dataset.metric"),
+        lineage=lineage("train_classifier"),
     log:
         f"{plan.LOGS}/train_classifier/{{experiment}}.{{draw}}.log",
     priority: 1  # These can be the longest jobs, so they should not come last.
@@ -29,7 +29,7 @@ rule score_classifier:
     output:
         score=plan.SCORE,
     params:
-        code=code_digest("score_classifier"),
+        lineage=lineage("score_classifier"),
     log:
         f"{plan.LOGS}/score_classifier/{{experiment}}.{{draw}}.log",
     resources:
@@ -54,7 +54,7 @@ rule score_iterations:
         classifier=setting("classifier"),
         network=setting("network"),
         seed=plan.seed,
-        code=code_digest("score_iterations"),
+        lineage=lineage("score_iterations"),
     log:
         f"{plan.LOGS}/score_iterations/{{experiment}}.{{draw}}.log",
     resources:

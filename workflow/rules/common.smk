@@ -5,7 +5,6 @@ import re
 import shlex
 import sys
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 import psutil
@@ -17,6 +16,7 @@ from stretchnet.common import RESOURCES, StretchnetError
 from stretchnet.data.sources import sources
 from stretchnet.pipeline import notices
 from stretchnet.pipeline.digests import code_digest, file_digest
+from stretchnet.pipeline.lineage import lineage_digest, look_up
 from stretchnet.pipeline.plan import PUBLISHED, Plan
 
 ENVIRONMENT = "../../envs/environment.yaml"
@@ -48,16 +48,13 @@ def one_of(names):
     return "|".join(map(re.escape, names))
 
 
-def setting(*keys):
+def setting(key):
     """A rule's parameter: one entry of the job's settings, so that the others rerun nothing."""
+    return lambda wildcards: look_up(plan.facts(wildcards), key)
 
-    def look_up(wildcards):
-        found = plan.job_settings(wildcards)
-        for key in keys:
-            found = found[key]
-        return found
 
-    return look_up
+def lineage(rule):
+    return lambda wildcards: lineage_digest(rule, plan.facts(wildcards))
 
 
 def for_experiment(pattern):
@@ -110,7 +107,6 @@ with plain_errors():
 
 # Scripts read these from the configuration: as parameters, changing them would rerun jobs.
 config.update({key: plan.settings[key] for key in ("data_dir", "mirrors", "batch_size")})
-data_digest = cache(plan.data_digest)
 workflow.register_resource("mem_mb", memory_budget())
 sys.executable = ShellWord(sys.executable)
 shell.prefix("set -euo pipefail; export PYTHONPATH={LIBRARY:q}; ")

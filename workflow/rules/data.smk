@@ -3,7 +3,7 @@ rule download:
     output:
         receipt=plan.SOURCE,
     params:
-        content=lambda w: data_digest(w.source),
+        content=lambda w: plan.data_digest(w.source),
         accept_unverified=lambda w: w.source in plan.settings["accept_unverified"],
     log:
         f"{plan.LOGS}/download/{{source}}.log",
@@ -24,10 +24,10 @@ rule preprocess:
         images=plan.IMAGES,
         index=plan.INDEX,
     params:
-        source=setting("dataset", "source"),
-        steps=setting("dataset", "preprocess"),
-        content=lambda w: data_digest(plan.job_settings(w)["dataset"]["source"]),
-        code=code_digest("preprocess"),
+        source=setting("dataset.source"),
+        steps=setting("dataset.preprocess"),
+        content=setting("content"),
+        lineage=lineage("preprocess"),
     log:
         f"{plan.LOGS}/preprocess/{{dataset}}.log",
     resources:
@@ -45,9 +45,9 @@ rule split:
     output:
         split=plan.SPLIT,
     params:
-        protocol=setting("dataset", "split"),
+        protocol=setting("dataset.split"),
         seed=plan.seed,
-        code=code_digest("split"),
+        lineage=lineage("split"),
     log:
         f"{plan.LOGS}/split/{{dataset}}.{{draw}}.log",
     resources:

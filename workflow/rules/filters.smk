@@ -7,9 +7,9 @@ rule learn_filters:
         filters=plan.FILTERS,
     params:
         settings=setting("filters"),
-        patch_size=lambda w: next((s["size"] for s in plan.job_settings(w)["network"]), None),
+        patch_size=setting("patch_size"),
         seed=plan.seed,
-        code=code_digest("learn_filters"),
+        lineage=lineage("learn_filters"),
     log:
         f"{plan.LOGS}/learn_filters/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
     resources:

@@ -9,7 +9,7 @@ rule kernel_shard:
     params:
         network=setting("network"),
         seed=plan.seed,
-        code=code_digest("kernel_shard"),
+        lineage=lineage("kernel_shard"),
     log:
         f"{plan.LOGS}/kernel_shard/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{iteration}}.log",
     resources:
@@ -31,7 +31,7 @@ rule average_kernel:
     params:
         network=setting("network"),
         seed=plan.seed,
-        code=code_digest("average_kernel"),
+        lineage=lineage("average_kernel"),
     log:
         f"{plan.LOGS}/average_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{iterations}}.log",
     resources:
@@ -51,7 +51,7 @@ rule exact_kernel:
     output:
         kernel=plan.EXACT,
     params:
-        code=code_digest("exact_kernel"),
+        lineage=lineage("exact_kernel"),
     log:
         f"{plan.LOGS}/exact_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
     resources:

@@ -48,6 +48,7 @@ def sources_of(rule: str) -> list[Path]:
     return sorted(found)
 
 
+@cache
 def code_digest(rule: str) -> str:
     return digest([_parse(path)[0] for path in sources_of(rule)])
 

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from stretchnet.common import Array, DamagedFileError, Json, StretchnetError
 from stretchnet.files import load_meta, save_bundle
+from stretchnet.pipeline.digests import code_digest
 from stretchnet.pipeline.provenance import environment, peak_mb
 
 log = logging.getLogger("stretchnet")
@@ -43,7 +44,7 @@ class Job:
                 jobs.update(load_meta(path)["jobs"])
         jobs[str(self.output(name))] = {
             "rule": self._snakemake.rule,
-            "code": self.params.code,
+            "code": code_digest(self._snakemake.rule),
             "seconds": time.process_time(),
             "peak_mb": peak_mb(),
             "threads": max(

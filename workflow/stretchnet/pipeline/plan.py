@@ -21,6 +21,7 @@ class Plan:
         self.settings = load_settings(config)
         self.preset, self.seed = self.settings["preset"], self.settings["seed"]
         self.experiments, self.figures = self.settings["experiments"], self.settings["figures"]
+        self._digests: dict[str, str] = {}
         self.root = root = f"results/{self.preset}"
         self.LOGS = f"{root}/logs"
         self.SOURCE = f"{root}/work/{{source}}.json"
@@ -57,14 +58,20 @@ class Plan:
         names = self._names(wildcards)
         if "experiment" in names:
             return resolve(self.settings, names["experiment"])
-        found = {"dataset": self.settings["datasets"][names["dataset"]]}
+        found = {"seed": self.seed, "dataset": self.settings["datasets"][names["dataset"]]}
         if "network" in names:
             found["network"] = network = self.settings["networks"][names["network"]]
-            found["filters"] = filter_settings(
-                self.settings["filters"][names["filters"]], bool(network)
-            )
+            entry = self.settings["filters"][names["filters"]]
+            found["filters"] = filter_settings(entry, bool(network))
             found["iterations"] = int(names.get("iterations", 1))
         return found
+
+    def facts(self, wildcards: Any) -> Json:
+        """A job's settings, with its data's `content` and its first stage's `patch_size`."""
+        found = self.job_settings(wildcards)
+        patch_size = next((stage["size"] for stage in found.get("network", [])), None)
+        content = self.data_digest(found["dataset"]["source"])
+        return {**found, "patch_size": patch_size, "content": content}
 
     def changed(self, wildcards: Any) -> list[str]:
         """The settings in which an experiment departs from the preset's experiment of that name."""
@@ -115,8 +122,11 @@ class Plan:
             name: [f for member in group for f in files[member]] for name, group in groups
         }
 
-    def data_digest(self, source: str) -> str:
-        return data_digest(sources()[source], sources()[source].folder(self.settings["data_dir"]))
+    def data_digest(self, name: str) -> str:
+        if name not in self._digests:
+            folder = sources()[name].folder(self.settings["data_dir"])
+            self._digests[name] = data_digest(sources()[name], folder)
+        return self._digests[name]
 
     def cost(self, rule: str, wildcards: Any) -> Cost:
         if rule == "download":
