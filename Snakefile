@@ -31,6 +31,7 @@ rule all:
 
 
 onstart:
+    check_before_starting()
     announce_costs()
 
 

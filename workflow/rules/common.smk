@@ -81,18 +81,25 @@ def memory_budget():
 def waiting_jobs():
     return [
         (" ".join([job.name, *job.wildcards]), plan.cost(job.name, job.wildcards))
-        for job in (workflow.dag.needrun_jobs() if workflow.dag else [])
+        for job in (workflow.dag.needrun_jobs(exclude_finished=False) if workflow.dag else [])
         if not job.rule.norun
     ]
 
 
-def announce_costs(refuse=True):
+def announce_costs():
     if jobs := waiting_jobs():
         cores = workflow.resource_settings.cores or 1
         print(notices.estimate(jobs, cores, memory_budget()), file=sys.stderr)
-        if refuse:
-            with plain_errors():
-                notices.refuse_oversized(jobs, memory_budget())
+
+
+def check_before_starting():
+    """A job that fails takes its old output with it. These faults are known sooner."""
+    with plain_errors():
+        for job in workflow.dag.jobs:
+            if job.name == "download":
+                plan.refuse_unverified(job.wildcards.source)
+        if jobs := waiting_jobs():
+            notices.refuse_oversized(jobs, memory_budget())
 
 
 def announce_results():
@@ -106,14 +113,14 @@ with plain_errors():
     plan = Plan(config)
 
 # Scripts read these from the configuration: as parameters, changing them would rerun jobs.
-config.update({key: plan.settings[key] for key in ("data_dir", "mirrors", "batch_size")})
+config.update({key: plan.settings[key] for key in ("data_dir", "accept_unverified", "mirrors", "batch_size")})
 workflow.register_resource("mem_mb", memory_budget())
 sys.executable = ShellWord(sys.executable)
 shell.prefix("set -euo pipefail; export PYTHONPATH={LIBRARY:q}; ")
 
 # Snakemake calls no handler in a dry run, which is where the estimate is most wanted.
 if workflow.output_settings.dryrun:
-    atexit.register(announce_costs, refuse=False)
+    atexit.register(announce_costs)
 
 
 wildcard_constraints:

@@ -4,7 +4,6 @@ rule download:
         receipt=plan.SOURCE,
     params:
         content=lambda w: plan.data_digest(w.source),
-        accept_unverified=lambda w: w.source in plan.settings["accept_unverified"],
     log:
         f"{plan.LOGS}/download/{{source}}.log",
     resources:
@@ -18,8 +17,7 @@ rule download:
 rule preprocess:
     """Turn a data set into one array of images, as the papers prepare them."""
     input:
-        # Checking the data again rebuilds nothing. A change in it does, through `content`.
-        receipt=lambda w: ancient(plan.SOURCE.format(**plan.job_settings(w)["dataset"])),
+        receipt=lambda w: plan.SOURCE.format(**plan.job_settings(w)["dataset"]),
     output:
         images=plan.IMAGES,
         index=plan.INDEX,

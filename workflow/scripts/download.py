@@ -16,6 +16,6 @@ with running_job() as job:
             "source": source.name,
             "title": source.title,
             "sample": source.embedded,
-            "verified": verify(source, folder, job.params.accept_unverified),
+            "verified": verify(source, folder, source.name in job.config["accept_unverified"]),
         },
     )

@@ -148,6 +148,6 @@ def read(source: Source, folder: Path) -> RawData:
     if missing := source.missing(folder):
         raise StretchnetError(
             f"{folder} no longer holds {', '.join(missing)}. "
-            "Check data_dir, or add `--forcerun download` to fetch it again."
+            "Check data_dir. `--forcerun download` fetches it again, and rebuilds all from it."
         )
     return READERS[source.reader](source, folder)

@@ -12,6 +12,7 @@ from stretchnet.data.verify import class_images, differences
 from stretchnet.files import digest, write_text
 
 DATA_CACHE = Path(".snakemake/data-digests")
+SOUND_DATA = digest({})
 # How a job logs and reports. It decides no result, so editing it rebuilds nothing.
 PLUMBING = {"stretchnet.pipeline.job", "stretchnet.progress"}
 

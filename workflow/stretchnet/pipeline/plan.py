@@ -7,8 +7,9 @@ from typing import Any
 
 from stretchnet.common import WORKFLOW, Json
 from stretchnet.data.sources import sources
+from stretchnet.data.verify import verify
 from stretchnet.pipeline.costs import Cost, Costs
-from stretchnet.pipeline.digests import data_digest
+from stretchnet.pipeline.digests import SOUND_DATA, data_digest
 from stretchnet.pipeline.settings import changed_keys, filter_settings, load_settings, resolve
 
 PUBLISHED = Path("results/published")
@@ -127,6 +128,11 @@ class Plan:
             folder = sources()[name].folder(self.settings["data_dir"])
             self._digests[name] = data_digest(sources()[name], folder)
         return self._digests[name]
+
+    def refuse_unverified(self, name: str) -> None:
+        if self.data_digest(name) != SOUND_DATA and name not in self.settings["accept_unverified"]:
+            source = sources()[name]
+            verify(source, source.folder(self.settings["data_dir"]), accept_unverified=False)
 
     def cost(self, rule: str, wildcards: Any) -> Cost:
         if rule == "download":

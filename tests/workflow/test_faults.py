@@ -1,0 +1,99 @@
+"""What goes wrong is said plainly, and loses nothing."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_array_equal
+
+
+def test_a_bad_setting_stops_everything(fresh):
+    output = fresh.run("--config", "iteratons=3", "filters={patch_rbm: {epochs: 0}}", fails=True)
+    assert "Did you mean 'iterations'?" in output
+    assert "filters.patch_rbm.epochs: 0 is too small" in output
+    assert not (fresh.root / "results/sample").exists()
+
+
+def test_a_papers_target_in_the_sample_preset_says_how_to_run_it(fresh):
+    assert "./run caltech_sdn --config preset=paper" in fresh.run("caltech_sdn", fails=True)
+
+
+def test_a_diverging_rbm_names_its_setting_and_saves_nothing(fresh):
+    output = fresh.run("tiny", "--config", "filters={patch_rbm: {learning_rate: 1e1}}", fails=True)
+    assert "Lower `learning_rate` (now 10)" in output
+    assert not list(fresh.kernels.glob("*"))
+
+
+@pytest.mark.parametrize("budget", [["--config", "memory_mb=300"], ["--resources", "mem_mb=300"]])
+def test_a_job_that_cannot_fit_is_refused_with_figures(fresh, budget):
+    output = fresh.run("tiny", *budget, fails=True)
+    assert "MB of memory, and the budget is 300 MB" in output
+    assert not (fresh.root / "results/sample/work").exists()
+
+
+def test_jobs_that_do_not_fit_together_take_turns(finished):
+    arguments = "tiny", "--forcerun", "kernel_shard", "--until", "kernel_shard"
+    assert "Execute 2 jobs" in finished.run(*arguments)
+    assert "Execute 2 jobs" not in finished.run(*arguments, "--config", "memory_mb=600")
+
+
+def test_a_shard_cut_in_half_or_out_of_place_is_rebuilt(reference, finished):
+    first, second, third = (finished.kernels / f"shard{t}.npz" for t in (1, 2, 3))
+    second.write_bytes(second.read_bytes()[: second.stat().st_size // 2])
+    shutil.copy(first, third)
+    longer = "tiny", "--config", "iterations=4"
+    for problem in "shard2.npz is cut short", "shard3.npz is a shard of another iteration":
+        output = finished.run(*longer, fails=True)
+        assert problem in output
+        assert "run the same command again" in output
+    assert finished.planned(*longer)["kernel_shard"] == 1
+    finished.run(*longer)
+    for t in 2, 3:
+        assert_array_equal(finished.shard(t), reference.shard(t))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_keeps_finished_shards(finished):
+    (finished.kernels / ".shard4.npz.partial").symlink_to("/dev/full")
+    assert "The disk is full" in finished.run("tiny", "--config", "iterations=4", fails=True)
+    assert not list(finished.kernels.glob("*shard4*"))
+    assert finished.planned("tiny", "--config", "iterations=4")["kernel_shard"] == 1
+
+
+def test_a_run_killed_in_a_shard_goes_on_from_there(reference, finished):
+    (finished.kernels / "shard3.npz").unlink()
+    kept = (finished.kernels / "shard2.npz").stat().st_mtime_ns
+    # Writing to a pipe that nobody drains holds the job in the middle of its file.
+    partial = finished.kernels / ".shard3.npz.partial"
+    os.mkfifo(partial)
+    pipe = os.open(partial, os.O_RDWR | os.O_NONBLOCK)
+    arguments = "tiny", "--forcerun", "average_kernel"
+    process = subprocess.Popen(
+        finished.command(*arguments), cwd=finished.root, start_new_session=True
+    )
+    written = b""
+    try:
+        while not written and process.poll() is None:
+            try:
+                written = os.read(pipe, 1000)
+            except BlockingIOError:
+                time.sleep(0.05)
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        os.close(pipe)
+    partial.unlink()
+    partial.write_bytes(written)
+    assert written.startswith(b"PK")
+    assert not (finished.kernels / "shard3.npz").exists()
+
+    assert "--unlock" in finished.run(*arguments, fails=True)
+    finished.run("--unlock")
+    finished.run(*arguments)
+    assert (finished.kernels / "shard2.npz").stat().st_mtime_ns == kept
+    assert not partial.exists()
+    assert_array_equal(finished.shard(3), reference.shard(3))

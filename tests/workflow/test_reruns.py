@@ -1,0 +1,60 @@
+"""Just what depends on a change is rebuilt."""
+
+import os
+
+from support import sample_digits, write_idx
+
+CLASSIFY = {"train_classifier": 1, "score_classifier": 1, "make_record": 1}
+AVERAGE = {"average_kernel": 1, **CLASSIFY}
+SHARDS = {"kernel_shard": 3, **AVERAGE}
+
+
+def test_raising_t_builds_only_new_shards_and_lowering_it_none(finished):
+    assert finished.planned("tiny", "--config", "iterations=5") == {"kernel_shard": 2, **AVERAGE}
+    assert finished.planned("tiny", "--config", "iterations=2") == AVERAGE
+    finished.run("tiny", "--config", "iterations=2")
+    assert finished.planned("tiny") == CLASSIFY
+
+
+def test_changing_c_builds_no_shard(finished):
+    assert finished.planned("tiny", "--config", "c_grid=[3, 1e2]") == CLASSIFY
+
+
+def test_settings_that_decide_no_result_rebuild_nothing(finished):
+    finished.data.rename(finished.root / "moved")
+    assert not finished.planned(
+        "tiny", "--config", "batch_size=7", "memory_mb=900", "data_dir=moved"
+    )
+
+
+def test_an_edit_to_the_library_reruns_the_rules_that_import_it(finished):
+    finished.edit("workflow/stretchnet/figures/plots.py", '"0.75"', '"0.5"')
+    finished.edit("workflow/stretchnet/network/loops.py", "Compiled loops", "Fast loops")
+    assert not finished.planned("tiny")
+    finished.edit("workflow/stretchnet/classifiers/solvers.py", "1 / c", "2 / c")
+    assert finished.planned("tiny") == CLASSIFY
+    finished.edit("workflow/stretchnet/network/loops.py", "1 / depth", "2 / depth")
+    assert finished.planned("tiny") == SHARDS
+
+
+def test_an_image_replaced_with_its_time_stamp_kept_reruns_all(finished):
+    assert not finished.planned("tiny")
+    stamps = {path: path.stat() for path in (finished.data / "mnist").iterdir()}
+    images, labels = sample_digits("train", 200)
+    write_idx(finished.data / "mnist", "train", images[[1, *range(1, 200)]], labels)
+    for path, stamp in stamps.items():
+        os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    early = dict.fromkeys(["download", "preprocess", "split", "learn_filters"], 1)
+    assert finished.planned("tiny") == early | SHARDS
+
+
+def test_forgetting_to_accept_unverified_data_costs_no_finished_work(finished):
+    output = finished.run("tiny", "--config", "accept_unverified=[]", "c_grid=2", fails=True)
+    assert "accept_unverified=mnist" in output
+    assert not finished.planned("tiny")
+
+
+def test_after_a_failure_old_scores_are_not_recorded_under_the_new_settings(finished):
+    diverging = "tiny", "--config", "filters={patch_rbm: {learning_rate: 10}}"
+    finished.run(*diverging, fails=True)
+    assert finished.planned(*diverging) == {"learn_filters": 1, **SHARDS}
