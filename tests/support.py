@@ -1,4 +1,4 @@
-"""Files in the publishers' formats, and a loopback server to download them from."""
+"""What tests make up: networks, records, files in the publishers' formats, and their server."""
 
 import gzip
 import hashlib
@@ -12,6 +12,8 @@ from PIL import Image
 
 from stretchnet.data.readers import read_idx
 from stretchnet.data.sources import sources
+from stretchnet.data.store import ImageStore, write_images
+from stretchnet.network.stages import Stage
 from stretchnet.records.record import Record
 
 
@@ -19,10 +21,33 @@ def sha256(content):
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
+def random_network(rng):
+    return [
+        Stage(
+            maps=int(rng.integers(3, 14)),
+            size=int(rng.integers(1, 5)),
+            fan_in=2 if depth and rng.random() < 0.5 else None,
+            tanh=rng.random() < 0.5,
+            rectifier=rng.choice(["relu", "abs", "none"]),
+            normalise=rng.random() < 0.7,
+            border=rng.choice(["reweight", "zero"]),
+            pooling=rng.choice(["average", "max"]),
+            pool_size=int(rng.integers(1, 4)),
+            pool_stride=int(rng.integers(1, 3)),
+        )
+        for depth in range(rng.integers(1, 4))
+    ]
+
+
 def sample_digits(part, count):
     folder = sources()["mnist_sample"].folder("")
     images = read_idx(folder / f"{part}-images-idx3-ubyte.gz", 3)
     return images[:count], read_idx(folder / f"{part}-labels-idx1-ubyte.gz", 1)[:count]
+
+
+def stored(folder, images):
+    write_images(folder / "images.npy", images, len(images))
+    return ImageStore(folder / "images.npy")
 
 
 def write_idx(folder, part, images, labels):

@@ -6,24 +6,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import subspace_angles
 
 from stretchnet.common import StretchnetError
-from stretchnet.data.store import ImageStore, write_images
-from stretchnet.filters.learn import learn_basis, sample_patches
+from stretchnet.filters.learn import learn_basis
+from stretchnet.filters.patches import sample_patches
 from stretchnet.filters.rbm import Rbm, RbmSettings, train_rbm
-from stretchnet.filters.stretch import connection_table, draw_banks, stretch
+from stretchnet.filters.stretch import connection_table, draw_weights, stretch
 from stretchnet.network.layers import convolve
 from stretchnet.network.stages import Stage
-from support import sample_digits
+from support import sample_digits, stored
 
 SETTINGS = RbmSettings(32, "binary", 4, 0.01, 0.9, 1e-4, 50)
 
 
 def digits():
     return sample_digits("train", 1000)[0].reshape(1000, -1).astype(np.float32) / 255
-
-
-def stored(tmp_path, images):
-    write_images(tmp_path / "images.npy", images, len(images))
-    return ImageStore(tmp_path / "images.npy")
 
 
 @pytest.mark.parametrize("binary", [True, False])
@@ -77,7 +72,7 @@ def test_binary_units_refuse_other_inputs(rng):
 def test_flat_images_give_finite_filters(tmp_path, rng, level):
     store = stored(tmp_path, np.full((5, 8, 8, 1), level))
     settings = {**vars(SETTINGS), "method": "rbm", "visible": "gaussian", "patches": 200}
-    basis, _ = learn_basis(store, np.arange(5), 3, settings, rng)
+    basis = learn_basis(store, np.arange(5), 3, settings, rng)
     assert basis.shape == (9, 32)
     assert np.isfinite(basis).all()
 
@@ -106,11 +101,11 @@ def test_each_output_has_its_own_fan_in_inputs(rng):
 
 def test_weights_depend_on_seed_draw_and_iteration_and_on_nothing_else(rng):
     network, basis = [Stage(6, 3), Stage(7, 2, fan_in=2)], rng.normal(size=(9, 2))
-    first, second = draw_banks(basis, network, 0, 0, 1)
+    (first, _), (second, _) = draw_weights(basis, network, 0, 0, 1)
     assert np.linalg.matrix_rank(np.hstack([basis, first.reshape(9, 6)]), tol=1e-5) == 2
     assert (second.any(axis=(0, 1)).sum(axis=0) == 2).all()
     for position in [(1, 0, 1), (0, 1, 1), (0, 0, 2)]:
-        other = draw_banks(basis, network, *position)
+        other = [own.bank for own in draw_weights(basis, network, *position)]
         assert not np.allclose(other[0], first)
         assert ((other[1] == 0) != (second == 0)).any()
-    assert_array_equal(draw_banks(basis, network, 0, 0, 1)[1], second)
+    assert_array_equal(draw_weights(basis, network, 0, 0, 1)[1].bank, second)

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 from stretchnet.common import DamagedFileError
 from stretchnet.files import save_bundle
-from stretchnet.filters.stretch import draw_banks, stretch
+from stretchnet.filters.stretch import draw_weights, stretch
 from stretchnet.kernels import tiles
 from stretchnet.kernels.arccos import arc_cosine
 from stretchnet.kernels.matrices import ExactKernel, StoredKernel, project
@@ -49,7 +49,7 @@ def test_algorithm_1_converges_to_the_exact_pooled_kernel(rng):
     exact = whole_kernel(patches @ basis).reshape(4, 9, 4, 9).mean(axis=(1, 3))
 
     def shard(iteration):
-        fast = FastNetwork(network, draw_banks(basis, network, 0, 0, iteration), (5, 5, 1))
+        fast = FastNetwork(network, draw_weights(basis, network, 0, 0, iteration), (5, 5, 1))
         features = fast(images).reshape(4, -1)
         return linear_kernel(features, features[:0])
 

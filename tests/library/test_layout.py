@@ -14,6 +14,7 @@ ORDER = [
     "filters",
     "kernels",
     "classifiers",
+    "refinement",
     "records",
     "figures",
     "benchmark",

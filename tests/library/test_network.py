@@ -4,12 +4,13 @@ from numpy.testing import assert_allclose
 from scipy.signal import correlate2d
 
 from stretchnet.common import StretchnetError
-from stretchnet.filters.stretch import draw_banks
+from stretchnet.filters.stretch import draw_weights
 from stretchnet.network import layers
 from stretchnet.network.convolution import DirectConvolution, SpectralConvolution
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Stage, build_network, shapes, smallest_input
 from stretchnet.pipeline.settings import load_settings
+from support import random_network
 
 CALTECH = build_network(load_settings({"preset": "paper"})["networks"]["caltech_64_256"])
 
@@ -59,14 +60,14 @@ def test_pooling_is_a_loop_over_windows(rng, pooling, reduce):
 def test_both_fast_convolutions_equal_the_plain_one(rng, method, height, width, size):
     maps = rng.standard_normal((3, height, width, 4), np.float32)
     bank = rng.standard_normal((size, size, 4, 5), np.float32)
-    parts = method(bank, maps.shape[1:])(np.ascontiguousarray(maps.transpose(1, 2, 0, 3)))
-    out = np.concatenate([part.copy() for part in parts], axis=2).transpose(2, 0, 1, 3)
+    out = method(bank, maps.shape[1:])(np.ascontiguousarray(maps.transpose(1, 2, 0, 3)))
+    out = out.transpose(2, 0, 1, 3)
     assert_allclose(out, layers.convolve(maps, bank), atol=1e-4)
 
 
 def both_passes(images, network):
     basis = np.eye(network[0].size ** 2 * images.shape[3], dtype=np.float32)
-    banks = draw_banks(basis, network, 0, 0, 1)
+    banks = draw_weights(basis, network, 0, 0, 1)
     fast = FastNetwork(network, banks, images.shape[1:])(images.astype(np.float32))
     assert fast.dtype == np.float32
     return fast, layers.forward(images.astype(np.float32).astype(np.float64), network, banks)
@@ -75,21 +76,7 @@ def both_passes(images, network):
 @pytest.mark.parametrize("seed", range(40))
 def test_the_fast_pass_equals_the_plain_one_for_any_network(seed):
     rng = np.random.default_rng(seed)
-    network = [
-        Stage(
-            maps=int(rng.integers(3, 14)),
-            size=int(rng.integers(1, 5)),
-            fan_in=2 if depth and rng.random() < 0.5 else None,
-            tanh=rng.random() < 0.5,
-            rectifier=rng.choice(["relu", "abs", "none"]),
-            normalise=rng.random() < 0.7,
-            border=rng.choice(["reweight", "zero"]),
-            pooling=rng.choice(["average", "max"]),
-            pool_size=int(rng.integers(1, 4)),
-            pool_stride=int(rng.integers(1, 3)),
-        )
-        for depth in range(rng.integers(1, 4))
-    ]
+    network = random_network(rng)
     height, width = smallest_input(network) + rng.integers(0, 9, 2)
     fast, plain = both_passes(rng.normal(size=(3, height, width, rng.integers(1, 4))), network)
     assert fast.shape == plain.shape
@@ -108,7 +95,7 @@ def test_the_fast_pass_at_caltechs_size_with_padding_and_flat_images(rng):
 
 def test_an_images_features_do_not_depend_on_its_batch(rng):
     network = [Stage(8, 3, pool_size=2, pool_stride=2), Stage(9, 3, fan_in=4, pool_size=2)]
-    fast = FastNetwork(network, draw_banks(np.eye(9), network, 0, 0, 1), (16, 16, 1))
+    fast = FastNetwork(network, draw_weights(np.eye(9), network, 0, 0, 1), (16, 16, 1))
     images = rng.normal(size=(7, 16, 16, 1))
     assert_allclose(fast(images), np.concatenate([fast(i[None]) for i in images]), atol=1e-5)
 

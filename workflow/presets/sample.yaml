@@ -5,11 +5,12 @@ datasets:
   mnist:
     source: mnist_sample
     split: {validation_per_class: 40}
-  fashion_mnist:
+  fashion_mnist: &fashion
     source: fashion_mnist_sample
     preprocess: {resize: 36, standardise: true, normalise: true}
     split: {train_per_class: 100, validation_per_class: 20}
     metric: recall
+  fashion_20: {<<: *fashion, split: {train_per_class: 20, validation_per_class: 4}}
 
 networks:
   exact: []
@@ -18,17 +19,33 @@ networks:
   two_stages:
     - {maps: 16, size: 5, pool_size: 2, pool_stride: 2}
     - {maps: 32, size: 5, fan_in: 8, pool_size: 2, pool_stride: 2}
+  abs_n_avg_1: [&first {maps: 16, size: 5, tanh: true, rectifier: abs, pool_size: 2, pool_stride: 2}]
+  abs_n_avg_2: [*first, &second {<<: *first, maps: 32, fan_in: 8}]
+  abs_avg_2: [{<<: *first, normalise: false}, {<<: *second, normalise: false}]
+  n_avg_2: [{<<: *first, rectifier: none}, {<<: *second, rectifier: none}]
+  relu_n_avg_2: [{<<: *first, rectifier: relu}, {<<: *second, rectifier: relu}]
 
 filters:
   image_rbm: {method: rbm, units: 200, visible: binary, epochs: 6, learning_rate: 0.01, centre: true}
   patch_rbm: {method: rbm, units: 24, visible: gaussian, epochs: 3, patches: 20000}
   identity: {method: identity}
+  random: {method: random}
+  gabor: {method: gabor}
+  psd: {method: psd, units: 24, patches: 20000, later_patches: 10000}
 
 classifiers:
   svm: {method: svm, scheme: one_vs_rest, c_grid: [1, 10, 100]}
   ridge: {method: ridge, scheme: one_vs_rest, c_grid: [1, 10, 100]}
   pairwise_svm: {method: svm, scheme: one_vs_one, c_grid: [1, 10, 100]}
   pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [1, 10, 100]}
+  logistic: {method: logistic, c_grid: [1, 10, 100], max_steps: 1000}
+  pyramid_svm: {method: svm, pyramid_words: 30, c_grid: [1, 10]}
+  softmax: {method: logistic, c_grid: [1], max_steps: 1000}
+  hidden: {method: logistic, hidden_units: 50, c_grid: [1000]}
+
+refinements:
+  short: {epochs: 3}
+  refitted: {epochs: 3, refit_epochs: 1}
 
 experiments:
   mnist_sdn: &mnist_sdn
@@ -45,6 +62,25 @@ experiments:
   fashion_sdn_ridge: {<<: *fashion_sdn, classifier: ridge}
   fashion_identity:
     {dataset: fashion_mnist, network: one_stage, filters: identity, classifier: svm, iterations: 2}
+
+  # Some cells of the 2009 paper's Table 1, on Fashion-MNIST.
+  table1_RR_abs_n_avg: &random
+    {dataset: fashion_mnist, network: abs_n_avg_2, filters: random, classifier: logistic, stretch: false}
+  table1_RR_n_avg: {<<: *random, network: n_avg_2}
+  table1_R_abs_n_avg: {<<: *random, network: abs_n_avg_1}
+  table1_UU_abs_n_avg: {<<: *random, filters: psd}
+  table1_GT_abs_n_avg: {<<: *random, filters: gabor}
+  table1_U_pmk: {<<: *random, network: abs_n_avg_1, filters: psd, classifier: pyramid_svm}
+  table1_R+R+_abs_n_avg: &refined {<<: *random, classifier: softmax, refinement: short}
+  table1_R+R+_abs_avg: {<<: *refined, network: abs_avg_2}
+  RR_relu_n_avg: {<<: *random, network: relu_n_avg_2}
+  fashion_RR_20: {<<: *random, dataset: fashion_20}
+  fashion_R+R+_20: {<<: *refined, dataset: fashion_20}
+  mnist_refined:
+    {<<: *refined, dataset: mnist, filters: psd, classifier: hidden, refinement: refitted}
+
+searches:
+  fashion_sparsity: {experiment: table1_UU_abs_n_avg, setting: filters.sparsity, values: [0.2, 0.8]}
 
 figures:
   stretching_figure4:

@@ -11,7 +11,7 @@ rule train_classifier:
         lineage=lineage("train_classifier"),
     log:
         f"{plan.LOGS}/train_classifier/{{experiment}}.{{draw}}.log",
-    priority: 1  # These can be the longest jobs, so they should not come last.
+    priority: 1  # Finish an experiment before starting more, which also frees temporary files.
     resources:
         mem_mb=memory,
     conda:
@@ -32,6 +32,9 @@ rule score_classifier:
         lineage=lineage("score_classifier"),
     log:
         f"{plan.LOGS}/score_classifier/{{experiment}}.{{draw}}.log",
+    wildcard_constraints:
+        experiment=one_of(plan.experiments),  # Not a search's trials.
+    priority: 1
     resources:
         mem_mb=memory,
     conda:
@@ -77,6 +80,7 @@ rule make_record:
         code=code_digest("make_record"),
     log:
         f"{plan.LOGS}/make_record/{{experiment}}.log",
+    priority: 1
     resources:
         mem_mb=memory,
     conda:

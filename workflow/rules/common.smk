@@ -45,7 +45,7 @@ def plain_errors():
 
 
 def one_of(names):
-    return "|".join(map(re.escape, names))
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def setting(key):
@@ -59,6 +59,10 @@ def lineage(rule):
 
 def for_experiment(pattern):
     return lambda wildcards: plan.file(pattern, wildcards)
+
+
+def images(pattern):
+    return lambda wildcards: plan.images(pattern, wildcards)
 
 
 def requested_files(wildcards):
@@ -128,7 +132,9 @@ wildcard_constraints:
     dataset=one_of(plan.settings["datasets"]),
     network=one_of(plan.settings["networks"]),
     filters=one_of(plan.settings["filters"]),
-    experiment=one_of(plan.experiments),
+    experiment=one_of(plan.rows),
+    search=one_of(plan.searches),
+    words=r"[1-9]\d*",
     figure=one_of(plan.figures),
     draw=r"\d+",
     iteration=r"[1-9]\d*",

@@ -39,7 +39,7 @@ rule preprocess:
 rule split:
     """Choose one draw's training, validation and test images."""
     input:
-        index=plan.INDEX,
+        index=images(plan.INDEX),
     output:
         split=plan.SPLIT,
     params:

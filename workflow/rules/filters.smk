@@ -1,7 +1,7 @@
 rule learn_filters:
     """Learn the matrix A from one draw's training images, without their labels."""
     input:
-        images=plan.IMAGES,
+        images=images(plan.IMAGES),
         split=plan.SPLIT,
     output:
         filters=plan.FILTERS,
@@ -18,3 +18,25 @@ rule learn_filters:
         ENVIRONMENT
     script:
         "../scripts/learn_filters.py"
+
+
+rule learn_weights:
+    """Choose every stage's filters for an unstretched network, without labels."""
+    input:
+        images=images(plan.IMAGES),
+        split=plan.SPLIT,
+    output:
+        weights=plan.WEIGHTS,
+    params:
+        settings=setting("filters"),
+        network=setting("network"),
+        seed=plan.seed,
+        lineage=lineage("learn_weights"),
+    log:
+        f"{plan.LOGS}/learn_weights/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/learn_weights.py"

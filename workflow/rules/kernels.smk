@@ -1,7 +1,7 @@
 rule kernel_shard:
     """One iteration of Algorithm 2: draw weights, run the network, take inner products."""
     input:
-        images=plan.IMAGES,
+        images=images(plan.IMAGES),
         split=plan.SPLIT,
         filters=plan.FILTERS,
     output:
@@ -45,7 +45,7 @@ rule average_kernel:
 rule exact_kernel:
     """Project the images by A, from which Theorem 4.1 gives any block of the kernel."""
     input:
-        images=plan.IMAGES,
+        images=images(plan.IMAGES),
         split=plan.SPLIT,
         filters=plan.FILTERS,
     output:
@@ -60,3 +60,47 @@ rule exact_kernel:
         ENVIRONMENT
     script:
         "../scripts/exact_kernel.py"
+
+
+rule extract_features:
+    """Run an unstretched network, for a linear classifier."""
+    input:
+        images=images(plan.IMAGES),
+        split=plan.SPLIT,
+        weights=plan.WEIGHTS,
+    output:
+        kernel=temp(plan.FEATURES),
+    params:
+        network=setting("network"),
+        tested=plan.tested,
+        lineage=lineage("extract_features"),
+    log:
+        f"{plan.LOGS}/extract_features/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/extract_features.py"
+
+
+rule pyramid_kernel:
+    """Quantise an unstretched network's output, and match spatial pyramids of the words."""
+    input:
+        images=images(plan.IMAGES),
+        split=plan.SPLIT,
+        weights=plan.WEIGHTS,
+    output:
+        kernel=plan.PYRAMID,
+    params:
+        network=setting("network"),
+        seed=plan.seed,
+        lineage=lineage("pyramid_kernel"),
+    log:
+        f"{plan.LOGS}/pyramid_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{words}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/pyramid_kernel.py"

@@ -2,6 +2,7 @@ rule write_report:
     """Gather the tables and figures on one page."""
     input:
         tables=rules.claims.output,
+        studies=expand(plan.SEARCH, search=plan.searches),
         figures=expand(plan.FIGURE, figure=plan.figures),
         redrawn=rules.redraw_published.output if plan.preset == "sample" else [],
     output:
@@ -39,11 +40,13 @@ rule publish:
 
 
 rule benchmark:
-    """Time the forward pass beside PyTorch. It takes all cores, so that nothing else runs."""
+    """Time our passes beside PyTorch. It takes all cores, so that nothing else runs."""
     output:
         table="results/benchmark/speed.csv",
     params:
-        network=plan.paper.settings["networks"]["caltech_64_256"],
+        stretched=plan.paper.settings["networks"]["caltech_64_256"],
+        refined=plan.paper.settings["networks"]["abs_n_avg_2"],
+        minibatch=plan.paper.settings["refinements"]["caltech"]["minibatch"],
         batch_size=plan.settings["batch_size"],
         code=code_digest("benchmark"),
     log:

@@ -38,8 +38,8 @@ properties:
     minimum: 0
     default: 0
   draws: {<<: *count, description: Replaces `draws` in every experiment.}
-  iterations: {<<: *count, description: Replaces `iterations` in every convolutional experiment.}
-  c_grid: {<<: *grid, description: Replaces `c_grid` in every classifier.}
+  iterations: {<<: *count, description: Replaces `iterations` in every stretched experiment.}
+  c_grid: {<<: *grid, description: Replaces `c_grid` wherever C is chosen.}
   memory_mb:
     <<: *count
     description: What running jobs may take together. By default, 90% of the machine's memory.
@@ -129,36 +129,53 @@ properties:
 
   filters:
     <<: *table
-    description: Where the matrix A comes from. The keys from `units` on are the RBM's.
+    description: The matrix A of a stretched network, or all the filters of an unstretched one.
     additionalProperties:
       <<: *entry
       required: [method]
       properties:
-        method: {description: How to get A., type: string, enum: [rbm, identity]}
+        method:
+          description: >-
+            To stretch: rbm, psd or identity. Otherwise: random, psd, or gabor, whose later stages
+            take patches of their input as templates.
+          type: string
+          enum: [rbm, psd, identity, random, gabor]
+        scale:
+          <<: *positive
+          description: >-
+            Random weights are uniform within this over the root of a unit's inputs. Gabor filters
+            and templates get the norm that those have.
+          default: 1
+        sparsity: {<<: *positive, description: PSD's lambda., default: 0.8}
+        step_size: {<<: *positive, description: PSD's first step as a share of a weight., default: 0.1}
+        later_patches:
+          <<: *count
+          description: Patches that PSD trains on in each stage after the first.
+          default: 50000
         centre:
           description: Subtract the mean training image before the exact kernel.
           type: boolean
           default: false
-        units: {<<: *count, description: "Hidden units: the M of stretching.", default: 64}
+        units: {<<: *count, description: "Columns of A: the M of stretching.", default: 64}
         visible:
-          description: Binary units take inputs from 0 to 1. Gaussian ones take them standardised.
+          description: The RBM's binary units take inputs from 0 to 1. Gaussian ones take them standardised.
           type: string
           enum: [binary, gaussian]
           default: gaussian
         patches:
           <<: *count
-          description: Patches to train on, for a convolutional network.
+          description: Patches that the first stage trains on. PSD sees each once.
           default: 100000
-        epochs: {<<: *count, description: Passes over the data., default: 10}
+        epochs: {<<: *count, description: The RBM's passes over the data., default: 10}
         learning_rate: {<<: *positive, description: The step of CD-1., default: 0.01}
         momentum:
-          description: The share of each step that carries over to the next.
+          description: The share of each of the RBM's steps that carries over to the next.
           type: number
           minimum: 0
           exclusiveMaximum: 1
           default: 0.9
         weight_decay:
-          description: The penalty on squared weights.
+          description: The RBM's penalty on squared weights.
           type: number
           minimum: 0
           default: 0.0001
@@ -166,24 +183,63 @@ properties:
 
   classifiers:
     <<: *table
-    description: What is fitted to a kernel.
+    description: What is fitted to a network's output.
     additionalProperties:
       <<: *entry
-      required: [method, scheme, c_grid]
+      required: [method, c_grid]
       properties:
-        method: {description: The loss., type: string, enum: [svm, ridge]}
+        method:
+          description: The loss. Multinomial logistic regression is for unstretched networks.
+          type: string
+          enum: [svm, ridge, logistic]
+        pyramid_words:
+          <<: *count
+          description: Use the pyramid match kernel with this many words, on an unstretched network.
+        hidden_units: {<<: *count, description: Put a tanh layer before a refined logistic regression.}
         scheme:
           description: One against one needs memory for only one pair of classes at a time.
           type: string
           enum: [one_vs_rest, one_vs_one]
+          default: one_vs_rest
         c_grid:
           <<: *grid
-          description: Values of C, for a kernel with a mean diagonal of 1. Ridge's penalty is 1/C.
+          description: Values of C, for a kernel with a mean diagonal of 1. The penalty is 1/C.
         max_steps:
           <<: *count
-          description: Steps after which the SVM stops, and reports that it did not converge.
+          description: Steps after which a solver stops, and reports that it did not converge.
           maximum: 2000000000
           default: 1000000
+
+  refinements:
+    <<: *table
+    description: How a whole network is trained on labels.
+    additionalProperties:
+      <<: *entry
+      properties:
+        epochs: {<<: *count, description: The most epochs. A run that needs more is reduced., default: 15}
+        patience:
+          <<: *count
+          description: Stop after this many epochs without a better validation score.
+          default: 3
+        refit_epochs:
+          description: Further epochs from the best model, with the validation images included.
+          type: integer
+          minimum: 0
+          default: 0
+        minibatch: {<<: *count, description: Images in one step., default: 16}
+        learning_rate: {<<: *positive, description: The step for filters and gains., default: 0.01}
+        classifier_rate: {<<: *positive, description: The step for the classifier., default: 1}
+        momentum:
+          description: The share of each step that carries over to the next.
+          type: number
+          minimum: 0
+          exclusiveMaximum: 1
+          default: 0.9
+        decay:
+          <<: *positive
+          description: What both steps are multiplied by after each epoch.
+          maximum: 1
+          default: 0.9
 
   experiments:
     <<: *table
@@ -196,6 +252,11 @@ properties:
         network: {<<: *name, description: A key of `networks`.}
         filters: {<<: *name, description: A key of `filters`.}
         classifier: {<<: *name, description: A key of `classifiers`.}
+        stretch:
+          description: Whether to stretch the filters, or use one set of them as it is.
+          type: boolean
+          default: true
+        refinement: {<<: *name, description: "A key of `refinements`, for an unstretched network."}
         draws: {<<: *count, description: "Repeats, each with its own split and weights.", default: 1}
         iterations: {<<: *count, description: "Shards to average: T.", default: 1}
         curve:
@@ -203,6 +264,27 @@ properties:
           type: array
           items: *count
           default: []
+
+  searches:
+    <<: *table
+    description: Each is a target that tries values of one setting, on validation images alone.
+    additionalProperties:
+      <<: *entry
+      required: [experiment, setting, values]
+      properties:
+        experiment: {<<: *name, description: The experiment to vary.}
+        setting: &setting
+          description: Such as `filters.sparsity`. A key of `network` is set in every stage.
+          type: string
+          pattern: '^(dataset|network|filters|classifier|refinement)(\.\w+)+$'
+        values: {description: The values to try., type: array, items: {type: string}, minItems: 1}
+        held:
+          description: Other settings to change for all values, such as fewer epochs.
+          type: object
+          propertyNames: *setting
+          additionalProperties: {type: string}
+          default: {}
+        draws: {<<: *count, description: Draws for each value., default: 1}
 
   figures:
     <<: *table
@@ -220,5 +302,5 @@ properties:
 
   targets:
     <<: *table
-    description: Further targets, each a list of experiments and figures.
+    description: Further targets, each a list of experiments, searches, figures and earlier targets.
     additionalProperties: *names

@@ -11,4 +11,4 @@ with running_job() as job:
     split, filters = load_meta(job.input("split")), load_meta(job.input("filters"))
     identity = shard_identity(split, filters, job.params.network, job.params.seed)
     (average,) = deque(running_averages(read_shards(job.inputs("shards"), identity)), maxlen=1)
-    job.save("kernel", {}, {"matrix": StoredKernel.from_linear(*average).matrix})
+    job.save("kernel", {"kind": "stored"}, {"matrix": StoredKernel.from_linear(*average).matrix})

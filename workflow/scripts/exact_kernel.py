@@ -15,4 +15,4 @@ with running_job() as job:
         project(store.rows(indices) - filters.get("mean", 0), filters["basis"])
         for indices in (split.train, split.test)
     ]
-    job.save("kernel", {}, {"features": np.concatenate(parts)})
+    job.save("kernel", {"kind": "exact"}, {"features": np.concatenate(parts)})

@@ -3,7 +3,7 @@
 from stretchnet.data.splits import load_split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle
-from stretchnet.filters.stretch import draw_banks
+from stretchnet.filters.stretch import draw_weights
 from stretchnet.kernels.features import pooled_features
 from stretchnet.kernels.shards import linear_kernel, shard_identity
 from stretchnet.network.fast import FastNetwork
@@ -16,8 +16,8 @@ with running_job() as job:
     stages, seed = build_network(job.params.network), job.params.seed
     iteration = int(job.wildcards.iteration)
 
-    banks = draw_banks(filters["basis"], stages, seed, split_meta["draw"], iteration)
-    network = FastNetwork(stages, banks, store.shape)
+    weights = draw_weights(filters["basis"], stages, seed, split_meta["draw"], iteration)
+    network = FastNetwork(stages, weights, store.shape)
     train, test = (
         pooled_features(store, indices, network, job.config["batch_size"])
         for indices in (split.train, split.test)

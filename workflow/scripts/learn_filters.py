@@ -11,8 +11,8 @@ with running_job() as job:
     store, (meta, split) = ImageStore(job.input("images")), load_split(job.input("split"))
     settings, seen = job.params.settings, split.train[~split.held_out]
     rng = stream("filters", job.params.seed, meta["draw"])
-    basis, errors = learn_basis(store, seen, job.params.patch_size, settings, rng)
+    basis = learn_basis(store, seen, job.params.patch_size, settings, rng)
     arrays = {"basis": basis}
     if settings.get("centre"):
         arrays["mean"] = store.rows(seen).mean(axis=0, dtype=float).astype(basis.dtype)
-    job.save("filters", {"digest": digest(basis), "reconstruction_errors": errors}, arrays)
+    job.save("filters", {"digest": digest(basis)}, arrays)

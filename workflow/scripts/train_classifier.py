@@ -2,17 +2,20 @@
 
 from stretchnet.classifiers.machines import Classifier
 from stretchnet.classifiers.selection import select_and_refit
+from stretchnet.common import settings_of
 from stretchnet.data.splits import load_split
 from stretchnet.kernels.matrices import load_kernel
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    _, split = load_split(job.input("split"))
+    meta, split = load_split(job.input("split"))
+    classifier = settings_of(Classifier, job.params.classifier)
     model = select_and_refit(
         load_kernel(job.input("kernel")),
         split.train_labels,
         split.held_out,
-        Classifier(**job.params.classifier),
+        classifier,
         job.params.metric,
     )
-    job.save("model", {"selection": model.selection}, model.arrays())
+    description = {"data": meta["data"], "method": classifier.method, "selection": model.selection}
+    job.save("model", description, model.arrays())

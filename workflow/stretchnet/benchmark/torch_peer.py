@@ -1,46 +1,70 @@
-"""The same network in eager PyTorch, written as fast as we could make it."""
-
-from collections.abc import Sequence
+"""The same networks in eager PyTorch, written as fast as we could make them."""
 
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from stretchnet.common import Array
 from stretchnet.network.layers import SMALLEST_FLOOR, blur_matrix
 from stretchnet.network.stages import Network, Stage
+from stretchnet.refinement.model import Parameters
 
 FORMATS = {"channels first": torch.contiguous_format, "channels last": torch.channels_last}
 NAME = f"PyTorch {torch.__version__} eager"
 
 
 class TorchNetwork:
-    """ReLU, normalisation and average pooling, with normalisation from two moment maps as ours."""
+    """Normalised stages with average pooling. Like ours, it normalises from two moment maps."""
 
-    def __init__(self, network: Network, banks: Sequence[Array], layout: str) -> None:
+    def __init__(self, network: Network, parameters: Parameters, layout: str) -> None:
         torch.set_num_threads(1)
         self.network, self.format = network, FORMATS[layout]
-        self.weights = [self.tensor(bank.transpose(3, 0, 1, 2)) for bank in banks]
-        self.blurs: dict[tuple[int, str], torch.Tensor] = {}
+        self.parameters = {
+            name: self.tensor(value.transpose(3, 0, 1, 2))
+            if value.ndim == 4
+            else torch.tensor(value)
+            for name, value in parameters.items()
+        }
+        self.blurs: dict[tuple[int, str], Tensor] = {}
 
-    def tensor(self, maps: Array) -> torch.Tensor:
+    def tensor(self, maps: Array) -> Tensor:
         return torch.from_numpy(maps).permute(0, 3, 1, 2).clone(memory_format=self.format)
 
-    def _blur(self, planes: torch.Tensor, stage: Stage) -> torch.Tensor:
+    def _blur(self, planes: Tensor, stage: Stage) -> Tensor:
         key = (planes.shape[-1], stage.border)
         if key not in self.blurs:
             self.blurs[key] = torch.from_numpy(blur_matrix(*key)).float()
         return self.blurs[key] @ planes @ self.blurs[key].T
 
-    @torch.inference_mode()
-    def __call__(self, maps: torch.Tensor) -> Array:
-        for stage, weights in zip(self.network, self.weights, strict=True):
-            maps = functional.conv2d(maps, weights).relu_()
+    def _features(self, maps: Tensor) -> Tensor:
+        for depth, stage in enumerate(self.network):
+            maps = functional.conv2d(maps, self.parameters[f"bank{depth}"])
+            if stage.tanh:  # Stretched networks have neither tanh nor gain.
+                maps = maps.tanh_() * self.parameters[f"gain{depth}"][:, None, None]
+            maps = maps.abs() if stage.rectifier == "abs" else maps.relu_()
             mean, square = maps.mean(1, keepdim=True), maps.square().mean(1, keepdim=True)
             shift = self._blur(mean, stage)
-            sigma = self._blur(square - 2 * shift * mean + shift**2, stage).clamp_min_(0).sqrt_()
-            floor = sigma.mean((2, 3), keepdim=True).clamp_min_(SMALLEST_FLOOR)
-            scale = torch.maximum(sigma, floor).reciprocal_()
-            window = (stage.pool_size, stage.pool_stride)
-            maps = functional.avg_pool2d(maps.mul_(scale), *window)
-            maps -= functional.avg_pool2d(shift * scale, *window)
-        return maps.permute(0, 2, 3, 1).numpy()
+            sigma = self._blur(square - 2 * shift * mean + shift**2, stage).clamp_min(0).sqrt()
+            floor = sigma.mean((2, 3), keepdim=True).clamp_min(SMALLEST_FLOOR)
+            scale, window = 1 / torch.maximum(sigma, floor), (stage.pool_size, stage.pool_stride)
+            maps = maps * scale if torch.is_grad_enabled() else maps.mul_(scale)
+            maps = functional.avg_pool2d(maps, *window) - functional.avg_pool2d(
+                shift * scale, *window
+            )
+        return maps.permute(0, 2, 3, 1)
+
+    @torch.inference_mode()
+    def __call__(self, maps: Tensor) -> Array:
+        return self._features(maps).numpy()
+
+    def gradients(self, maps: Tensor, labels: Array) -> Parameters:
+        """The gradient of the mean cross-entropy, in our layout."""
+        own = self.parameters
+        trained = {name: own[name].requires_grad_() for name in own.keys() - {"mean", "scale"}}
+        scaled = (self._features(maps).flatten(1) - own["mean"]) / own["scale"]
+        loss = functional.cross_entropy(scaled @ own["output"] + own["bias"], torch.tensor(labels))
+        found = torch.autograd.grad(loss, list(trained.values()))
+        return {
+            name: (grad.permute(2, 3, 1, 0) if grad.ndim == 4 else grad).numpy()
+            for name, grad in zip(trained, found, strict=True)
+        }

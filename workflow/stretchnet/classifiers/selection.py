@@ -3,14 +3,16 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from stretchnet.classifiers.logistic import LinearMachine, fit_logistic
 from stretchnet.classifiers.machines import Classifier, Machine, fit_machines
 from stretchnet.classifiers.metrics import scores
 from stretchnet.common import Array, Json
 from stretchnet.files import load_bundle
-from stretchnet.kernels.matrices import Kernel
+from stretchnet.kernels.matrices import Kernel, LinearKernel
 
 log = logging.getLogger(__name__)
 FITS = ("before_refit", "final")
@@ -21,8 +23,8 @@ class Model:
     """`selection` holds the chosen `c`, each C's `validation` score, and `converged`."""
 
     selection: Json
-    before_refit: Machine
-    final: Machine
+    before_refit: Any  # A Machine or a LinearMachine.
+    final: Any
 
     def arrays(self) -> dict[str, Array]:
         parts = ("weights", "intercepts")
@@ -33,26 +35,46 @@ class Model:
 
 def load_model(path: Path) -> Model:
     meta, arrays = load_bundle(path)
-    machines = (Machine(arrays[f"{fit}_weights"], arrays[f"{fit}_intercepts"]) for fit in FITS)
+    kind = LinearMachine if meta["method"] == "logistic" else Machine
+    machines = (kind(arrays[f"{fit}_weights"], arrays[f"{fit}_intercepts"]) for fit in FITS)
     return Model(meta["selection"], *machines)
 
 
+def _fit(
+    kernel: Kernel | LinearKernel,
+    labels: Array,
+    rows: Array,
+    classifier: Classifier,
+    grid: list[float],
+) -> list[Any]:
+    if isinstance(kernel, LinearKernel):
+        classes = int(labels.max()) + 1
+        return fit_logistic(
+            kernel.features[rows], labels[rows], classes, grid, classifier.max_steps
+        )
+    return fit_machines(kernel, labels, rows, classifier, grid)
+
+
 def select_and_refit(
-    kernel: Kernel, labels: Array, held_out: Array, classifier: Classifier, metric: str
+    kernel: Kernel | LinearKernel,
+    labels: Array,
+    held_out: Array,
+    classifier: Classifier,
+    metric: str,
 ) -> Model:
     """Reads training rows only. Of equally good values of C it takes the smallest."""
     grid, validation = sorted(set(classifier.c_grid)), np.flatnonzero(held_out)
-    candidates = fit_machines(kernel, labels, np.flatnonzero(~held_out), classifier, grid)
+    candidates = _fit(kernel, labels, np.flatnonzero(~held_out), classifier, grid)
     results = [
         scores(labels[validation], machine.predict(kernel, labels, validation))[metric]
         for machine in candidates
     ]
     best = int(np.argmax(results))
-    (final,) = fit_machines(kernel, labels, np.arange(len(labels)), classifier, [grid[best]])
+    (final,) = _fit(kernel, labels, np.arange(len(labels)), classifier, [grid[best]])
     for c, machine in zip([*grid, grid[best]], [*candidates, final], strict=True):
         if not machine.converged:
             log.warning(
-                "The SVM did not converge at C = %g within `max_steps` (%d).",
+                "The solver did not converge at C = %g within `max_steps` (%d).",
                 c,
                 classifier.max_steps,
             )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.network.stages import Network
+from stretchnet.network.stages import Filters, Network, Weights
 from stretchnet.seeds import stream
 
 
@@ -17,7 +17,7 @@ def connection_table(inputs: int, outputs: int, fan_in: int, rng: np.random.Gene
     return rng.permuted(np.tile(np.arange(inputs)[:, None] < fan_in, outputs), axis=0)
 
 
-def draw_banks(basis: Array, network: Network, seed: int, draw: int, iteration: int) -> list[Array]:
+def draw_weights(basis: Array, network: Network, seed: int, draw: int, iteration: int) -> Weights:
     """A filter bank for each stage: A stretched for the first, the identity for the others."""
     banks: list[Array] = []
     for layer, stage in enumerate(network):
@@ -31,4 +31,4 @@ def draw_banks(basis: Array, network: Network, seed: int, draw: int, iteration: 
         if stage.fan_in is not None:
             bank *= connection_table(bank.shape[2], stage.maps, stage.fan_in, rng)
         banks.append(bank)
-    return banks
+    return [Filters.of(bank) for bank in banks]

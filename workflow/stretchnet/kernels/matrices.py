@@ -6,7 +6,7 @@ Rows number the training images and then the test images. Columns number the tra
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -65,6 +65,13 @@ class ExactKernel:
         return out
 
 
+@dataclass
+class LinearKernel:
+    """Plain inner products. A linear model takes the features themselves."""
+
+    features: Array
+
+
 Kernel: TypeAlias = StoredKernel | ExactKernel
 
 
@@ -75,6 +82,8 @@ def project(images: Array, basis: Array) -> Array:
     return images @ basis
 
 
-def load_kernel(path: Path) -> Kernel:
-    _, arrays = load_bundle(path)
-    return ExactKernel(**arrays) if "features" in arrays else StoredKernel(**arrays)
+def load_kernel(path: Path) -> Any:
+    """A kernel of any of the three kinds."""
+    meta, arrays = load_bundle(path)
+    kinds: dict[str, Any] = {"stored": StoredKernel, "exact": ExactKernel, "linear": LinearKernel}
+    return kinds[meta["kind"]](**arrays)

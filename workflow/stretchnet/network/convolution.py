@@ -1,9 +1,9 @@
-"""Two ways to apply a filter bank, both as float32 matrix products.
+"""Two ways to apply a filter bank, both as float32 matrix products, each with its adjoint.
 
-Both take maps of shape (height, width, images, maps) and yield the result for a few images at
-a time, which the next step may overwrite.
+Maps have shape (height, width, images, maps). `group` is the most images that one call should take.
 """
 
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,34 +12,48 @@ from stretchnet.common import Array
 from stretchnet.network import loops
 from stretchnet.network.stages import Shape
 
-STRIP_VALUES = 60_000  # Patch values per product, so that they stay in the L2 cache.
+STRIP_VALUES = 60_000  # Patch values in one product, so that they stay in the L2 cache.
+GROUP_VALUES = 300_000  # Output values in one call, so that they stay in the L3 cache.
 
 
 class DirectConvolution:
-    """Patches times filters, a strip of one image at a time. Best with few input maps."""
+    """Patches times filters, a strip at a time. Best with few input maps."""
 
     def __init__(self, bank: Array, shape: Shape) -> None:
-        self.size, _, self.inputs, outputs = bank.shape
-        self.filters = np.ascontiguousarray(bank.reshape(-1, outputs), np.float32)
-        height, width = (length - self.size + 1 for length in shape[:2])
-        self.strip = max(1, STRIP_VALUES // (width * len(self.filters)))
-        self.patches = np.empty(self.strip * width * len(self.filters), np.float32)
-        self.out = np.empty((height, width, 1, outputs), np.float32)
+        self.bank_shape, self.size = bank.shape, len(bank)
+        self.height, self.width = (length - self.size + 1 for length in shape[:2])
+        self.group = max(1, GROUP_VALUES // (self.height * self.width * bank.shape[3]))
+        self.load(bank)
 
-    def __call__(self, maps: Array) -> Iterator[Array]:
-        for image in range(maps.shape[2]):
-            self._convolve(np.ascontiguousarray(maps[:, :, image].transpose(2, 0, 1)))
-            yield self.out
+    def load(self, bank: Array) -> None:
+        self.filters = np.ascontiguousarray(bank.reshape(-1, bank.shape[3]), np.float32)
 
-    def _convolve(self, planes: Array) -> None:
-        height, width, _, outputs = self.out.shape
-        for top in range(0, height, self.strip):
-            rows = min(self.strip, height - top)
-            patches = self.patches[: rows * width * len(self.filters)]
-            layout = (self.size, self.size, self.inputs, rows, width)
-            loops.gather_patches(planes, self.size, top, patches.reshape(layout))
-            out = self.out[top : top + rows].reshape(-1, outputs)
-            np.matmul(patches.reshape(len(self.filters), -1).T, self.filters, out=out)
+    def _strips(self, maps: Array) -> Iterator[tuple[slice, Array]]:
+        """Some output rows and their patches, one in each column, until all rows are done."""
+        height, _, images, inputs = maps.shape
+        planes = np.ascontiguousarray(maps.transpose(3, 0, 1, 2)).reshape(inputs, height, -1)
+        row_values = self.width * images * len(self.filters)
+        strip = max(1, STRIP_VALUES // row_values)
+        buffer = np.empty(strip * row_values, np.float32)
+        for top in range(0, self.height, strip):
+            rows = min(strip, self.height - top)
+            patches = buffer[: rows * row_values].reshape(self.size, self.size, inputs, rows, -1)
+            loops.gather_patches(planes, top, images, patches)
+            yield slice(top, top + rows), patches.reshape(len(self.filters), -1)
+
+    def __call__(self, maps: Array) -> Array:
+        outputs = self.filters.shape[1]
+        out = np.empty((self.height, self.width, maps.shape[2], outputs), np.float32)
+        for rows, patches in self._strips(maps):
+            np.matmul(patches.T, self.filters, out=out[rows].reshape(-1, outputs))
+        return out
+
+    def adjoint(self, maps: Array, grad: Array) -> tuple[None, Array]:
+        """The bank's gradient alone: this is for a first stage, whose input is the image."""
+        total = np.zeros_like(self.filters)
+        for rows, patches in self._strips(maps):
+            total += patches @ grad[rows].reshape(-1, grad.shape[3])
+        return None, total.reshape(self.bank_shape)
 
 
 def _waves(length: int, frequencies: int, positions: int) -> tuple[Array, Array]:
@@ -51,46 +65,78 @@ def _interleave(*planes: Array) -> Array:
     return np.stack(planes, axis=1).reshape(-1, planes[0].shape[1]).astype(np.float32)
 
 
+def _turns(length: int, positions: int) -> tuple[Array, Array]:
+    """The rows that give the real and imaginary part of a DFT, from both parts side by side."""
+    cos, sin = _waves(length, length, positions)
+    return np.hstack([cos, sin]), np.hstack([-sin, cos])
+
+
 class SpectralConvolution:
     """One product of inputs by outputs at each frequency. Best with many small input maps.
 
     A valid convolution wraps around nowhere, so the transforms have the maps' own size. At such
-    sizes a DFT is fastest as a matrix product. A complex product takes three real ones, after
-    Gauss: (a + ib)(c + id) = (k1 - k3) + i(k1 + k2), with k1 = (a + b)c, k2 = a(d - c) and
-    k3 = b(c + d). The sums on either side are folded into the transforms' matrices.
+    sizes a DFT is fastest as a matrix product: `down` the columns, `across` the rows, and after
+    the product `back` and `up`. A complex product takes three real ones, after Gauss:
+    (a + ib)(c + id) = (k1 - k3) + i(k1 + k2), with k1 = (a + b)c, k2 = a(d - c) and k3 = b(c + d).
+    The sums on either side are folded into those matrices, so the adjoints are their transposes.
     """
+
+    group = sys.maxsize
 
     def __init__(self, bank: Array, shape: Shape) -> None:
         height, width, _ = shape
-        size, half = len(bank), height // 2 + 1
+        self.bank_shape, size, half = bank.shape, len(bank), height // 2 + 1
         cos, sin = _waves(height, half, height)
         self.down = _interleave(cos, -sin)
+        self.bank_down = self.down[:, :size].copy()
         # Each frequency stands for its mirror image too, unless it is its own.
         count = np.where(2 * np.arange(half) % height == 0, 1, 2)[:, None] / (height * width)
         self.up = _interleave(count * cos, -count * sin)[:, : height - size + 1].T.copy()
-        vertical = (cos + 1j * sin)[:, :size].astype(np.complex64)
 
-        cos, sin = _waves(width, width, width)
-        real, imaginary = np.hstack([cos, sin]), np.hstack([-sin, cos])
+        real, imaginary = _turns(width, width)
         self.across = _interleave(real + imaginary, real, imaginary)
-        cos_kept, sin_kept = cos[:, : width - size + 1], sin[:, : width - size + 1]
-        real, imaginary = np.hstack([cos_kept, sin_kept]), np.hstack([-sin_kept, cos_kept])
+        real, imaginary = _turns(width, width - size + 1)
         self.back = _interleave(real + imaginary, imaginary, -real).T.copy()
-        horizontal = (cos + 1j * sin)[:, :size].astype(np.complex64)
+        real, imaginary = _turns(width, size)  # Correlation takes the conjugate: d = -imaginary.
+        self.bank_across = _interleave(real, -imaginary - real, real - imaginary)
 
         self.spectra = np.empty((half, 3 * width, *bank.shape[2:]), np.float32)
-        for k, rows in enumerate(np.tensordot(vertical, bank.astype(np.complex64), 1)):
-            spectrum = np.tensordot(horizontal, rows, 1)
-            c, d = spectrum.real, spectrum.imag
-            self.spectra[k, 0::3], self.spectra[k, 1::3], self.spectra[k, 2::3] = c, d - c, c + d
+        self.load(bank)
 
-    def __call__(self, maps: Array) -> Iterator[Array]:
+    def load(self, bank: Array) -> None:
+        half, planes, size = *self.spectra.shape[:2], len(bank)
+        columns = self.bank_down @ bank.reshape(size, -1).astype(np.float32, copy=False)
+        out = self.spectra.reshape(half, planes, -1)
+        np.matmul(self.bank_across, columns.reshape(half, 2 * size, -1), out=out)
+
+    def _input_spectra(self, maps: Array) -> Iterator[Array]:
         height, width, images, inputs = maps.shape
-        half, planes, _, outputs = self.spectra.shape
+        columns = (self.down @ maps.reshape(height, -1)).reshape(-1, 2 * width, images * inputs)
+        return ((self.across @ column).reshape(-1, images, inputs) for column in columns)
+
+    def __call__(self, maps: Array) -> Array:
+        (half, planes, _, outputs), images = self.spectra.shape, maps.shape[2]
         mixed = np.empty((planes, images, outputs), np.float32)
         restored = np.empty((half, len(self.back), images * outputs), np.float32)
-        columns = (self.down @ maps.reshape(height, -1)).reshape(-1, 2 * width, images * inputs)
-        for k, filters in enumerate(self.spectra):
-            np.matmul((self.across @ columns[k]).reshape(-1, images, inputs), filters, out=mixed)
-            np.matmul(self.back, mixed.reshape(len(mixed), -1), out=restored[k])
-        yield (self.up @ restored.reshape(2 * half, -1)).reshape(len(self.up), -1, images, outputs)
+        for k, spectrum in enumerate(self._input_spectra(maps)):
+            np.matmul(spectrum, self.spectra[k], out=mixed)
+            np.matmul(self.back, mixed.reshape(planes, -1), out=restored[k])
+        return (self.up @ restored.reshape(2 * half, -1)).reshape(len(self.up), -1, images, outputs)
+
+    def adjoint(self, maps: Array, grad: Array) -> tuple[Array, Array]:
+        """The gradients of the maps and of the bank."""
+        (half, planes, inputs, outputs), images = self.spectra.shape, maps.shape[2]
+        restored = (self.up.T @ grad.reshape(len(grad), -1)).reshape(half, len(self.back), -1)
+        d_columns = np.empty((half, self.across.shape[1], images * inputs), np.float32)
+        d_bank = np.empty((half, self.bank_across.shape[1], inputs * outputs), np.float32)
+        d_filters = np.empty_like(self.spectra[0])
+        for k, spectrum in enumerate(self._input_spectra(maps)):
+            mixed = (self.back.T @ restored[k]).reshape(planes, images, outputs)
+            d_spectrum = mixed @ self.spectra[k].transpose(0, 2, 1)
+            np.matmul(self.across.T, d_spectrum.reshape(planes, -1), out=d_columns[k])
+            np.matmul(spectrum.transpose(0, 2, 1), mixed, out=d_filters)
+            np.matmul(self.bank_across.T, d_filters.reshape(planes, -1), out=d_bank[k])
+        return (
+            (self.down.T @ d_columns.reshape(2 * half, -1)).reshape(maps.shape),
+            (self.bank_down.T @ d_bank.reshape(2 * half, -1)).reshape(self.bank_shape),
+        )

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from stretchnet.common import Json, StretchnetError
+import numpy as np
+
+from stretchnet.common import Array, Json, StretchnetError
 
 Shape: TypeAlias = tuple[int, int, int]  # height, width, maps
 Border: TypeAlias = Literal["reweight", "zero"]
@@ -36,7 +38,34 @@ class Stage:
         return (self.convolved(length) - self.pool_size) // self.pool_stride + 1
 
 
+class Filters(NamedTuple):
+    """One stage's weights."""
+
+    bank: Array  # (size, size, inputs, maps)
+    gain: Array  # (maps,)
+
+    @classmethod
+    def of(cls, bank: Array) -> "Filters":
+        """With a gain of 1."""
+        return cls(bank, np.ones(bank.shape[3], bank.dtype))
+
+
 Network: TypeAlias = Sequence[Stage]
+Weights: TypeAlias = Sequence[Filters]
+
+
+def pack(weights: Weights) -> dict[str, Array]:
+    """The weights as `bank0`, `gain0`, `bank1` and so on."""
+    return {
+        f"{name}{i}": array
+        for i, own in enumerate(weights)
+        for name, array in own._asdict().items()
+    }
+
+
+def unpack(arrays: dict[str, Array]) -> Weights:
+    depth = sum(name.startswith("bank") for name in arrays)
+    return [Filters(arrays[f"bank{i}"], arrays[f"gain{i}"]) for i in range(depth)]
 
 
 def build_network(settings: Sequence[Json]) -> Network:

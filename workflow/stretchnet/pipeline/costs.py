@@ -64,26 +64,86 @@ class Costs:
 
     def learn_filters(self) -> Cost:
         filters, weights = self.settings["filters"], math.prod(self._basis())
-        cases = filters.get("patches", self.train) if filters["method"] == "rbm" else 0
-        seconds = cases * filters.get("epochs", 0) * (5e-6 + 10 * weights / FLOPS)
+        cases = filters.get("patches", self.train) if filters["method"] != "identity" else 0
+        seconds = cases * filters.get("epochs", 1) * (5e-6 + 10 * weights / FLOPS)
         data = 12 * (cases if self.network else self.train) * self._basis()[0]
         return Cost(seconds, data + 24 * weights, 4 * weights)
 
-    def kernel_shard(self) -> Cost:
+    def _forward(self) -> tuple[float, float, int]:
+        """An image's seconds, a batch's bytes, and the number of outputs."""
         chain = shapes(self.network, self.shape)
         flops = buffers = 0.0
         for stage, (height, width, inputs) in zip(self.network, chain, strict=False):
             outputs = stage.convolved(height) * stage.convolved(width) * stage.maps
+            flops += outputs * (40 + 25 * stage.tanh)
             if inputs >= SPECTRAL_INPUTS:
-                flops += height * width * stage.maps * (3 * inputs + 6 * width) + 40 * outputs
+                flops += height * width * stage.maps * (3 * inputs + 6 * width)
                 buffers += height * width * stage.maps * (8 * inputs + 10 * self.batch_size)
             else:
-                flops += outputs * (2 * stage.size**2 * inputs + 40)
+                flops += outputs * 2 * stage.size**2 * inputs
                 buffers += 4 * outputs
         buffers += 12 * self.batch_size * max(map(math.prod, chain))
-        features = self.images * math.prod(chain[-1])
-        seconds = (self.images * flops + 1.5 * features * self.train) / FLOPS
+        return 1e-4 + flops / FLOPS, buffers, math.prod(chain[-1])
+
+    def kernel_shard(self) -> Cost:
+        each, buffers, outputs = self._forward()
+        features = self.images * outputs
+        seconds = self.images * each + 1.5 * features * self.train / FLOPS
         return Cost(seconds, buffers + 5 * features + 4 * self.entries, 4 * self.entries)
+
+    def learn_weights(self) -> Cost:
+        filters, seconds = self.settings["filters"], 0.0
+        if filters["method"] == "random":
+            return Cost()
+        each, buffers, _ = self._forward()
+        for depth, (stage, shape) in enumerate(
+            zip(self.network, shapes(self.network, self.shape), strict=False)
+        ):
+            weights = stage.size**2 * shape[2] * stage.maps
+            patches = filters.get("later_patches" if depth else "patches", 0)
+            seconds += (
+                patches * (2e-5 + 20 * weights / FLOPS) + bool(depth) * min(self.train, 1000) * each
+            )
+        return Cost(seconds, buffers + min(800e6, 16 * self.train * self.pixels + 50e6))
+
+    def _span(self, images: int) -> Cost:
+        """The features of that many images, in the span of the training images'."""
+        each, buffers, outputs = self._forward()
+        rank = min(outputs, self.train)
+        seconds = images * each + (2 * images * outputs * rank + 8 * rank**3) / FLOPS
+        return Cost(seconds, buffers + 4.5 * images * outputs + 16 * rank**2 + 12 * images * rank)
+
+    def extract_features(self) -> Cost:
+        return self._span(self.images)  # Its file is temporary.
+
+    def pyramid_kernel(self) -> Cost:
+        each, buffers, _ = self._forward()
+        seconds = 15 + 1.4 * self.images * each + 1e-7 * self.entries
+        return Cost(
+            seconds, buffers + 500e6 + 8e4 * self.images + 4 * self.entries, 4 * self.entries
+        )
+
+    def refine_network(self) -> Cost:
+        """If it runs to its cap on epochs."""
+        (each, buffers, outputs), start = self._forward(), self._span(self.train)
+        settings, weights = self.settings["refinement"], outputs * self.classes
+        step = 3 * each + 1e-8 * weights / settings["minibatch"]
+        seconds = (settings["epochs"] + settings["refit_epochs"]) * self.train * step
+        kept = 8 * settings["minibatch"] * self.pixels * self.network[0].maps + 2 * buffers
+        working = max(start.working_bytes + self._logistic(1).working_bytes, kept + 60 * weights)
+        return Cost(start.work_seconds + seconds, working, 8 * weights)
+
+    def score_network(self) -> Cost:
+        each, buffers, outputs = self._forward()
+        passes = 1 + bool(self.settings["refinement"]["refit_epochs"])
+        return Cost(passes * self.test * each, buffers + 16 * outputs * self.classes)
+
+    def _logistic(self, count: int) -> Cost:
+        rank = min(self._forward()[2], self.train)
+        seconds = (
+            count * 60 * rank * (self.classes * (4 * self.train / FLOPS + 6e-8) + 1e-9 * self.train)
+        )
+        return Cost(seconds, rank * (4 * self.images + 16 * self.train + 200 * self.classes))
 
     def average_kernel(self) -> Cost:
         seconds = self.entries * (ENTRY_SECONDS + 8e-9 * self.settings["iterations"])
@@ -97,6 +157,8 @@ class Costs:
 
     def _kernel(self) -> tuple[float, float]:
         """The bytes that the final kernel takes, and the seconds to get one entry from it."""
+        if self.settings["classifier"]["method"] == "logistic":
+            return 4 * self.images * min(self._forward()[2], self.train), 0
         if self.network:
             return 4 * self.entries, ENTRY_SECONDS / 2
         width = min(self._basis())
@@ -105,6 +167,8 @@ class Costs:
     def _fit(self, count: int) -> Cost:
         """Fitting `count` values of C, on each block once."""
         classifier, (stored, entry_seconds) = self.settings["classifier"], self._kernel()
+        if classifier["method"] == "logistic":
+            return self._logistic(count)
         pairwise = classifier["scheme"] == "one_vs_one"
         blocks, problems = (math.comb(self.classes, 2), 1) if pairwise else (1, self.classes)
         side = 2 * self.train / self.classes if pairwise else self.train
@@ -114,15 +178,21 @@ class Costs:
         if classifier["method"] == "ridge":
             solve, working = side**3 / FLOPS, 2 * block_bytes
         else:
-            solve = problems * (1e-3 + side**2 * ENTRY_SECONDS / 3)
+            solve = problems * (1e-3 + side**2 * ENTRY_SECONDS / 8)
             working = block_bytes + min(block_bytes, 200e6)  # libsvm's cache.
         seconds = blocks * (side**2 * entry_seconds / 2 + count * solve)
         return Cost(seconds, stored + working + self._prediction_bytes())
 
     def _prediction_bytes(self) -> float:
         pairwise = self.settings["classifier"]["scheme"] == "one_vs_one"
-        return 1024 * (
-            12 * self.train / self.classes + 32 * self.classes**2 if pairwise else 12 * self.train
+        return (
+            (self.settings["classifier"]["method"] != "logistic")
+            * 1024
+            * (
+                12 * self.train / self.classes + 32 * self.classes**2
+                if pairwise
+                else 12 * self.train
+            )
         )
 
     def train_classifier(self) -> Cost:

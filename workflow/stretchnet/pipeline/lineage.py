@@ -5,12 +5,11 @@ files were made from. A change upstream could then leave old scores standing und
 So every step takes a digest of its whole lineage as a parameter.
 """
 
-from functools import cache
-
 from stretchnet.common import Json
 from stretchnet.files import digest
 from stretchnet.pipeline.digests import code_digest
 
+KERNEL = "whichever rule makes the experiment's kernel"
 # For each rule, the rules that it reads from, and the settings that it adds to theirs.
 STEPS: dict[str, tuple[list[str], list[str]]] = {
     "preprocess": ([], ["content", "dataset.source", "dataset.preprocess"]),
@@ -19,7 +18,12 @@ STEPS: dict[str, tuple[list[str], list[str]]] = {
     "kernel_shard": (["learn_filters"], ["network"]),
     "average_kernel": (["kernel_shard"], ["iterations"]),
     "exact_kernel": (["learn_filters"], []),
-    "train_classifier": (["average_kernel", "exact_kernel"], ["classifier", "dataset.metric"]),
+    "learn_weights": (["split"], ["filters", "network"]),
+    "extract_features": (["learn_weights"], []),
+    "pyramid_kernel": (["learn_weights"], []),
+    "refine_network": (["learn_weights"], ["classifier", "refinement", "dataset.metric"]),
+    "score_network": (["refine_network"], []),
+    "train_classifier": ([KERNEL], ["classifier", "dataset.metric"]),
     "score_classifier": (["train_classifier"], []),
     "score_iterations": (["train_classifier"], ["curve"]),
 }
@@ -31,17 +35,15 @@ def look_up(settings: Json, key: str) -> object:
     return look_up(settings.get(head, {}), rest) if rest else settings.get(head)
 
 
-@cache
-def _ancestry(rule: str, unused: str) -> frozenset[str]:
-    parents = (parent for parent in STEPS[rule][0] if parent != unused)
-    return frozenset([rule]).union(*(_ancestry(parent, unused) for parent in parents))
+def kernel_rule(settings: Json) -> str:
+    if settings.get("stretch", True):
+        return "average_kernel" if settings["network"] else "exact_kernel"
+    return "pyramid_kernel" if "pyramid_words" in settings["classifier"] else "extract_features"
 
 
 def lineage_digest(rule: str, settings: Json) -> str:
-    unused = "exact_kernel" if settings.get("network") else "average_kernel"
-    return digest(
-        {
-            step: [code_digest(step), *(look_up(settings, key) for key in STEPS[step][1])]
-            for step in _ancestry(rule, unused)
-        }
-    )
+    parents, keys = STEPS[rule]
+    earlier = [
+        lineage_digest(kernel_rule(settings) if p == KERNEL else p, settings) for p in parents
+    ]
+    return digest(code_digest(rule), [look_up(settings, key) for key in keys], earlier)

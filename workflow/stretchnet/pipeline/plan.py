@@ -10,6 +10,8 @@ from stretchnet.data.sources import sources
 from stretchnet.data.verify import verify
 from stretchnet.pipeline.costs import Cost, Costs
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest
+from stretchnet.pipeline.lineage import kernel_rule
+from stretchnet.pipeline.searches import trial_names
 from stretchnet.pipeline.settings import changed_keys, filter_settings, load_settings, resolve
 
 PUBLISHED = Path("results/published")
@@ -21,7 +23,12 @@ class Plan:
     def __init__(self, config: Json) -> None:
         self.settings = load_settings(config)
         self.preset, self.seed = self.settings["preset"], self.settings["seed"]
-        self.experiments, self.figures = self.settings["experiments"], self.settings["figures"]
+        self.figures, self.searches = self.settings["figures"], self.settings["searches"]
+        self.rows = self.settings["experiments"]
+        trials = {
+            trial for name, search in self.searches.items() for trial in trial_names(name, search)
+        }
+        self.experiments = {name: row for name, row in self.rows.items() if name not in trials}
         self._digests: dict[str, str] = {}
         self.root = root = f"results/{self.preset}"
         self.LOGS = f"{root}/logs"
@@ -34,6 +41,12 @@ class Plan:
         self.SHARD = f"{kernels}/shard{{iteration}}.npz"
         self.AVERAGED = f"{kernels}/kernel{{iterations}}.npz"
         self.EXACT = f"{kernels}/exact_kernel.npz"
+        self.WEIGHTS = f"{kernels}/weights.npz"
+        self.FEATURES = f"{kernels}/features.npz"
+        self.PYRAMID = f"{kernels}/pyramid{{words}}.npz"
+        self.REFINED = f"{root}/models/{{experiment}}/refined{{draw}}.npz"
+        self.REFINED_SCORE = f"{root}/scores/{{experiment}}/refined{{draw}}.npz"
+        self.SEARCH = f"{root}/studies/{{search}}.json"
         self.MODEL = f"{root}/models/{{experiment}}/draw{{draw}}.npz"
         self.SCORE = f"{root}/scores/{{experiment}}/draw{{draw}}.npz"
         self.CURVE = f"{root}/scores/{{experiment}}/curve{{draw}}.npz"
@@ -52,7 +65,7 @@ class Plan:
     def _names(self, wildcards: Any) -> Json:
         """The wildcards, and the entries that their experiment names."""
         names = dict(wildcards.items())
-        return self.experiments[names["experiment"]] | names if "experiment" in names else names
+        return self.rows[names["experiment"]] | names if "experiment" in names else names
 
     def job_settings(self, wildcards: Any) -> Json:
         """As much of an experiment's resolved settings as the wildcards determine."""
@@ -84,10 +97,49 @@ class Plan:
     def file(self, pattern: str, wildcards: Any) -> str:
         return pattern.format(**self._names(wildcards))
 
-    def kernel(self, wildcards: Any) -> str:
-        return self.file(
-            self.AVERAGED if self.job_settings(wildcards)["network"] else self.EXACT, wildcards
+    def images(self, pattern: str, wildcards: Any) -> str:
+        """Data sets that differ only in their split share the images of the first of them."""
+        own = self.job_settings(wildcards)["dataset"]
+        first = next(
+            name
+            for name, other in self.settings["datasets"].items()
+            if all(other[key] == own[key] for key in ("source", "preprocess"))
         )
+        return pattern.format(dataset=first)
+
+    def kernel(self, wildcards: Any) -> str:
+        settings = self.job_settings(wildcards)
+        pattern = {
+            "average_kernel": self.AVERAGED,
+            "exact_kernel": self.EXACT,
+            "extract_features": self.FEATURES,
+            "pyramid_kernel": self.PYRAMID,
+        }[kernel_rule(settings)]
+        return pattern.format(
+            **self._names(wildcards), words=settings["classifier"].get("pyramid_words")
+        )
+
+    def tested(self, wildcards: Any) -> bool:
+        """Whether an experiment, and not just a search's trial, uses these features."""
+        keys = ("dataset", "network", "filters")
+        return any(
+            all(row[key] == wildcards[key] for key in keys) for row in self.experiments.values()
+        )
+
+    def trials(self, search: str) -> list[str]:
+        return trial_names(search, self.searches[search])
+
+    def trial_settings(self, wildcards: Any) -> list[Json]:
+        return [resolve(self.settings, trial) for trial in self.trials(wildcards.search)]
+
+    def trial_models(self, wildcards: Any) -> list[str]:
+        return [
+            (self.REFINED if "refinement" in self.rows[trial] else self.MODEL).format(
+                experiment=trial, draw=draw
+            )
+            for trial in self.trials(wildcards.search)
+            for draw in range(self.searches[wildcards.search]["draws"])
+        ]
 
     def shards(self, wildcards: Any) -> list[str]:
         """Those to average or, for an experiment, those that its curve needs."""
@@ -96,7 +148,9 @@ class Plan:
         return [self.SHARD.format(**names, iteration=t) for t in range(1, count + 1)]
 
     def scores(self, wildcards: Any) -> list[str]:
-        patterns = [self.SCORE] + [self.CURVE] * bool(self.job_settings(wildcards).get("curve"))
+        settings = self.job_settings(wildcards)
+        patterns = [self.REFINED_SCORE if "refinement" in settings else self.SCORE]
+        patterns += [self.CURVE] * bool(settings.get("curve"))
         draws = range(self.experiments[wildcards.experiment]["draws"])
         return [p.format(experiment=wildcards.experiment, draw=d) for d in draws for p in patterns]
 
@@ -118,10 +172,10 @@ class Plan:
         files |= {name: [self.FIGURE.format(figure=name)] for name in self.figures}
         for name in self.settings["datasets"]:
             files[f"data_{name}"] = [self.SPLIT.format(dataset=name, draw=0)]
-        groups = self.settings["targets"].items()
-        return files | {
-            name: [f for member in group for f in files[member]] for name, group in groups
-        }
+        files |= {name: [self.SEARCH.format(search=name)] for name in self.searches}
+        for name, group in self.settings["targets"].items():
+            files[name] = list(dict.fromkeys(file for member in group for file in files[member]))
+        return files
 
     def data_digest(self, name: str) -> str:
         if name not in self._digests:

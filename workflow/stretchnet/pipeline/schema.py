@@ -33,10 +33,10 @@ def suggest(word: object, known: Iterable[str]) -> str:
 def _typed_scalar(value: Any, kind: str) -> Any:
     if kind == "boolean":
         return BOOLEANS.get(str(value).lower(), value)
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        return value
-    if kind == "string":
+    if kind == "string" and isinstance(value, int | float):
         return str(value)
+    if kind == "string" or isinstance(value, bool) or not isinstance(value, str | int | float):
+        return value
     if kind == "integer":
         with suppress(ValueError):
             return int(str(value))

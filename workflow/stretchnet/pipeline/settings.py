@@ -1,6 +1,7 @@
 """Lays the user's configuration over a preset, and resolves each experiment's settings."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import yaml
@@ -11,13 +12,15 @@ from stretchnet.data.sources import sources
 from stretchnet.network.layers import WINDOW_RADIUS
 from stretchnet.network.stages import Shape, build_network, shapes
 from stretchnet.pipeline.schema import checked, refuse, suggest
+from stretchnet.pipeline.searches import REFERENCES, with_trials
 
-# Each key of an experiment that names an entry of another table.
-REFERENCES = {
-    "dataset": "datasets",
-    "network": "networks",
-    "filters": "filters",
-    "classifier": "classifiers",
+_RBM_KEYS = ["visible", "epochs", "learning_rate", "momentum", "weight_decay"]
+FILTER_KEYS = {
+    "identity": ["centre"],
+    "rbm": ["centre", "units", "patches", "minibatch", *_RBM_KEYS],
+    "psd": ["centre", "units", "patches", "minibatch", "later_patches", "sparsity", "step_size"],
+    "random": ["scale"],
+    "gabor": ["scale"],
 }
 
 
@@ -41,20 +44,30 @@ def image_shape(dataset: Json) -> Shape:
 
 def _unknown_names(settings: Json) -> Iterator[str]:
     experiments = settings["experiments"]
-    uses = [
-        (key, name, sources()) for key in ("accept_unverified", "mirrors") for name in settings[key]
-    ]
-    uses += [
-        (f"datasets.{n}.source", d["source"], sources()) for n, d in settings["datasets"].items()
-    ]
+    uses: list[tuple[str, str, Iterable[str]]] = []
+    for key in "accept_unverified", "mirrors":
+        uses += [(key, name, sources()) for name in settings[key]]
+    for name, dataset in settings["datasets"].items():
+        uses.append((f"datasets.{name}.source", dataset["source"], sources()))
     for name, row in experiments.items():
-        uses += [(f"experiments.{name}.{k}", row[k], settings[t]) for k, t in REFERENCES.items()]
+        uses += [
+            (f"experiments.{name}.{k}", row[k], settings[t])
+            for k, t in REFERENCES.items()
+            if k in row
+        ]
+    for name, search in settings["searches"].items():
+        uses.append((f"searches.{name}.experiment", search["experiment"], experiments))
+        if row := experiments.get(search["experiment"]):
+            keys = [search["setting"], *search["held"]]
+            uses += [
+                (f"searches.{name}", key.split(".")[0], row.keys() & REFERENCES) for key in keys
+            ]
     for name, figure in settings["figures"].items():
         uses += [(f"figures.{name}", shown, experiments) for shown in figure.get("experiments", [])]
+    targets = [*experiments, *settings["searches"], *settings["figures"]]
     for name, members in settings["targets"].items():
-        uses += [
-            (f"targets.{name}", member, experiments | settings["figures"]) for member in members
-        ]
+        uses += [(f"targets.{name}", member, targets) for member in members]
+        targets = [*targets, name]
     for place, name, known in uses:
         if name not in known:
             yield f"{place}: {name!r} is unknown. {suggest(name, known)}"
@@ -72,45 +85,84 @@ def _dataset_problems(dataset: Json) -> Iterator[str]:
         yield "split.validation_per_class: it must be less than train_per_class."
 
 
+def _experiment_problems(resolved: Json) -> Iterator[str]:
+    network, method, classifier = (
+        resolved["network"],
+        resolved["filters"]["method"],
+        resolved["classifier"],
+    )
+    try:
+        shapes(build_network(network), image_shape(resolved["dataset"]))
+    except StretchnetError as error:
+        yield f"{error}."
+    logistic, pyramid = classifier["method"] == "logistic", "pyramid_words" in classifier
+    if resolved.get("stretch", True):
+        if method in ("random", "gabor") or logistic or pyramid or "refinement" in resolved:
+            yield "its filters, classifier or refinement need `stretch: false`."
+    elif not network or method in ("rbm", "identity") or logistic == pyramid:
+        yield (
+            "`stretch: false` needs a network with stages; random, psd or gabor filters; and "
+            "either a logistic classifier or one with `pyramid_words`."
+        )
+    if "refinement" in resolved and not (logistic and len(classifier["c_grid"]) == 1):
+        yield "refinement needs a logistic classifier with one value in `c_grid`."
+    if "hidden_units" in classifier and "refinement" not in resolved:
+        yield "`hidden_units` needs a refinement."
+
+
 def _misfits(settings: Json) -> Iterator[str]:
     for name, dataset in settings["datasets"].items():
         yield from (f"datasets.{name}.{problem}" for problem in _dataset_problems(dataset))
-    for name in settings["experiments"].keys() & settings["figures"].keys():
-        yield f"figures.{name}: an experiment has that name too."
+    names = Counter(
+        name for table in ("experiments", "searches", "figures") for name in settings[table]
+    )
+    yield from (f"{name}: two targets have this name." for name, n in names.items() if n > 1)
     for name, row in settings["experiments"].items():
-        network = settings["networks"][row["network"]]
-        try:
-            shapes(build_network(network), image_shape(settings["datasets"][row["dataset"]]))
-        except StretchnetError as error:
-            yield f"experiments.{name}: {error}."
-        if network and settings["filters"][row["filters"]]["centre"]:
-            yield f"experiments.{name}: `centre` in its filters needs a network with no stages."
+        problems = list(_experiment_problems(resolve(settings, name)))
+        if settings["networks"][row["network"]] and settings["filters"][row["filters"]]["centre"]:
+            problems.append("`centre` in its filters needs a network with no stages.")
+        yield from (f"experiments.{name}: {problem}" for problem in problems)
+
+
+def _apply_shortcuts(settings: Json) -> None:
+    """Let the top-level `draws`, `iterations` and `c_grid` replace the entries' own."""
+    rows = settings["experiments"].values()
+    fixed_c = {row["classifier"] for row in rows if "refinement" in row}
+    choosing = [entry for name, entry in settings["classifiers"].items() if name not in fixed_c]
+    for entry in *rows, *settings["searches"].values(), *choosing:
+        shared = entry.keys() & settings.keys() & {"draws", "iterations", "c_grid"}
+        entry.update({key: settings[key] for key in shared})
 
 
 def load_settings(config: Json) -> Json:
+    """The typed and checked settings. Their `experiments` include the searches' trials."""
     preset = checked({"preset": config.get("preset")})["preset"]
     settings = checked(_overlay(_preset(preset), config))
     refuse(_unknown_names(settings))
+    _apply_shortcuts(settings)
+    settings = checked(with_trials(settings))
     refuse(_misfits(settings))
-    for table, keys in ("experiments", ("draws", "iterations")), ("classifiers", ("c_grid",)):
-        for entry in settings[table].values():
-            entry.update({key: settings[key] for key in keys if key in settings})
     return settings
 
 
 def filter_settings(entry: Json, convolutional: bool) -> Json:
     """An entry of `filters`, less the keys that have no effect."""
-    unused = {"centre" if convolutional else "patches"}
-    used = entry.keys() if entry["method"] == "rbm" else {"method", "centre"}
-    return {key: entry[key] for key in sorted(used - unused)}
+    unused = "centre" if convolutional else "patches" if entry["method"] == "rbm" else None
+    return {
+        key: entry[key]
+        for key in sorted(["method", *FILTER_KEYS[entry["method"]]])
+        if key != unused
+    }
 
 
 def resolve(settings: Json, experiment: str) -> Json:
     """Everything that decides the result of one draw of an experiment."""
     row = settings["experiments"][experiment]
-    resolved = {key: settings[table][row[key]] for key, table in REFERENCES.items()}
+    resolved = {key: settings[table][row[key]] for key, table in REFERENCES.items() if key in row}
     resolved["filters"] = filter_settings(resolved["filters"], bool(resolved["network"]))
-    if resolved["network"]:
+    if not row["stretch"]:
+        resolved["stretch"] = False
+    elif resolved["network"]:
         resolved["iterations"] = row["iterations"]
         resolved["curve"] = sorted({t for t in row["curve"] if t < row["iterations"]})
     return {"seed": settings["seed"], **resolved}

@@ -54,7 +54,10 @@ def shortfalls(record: Record) -> list[str]:
     ]
     maps = [stage["maps"] for stage in settings["network"]] or [settings["filters"].get("units", 0)]
     sizes += [("units", *pair) for pair in zip(maps, protocol.get("maps", []), strict=False)]
-    return [f"{ours} of {theirs} {what}" for what, ours, theirs in sizes if ours < theirs]
+    found = [f"{ours} of {theirs} {what}" for what, ours, theirs in sizes if ours < theirs]
+    if any(draw.get("hit_cap") for draw in record.draws):
+        found.append(f"stopped at the cap of {settings['refinement']['epochs']} epochs")
+    return found
 
 
 def status(claim: Claim, record: Record | None) -> str:

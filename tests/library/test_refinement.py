@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from stretchnet.common import StretchnetError
+from stretchnet.data.splits import Split
+from stretchnet.filters.fixed import fixed_weights
+from stretchnet.kernels.features import pooled_features
+from stretchnet.network.fast import FastNetwork
+from stretchnet.network.stages import Stage, pack
+from stretchnet.refinement.descent import Descent, Refinement, refine
+from stretchnet.refinement.start import initial_head
+from support import sample_digits, stored
+
+STAGE = {"tanh": True, "rectifier": "abs", "pool_size": 2, "pool_stride": 2}
+NETWORK = [Stage(4, 5, **STAGE), Stage(8, 5, fan_in=2, **STAGE)]
+SETTINGS = Refinement(3, 9, 1, 16, 0.01, 1, 0.9, 0.9)
+SOFTMAX = {"c_grid": [1], "max_steps": 100}
+
+
+@pytest.fixture
+def problem(tmp_path):
+    """A descent whose test images do not exist, and the parameters that it starts from."""
+    images, labels = sample_digits("train", 300)
+    store, rows = stored(tmp_path, images[..., None] / 255), np.arange(300)
+    split = Split(rows, labels.astype(int), rows >= 200, rows + 300, rows)
+    weights = fixed_weights(store, rows, NETWORK, {"method": "random", "scale": 1}, 0, 0)
+
+    def start(classifier=SOFTMAX):
+        features = pooled_features(
+            store, rows[:200], FastNetwork(NETWORK, weights, store.shape), 48
+        )
+        head = initial_head(features, labels[:200], 10, classifier, np.random.default_rng(0))
+        return {name: value.copy() for name, value in pack(weights).items()} | head
+
+    masks = {"bank1": weights[1].bank != 0}
+    return Descent(store, split, NETWORK, SETTINGS, masks, 1, "accuracy", 0, 0), start
+
+
+@pytest.mark.parametrize("classifier", [SOFTMAX, {"hidden_units": 30}])
+def test_refinement_lowers_the_loss_and_keeps_the_connections(problem, tmp_path, classifier):
+    descent, start = problem
+    state = refine(descent, lambda: start(classifier), tmp_path / "checkpoint", "a")
+    assert [row["epoch"] for row in state.history] == [0, 1, 2, 3]
+    assert state.history[-1]["validation_loss"] < 0.9 * state.history[0]["validation_loss"]
+    assert descent.summary(state)["hit_cap"]
+    before = start(classifier)
+    assert_array_equal(state.current["bank1"] != 0, before["bank1"] != 0)
+    unchanged = {name for name in before if np.array_equal(before[name], state.current[name])}
+    assert unchanged == {"mean", "scale"}
+
+
+def test_it_starts_from_the_fitted_classifier(problem, tmp_path):
+    assert refine(*problem, tmp_path / "checkpoint", "a").history[0]["validation"] > 60
+
+
+def test_it_stops_early_and_returns_to_its_best_epoch(problem, tmp_path, rng):
+    descent, start = problem
+    labels = descent.split.train_labels.copy()
+    labels[:200] = rng.permutation(labels[:200])  # Training can only spoil the fitted start.
+    descent.split = replace(descent.split, train_labels=labels)
+    descent.settings = replace(SETTINGS, epochs=20, patience=2, refit_epochs=0)
+    state = refine(descent, start, tmp_path / "checkpoint", "a")
+    assert (len(state.history), state.best_epoch, descent.summary(state)["hit_cap"]) == (
+        3,
+        0,
+        False,
+    )
+    np.testing.assert_equal(state.current, start())
+
+
+@pytest.mark.parametrize("finished", [1, 3, 4])
+def test_a_killed_run_resumes_to_the_same_weights(problem, tmp_path, monkeypatch, finished):
+    descent, start = problem
+    descent.settings = replace(SETTINGS, refit_epochs=2)
+    undisturbed = refine(descent, start, tmp_path / "other", "a")
+    epochs, real = [], descent._epoch
+
+    def epoch(*arguments):
+        epochs.append(arguments[-1])
+        if len(epochs) == finished + 1:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(descent, "_epoch", epoch)
+    with pytest.raises(KeyboardInterrupt):
+        refine(descent, start, tmp_path / "checkpoint", "a")
+    resumed = refine(descent, pytest.fail, tmp_path / "checkpoint", "a")
+    assert len(epochs) == 5 + 1
+    assert resumed.history == undisturbed.history
+    np.testing.assert_equal(resumed.current, undisturbed.current)
+    refine(descent, start, tmp_path / "checkpoint", "other settings")
+    assert len(epochs) == 5 + 1 + 5
+
+
+def test_divergence_names_the_settings(problem, tmp_path):
+    descent, start = problem
+    descent.settings = replace(SETTINGS, classifier_rate=1e6)
+    with pytest.raises(StretchnetError, match=r"diverged in epoch 1\. Lower `classifier_rate`"):
+        refine(descent, start, tmp_path / "checkpoint", "a")

@@ -1,0 +1,22 @@
+"""Write an unstretched network's outputs, as coordinates in the span of the training images'."""
+
+import numpy as np
+
+from stretchnet.data.splits import load_split
+from stretchnet.data.store import ImageStore
+from stretchnet.files import load_bundle
+from stretchnet.kernels.features import pooled_features
+from stretchnet.kernels.span import Span
+from stretchnet.network.fast import FastNetwork
+from stretchnet.network.stages import build_network, unpack
+from stretchnet.pipeline.job import running_job
+
+with running_job() as job:
+    store, (_, split) = ImageStore(job.input("images")), load_split(job.input("split"))
+    weights, batch = unpack(load_bundle(job.input("weights"))[1]), job.config["batch_size"]
+    network = FastNetwork(build_network(job.params.network), weights, store.shape)
+    span = Span(pooled_features(store, split.train, network, batch))
+    parts = [span.coordinates]
+    if job.params.tested:
+        parts.append(span.project(pooled_features(store, split.test, network, batch)))
+    job.save("kernel", {"kind": "linear"}, {"features": np.concatenate(parts)})

@@ -1,0 +1,79 @@
+"""Multinomial logistic regression with a penalty on its weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from stretchnet.common import Array
+from stretchnet.kernels.matrices import LinearKernel
+
+TOLERANCE = 1e-5  # The objective's relative fall in a step, below which the fit has converged.
+
+
+@dataclass
+class LinearMachine:
+    weights: Array  # (features, classes)
+    intercepts: Array
+    converged: bool = True
+
+    def predict(self, kernel: LinearKernel, labels: Array, rows: Array) -> Array:
+        return (kernel.features[rows] @ self.weights + self.intercepts).argmax(axis=1)
+
+
+def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
+    """The summed loss, and its gradient at the logits."""
+    logs, truth = log_softmax(logits, axis=1), (np.arange(len(labels)), labels)
+    # Floored, since tiny probabilities would be slow subnormal numbers in the products that follow.
+    grad = np.exp(np.maximum(logs, -40))
+    grad[truth] -= 1
+    return -float(logs[truth].sum(dtype=np.float64)), grad
+
+
+def _fit(
+    inputs: Array, labels: Array, penalty: Array, start: Array, max_steps: int
+) -> tuple[Array, bool]:
+    """L-BFGS, with each input rescaled by its curvature: inputs that are uncorrelated suit it."""
+    squares = np.einsum("ij,ij->j", inputs, inputs, dtype=np.float64)
+    chances = np.exp(log_softmax(inputs @ start.astype(inputs.dtype), axis=1))
+    stretch = (np.mean(chances * (1 - chances)) * squares + penalty + 1e-12)[:, None] ** -0.5
+
+    def objective(flat: Array) -> tuple[float, Array]:
+        weights = stretch * flat.reshape(start.shape)
+        loss, grad = cross_entropy(inputs @ weights.astype(inputs.dtype), labels)
+        pull = penalty[:, None] * weights
+        return loss + 0.5 * float(np.vdot(pull, weights)), (
+            stretch * (inputs.T @ grad + pull)
+        ).ravel()
+
+    options = {
+        "maxiter": max_steps,
+        "maxfun": 2 * max_steps,
+        "ftol": TOLERANCE,
+        "gtol": 0,
+        "maxcor": 5,
+    }
+    found = minimize(
+        objective, (start / stretch).ravel(), jac=True, method="L-BFGS-B", options=options
+    )
+    # Status 2 is a line search that rounding ended, which happens only at the optimum.
+    return stretch * found.x.reshape(start.shape), found.status != 1
+
+
+def fit_logistic(
+    features: Array, labels: Array, classes: int, grid: Sequence[float], max_steps: int
+) -> list[LinearMachine]:
+    """A machine for each C of a rising `grid`, each starting from the last.
+
+    It minimises the summed loss plus |W|^2 / 2C, for features scaled to a mean squared norm of 1.
+    """
+    scale = float(np.sqrt(np.sum(features**2, dtype=np.float64) / len(features))) or 1.0
+    inputs = np.hstack([features / scale, np.ones((len(features), 1), features.dtype)])
+    weights, machines = np.zeros((inputs.shape[1], classes)), []
+    for c in grid:
+        penalty = np.append(np.full(features.shape[1], 1 / c), 0)
+        weights, converged = _fit(inputs, labels, penalty, weights, max_steps)
+        machines.append(LinearMachine(weights[:-1] / scale, weights[-1], converged))
+    return machines

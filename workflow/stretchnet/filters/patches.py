@@ -1,0 +1,35 @@
+"""Random patches, flattened as a filter bank's rows are.
+
+Patches that are all zero, such as those in an image's padding, are passed over.
+"""
+
+import math
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from stretchnet.common import Array
+from stretchnet.data.store import ImageStore
+
+
+class PatchSource:
+    """Draws from maps of shape (images, height, width, maps) that are held in memory."""
+
+    def __init__(self, maps: Array, size: int, rng: np.random.Generator) -> None:
+        self.windows = sliding_window_view(maps, (size, size, maps.shape[3]), (1, 2, 3))[:, :, :, 0]
+        filled = sliding_window_view(maps.any(axis=3), size, axis=1).any(axis=3)
+        filled = sliding_window_view(filled, size, axis=2).any(axis=3)
+        self.places, self.rng = np.flatnonzero(filled if filled.any() else ~filled), rng
+
+    def __call__(self, count: int) -> Array:
+        places = np.unravel_index(self.rng.choice(self.places, count), self.windows.shape[:3])
+        return self.windows[places].reshape(count, -1)
+
+
+def sample_patches(
+    store: ImageStore, indices: Array, size: int, count: int, rng: np.random.Generator
+) -> Array:
+    """`count` patches, spread evenly over the images."""
+    each = math.ceil(count / len(indices))
+    patches = [PatchSource(image, size, rng)(each) for image in store.batches(indices, 1)]
+    return rng.permutation(np.concatenate(patches))[:count]

@@ -1,0 +1,72 @@
+"""The spatial pyramid match kernel, on each place's vector of map values."""
+
+from itertools import pairwise
+
+import numpy as np
+from numba import njit
+from sklearn.cluster import KMeans
+
+from stretchnet.common import Array, StretchnetError
+from stretchnet.data.store import ImageStore
+from stretchnet.network.fast import FastNetwork
+from stretchnet.progress import progress
+
+# Cells along a side, and the level's weight in quarters.
+LEVELS = ((1, 1), (2, 1), (4, 2))
+VOCABULARY_IMAGES = 480
+VECTORS_PER_WORD = 250
+
+
+def learn_words(
+    store: ImageStore, indices: Array, network: FastNetwork, words: int, rng: np.random.Generator
+) -> KMeans:
+    batches = store.batches(rng.permutation(indices)[:VOCABULARY_IMAGES], 48)
+    vectors = np.concatenate([network(b).reshape(-1, network.output_shape[2]) for b in batches])
+    vectors = np.unique(rng.permutation(vectors)[: VECTORS_PER_WORD * words], axis=0)
+    if len(vectors) < words:
+        raise StretchnetError(
+            f"`words` is {words}, but the maps hold {len(vectors)} distinct vectors."
+        )
+    return KMeans(words, n_init=1, max_iter=50, random_state=int(rng.integers(2**31))).fit(vectors)
+
+
+def histograms(assigned: Array, words: int) -> Array:
+    """From (images, height, width) word numbers to each image's weighted counts in all cells."""
+    counts = []
+    for cells, weight in LEVELS:
+        rows, columns = (
+            np.linspace(0, n, cells + 1).round().astype(int) for n in assigned.shape[1:]
+        )
+        for top, bottom in pairwise(rows):
+            for left, right in pairwise(columns):
+                cell = assigned[:, top:bottom, left:right].reshape(len(assigned), -1)
+                counts.append([weight * np.bincount(own, minlength=words) for own in cell])
+    return np.hstack(counts).astype(np.float32)
+
+
+def pyramids(
+    store: ImageStore, indices: Array, network: FastNetwork, words: KMeans, batch: int
+) -> Array:
+    found = []
+    for images in progress(
+        "batches", store.batches(indices, batch), total=-(-len(indices) // batch)
+    ):
+        maps = network(images)
+        assigned = words.predict(maps.reshape(-1, maps.shape[3])).reshape(maps.shape[:3])
+        found.append(histograms(assigned, words.n_clusters))
+    return np.concatenate(found)
+
+
+@njit(cache=True)
+def intersections(rows: Array, columns: Array) -> Array:
+    """The sum of the smaller counts, for each pair. Most counts are zero, and are skipped."""
+    out = np.zeros((len(rows), len(columns)), np.float32)
+    by_bin = np.ascontiguousarray(columns.T)
+    for start in range(0, len(rows), 32):  # These rows of `out` stay in cache.
+        for place in range(len(by_bin)):
+            for i in range(start, min(start + 32, len(rows))):
+                count = rows[i, place]
+                if count > 0:
+                    for j in range(len(columns)):
+                        out[i, j] += min(count, by_bin[place, j])
+    return out

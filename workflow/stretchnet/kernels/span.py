@@ -1,0 +1,44 @@
+"""Features in the span of the training set, where a linear model loses nothing and fits faster."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from stretchnet.common import Array
+from stretchnet.kernels.tiles import product_tiles
+
+NOISE = 1e-6  # Directions with less than this share of the largest variance are float32 rounding.
+
+
+def _products(left: Array, right: Array | None = None) -> Array:
+    out = np.zeros((len(left), len(left if right is None else right)), left.dtype)
+    for rows, columns, tile in product_tiles(left, right):
+        out[rows, columns] = tile
+    return out
+
+
+class Span:
+    """The principal axes of the training features, which it centres in place and keeps.
+
+    With more features than images, the axes are kept as combinations of the images.
+    """
+
+    def __init__(self, train: Array) -> None:
+        self.mean = train.mean(axis=0, dtype=np.float64).astype(train.dtype)
+        train -= self.mean
+        self.train, self.wide = train, train.shape[1] > len(train)
+        gram = _products(train if self.wide else train.T)
+        values, vectors = eigh(gram, lower=False, overwrite_a=True, driver="evd")
+        kept = values > NOISE * values[-1]
+        roots, vectors = np.sqrt(values[kept]), vectors[:, kept]
+        self.axes = vectors / roots if self.wide else vectors
+        self.coordinates = vectors * roots if self.wide else train @ vectors
+
+    def project(self, features: Array) -> Array:
+        """The coordinates of other images. It centres `features` in place."""
+        features -= self.mean
+        return (_products(features, self.train) if self.wide else features) @ self.axes
+
+    def lift(self, weights: Array) -> Array:
+        """Weights on the centred features that act as these do on the coordinates."""
+        lifted = self.axes @ weights.astype(self.axes.dtype)
+        return self.train.T @ lifted if self.wide else lifted

@@ -1,0 +1,1 @@
+"""Supervised refinement of a whole network, by stochastic gradient descent."""

@@ -1,0 +1,182 @@
+"""Minibatch SGD with momentum, early stopping, and a checkpoint after each epoch."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from stretchnet.classifiers.logistic import cross_entropy
+from stretchnet.classifiers.metrics import scores
+from stretchnet.common import Array, Json, StretchnetError
+from stretchnet.data.splits import Split
+from stretchnet.data.store import ImageStore
+from stretchnet.files import load_bundle, save_bundle
+from stretchnet.network.stages import Network
+from stretchnet.progress import progress
+from stretchnet.refinement.model import Parameters, Recogniser, logits
+from stretchnet.seeds import stream
+
+# A stage's gradient is cut so that one minibatch moves its weights by at most this share of their
+# norm. Gradients differ in scale by orders of magnitude between the architectures of Table 1.
+LARGEST_STEP = 0.02
+GROUPS = ("current", "velocity", "best")
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Refinement:
+    """As `workflow/schemas/config.yaml` describes it."""
+
+    epochs: int
+    patience: int
+    refit_epochs: int
+    minibatch: int
+    learning_rate: float
+    classifier_rate: float
+    momentum: float
+    decay: float
+
+
+@dataclass
+class State:
+    """All that the next epoch depends on. `history` starts with epoch 0, before any step."""
+
+    current: Parameters
+    velocity: Parameters = field(default_factory=dict)
+    best: Parameters = field(default_factory=dict)
+    history: list[Json] = field(default_factory=list)
+    refitted: int = 0
+
+    @property
+    def best_epoch(self) -> int:
+        ranked = max(self.history, key=lambda row: (row["validation"], -row["validation_loss"]))
+        return ranked["epoch"]
+
+    def arrays(self) -> dict[str, Array]:
+        return {f"{g}.{name}": value for g in GROUPS for name, value in getattr(self, g).items()}
+
+
+def named(arrays: dict[str, Array], group: str) -> Parameters:
+    """One of a state's sets of parameters, from its `arrays`."""
+    return {
+        key.partition(".")[2]: value for key, value in arrays.items() if key.startswith(f"{group}.")
+    }
+
+
+@dataclass
+class Descent:
+    store: ImageStore
+    split: Split
+    network: Network
+    settings: Refinement
+    masks: Parameters  # Each bank's connection table.
+    c: float
+    metric: str
+    seed: int
+    draw: int
+
+    def _step(self, state: State, gradients: Parameters, pace: float, penalty: float) -> None:
+        for name, gradient in gradients.items():
+            value = state.current[name]
+            if name.startswith(("bank", "gain")):
+                step = gradient * self.masks.get(name, 1) * (pace * self.settings.learning_rate)
+                limit = pace * LARGEST_STEP * (1 - self.settings.momentum) * np.linalg.norm(value)
+                step *= min(1, limit / max(np.linalg.norm(step), 1e-30))
+            else:
+                step = gradient + penalty * value if value.ndim == 2 else gradient
+                # The hidden layer's and the biases' inputs are not scaled to a norm of 1.
+                crowded = name == "output" and "hidden" in gradients
+                share = 1 / len(value) if crowded else 1 if value.ndim == 2 else 0.01
+                step *= pace * share * self.settings.classifier_rate
+            velocity = state.velocity.setdefault(name, np.zeros_like(value))
+            velocity *= self.settings.momentum
+            velocity += step
+            value -= velocity
+
+    def _epoch(self, state: State, rows: Array, epoch: int) -> float:
+        """One pass over the training `rows`. Returns the mean loss along the way."""
+        order = stream("order", self.seed, self.draw, epoch, state.refitted).permutation(rows)
+        size, pace = self.settings.minibatch, self.settings.decay ** (epoch - 1)
+        model, total = Recogniser(self.network, state.current, self.store.shape), 0.0
+        starts = progress(f"epoch {epoch}", range(0, len(order), size))
+        for start, images in zip(
+            starts, self.store.batches(self.split.train[order], size), strict=True
+        ):
+            labels = self.split.train_labels[order[start : start + size]]
+            with np.errstate(over="ignore", invalid="ignore"):
+                loss, gradients = model.gradients(state.current, images, labels)
+                self._step(state, gradients, pace, 1 / (self.c * len(rows)))
+            if not loss < 1e3:
+                raise StretchnetError(
+                    f"Refinement diverged in epoch {epoch}. Lower `classifier_rate` (now "
+                    f"{self.settings.classifier_rate:g}) or `learning_rate` (now "
+                    f"{self.settings.learning_rate:g}) in its entry under `refinements`."
+                )
+            total += loss * len(labels)
+        return total / len(rows)
+
+    def _validate(self, state: State, loss: float | None) -> None:
+        held_out = self.split.held_out
+        labels = self.split.train_labels[held_out]
+        found = logits(self.network, state.current, self.store, self.split.train[held_out])
+        row = {
+            "epoch": len(state.history),
+            "loss": loss and round(loss, 5),
+            "validation_loss": round(cross_entropy(found, labels)[0] / len(labels), 5),
+            "validation": scores(labels, found.argmax(axis=1))[self.metric],
+        }
+        log.debug("%s", row)
+        state.history.append(row)
+        if state.best_epoch == row["epoch"]:
+            state.best = {name: value.copy() for name, value in state.current.items()}
+
+    def stalled(self, state: State) -> bool:
+        return len(state.history) - 1 - state.best_epoch >= self.settings.patience
+
+    def summary(self, state: State) -> Json:
+        """What a record says of the training."""
+        score = state.history[state.best_epoch]["validation"]
+        return {
+            "c": self.c,
+            "converged": True,
+            "validation": [{"c": self.c, "score": score, "converged": True}],
+            "epochs": state.history,
+            "best_epoch": state.best_epoch,
+            "hit_cap": not self.stalled(state),
+            "refit_epochs": state.refitted,
+        }
+
+    def advance(self, state: State) -> bool:
+        """Do the next epoch, if there is one. At the end, `current` is the final model."""
+        if not state.history:
+            self._validate(state, None)
+        elif len(state.history) <= self.settings.epochs and not self.stalled(state):
+            rows = np.flatnonzero(~self.split.held_out)
+            self._validate(state, self._epoch(state, rows, len(state.history)))
+        else:
+            if not state.refitted:
+                state.current, state.velocity = {k: v.copy() for k, v in state.best.items()}, {}
+            if state.refitted == self.settings.refit_epochs:
+                return False
+            state.refitted += 1
+            self._epoch(state, np.arange(len(self.split.train)), state.best_epoch + state.refitted)
+        return True
+
+
+def refine(
+    descent: Descent, start: Callable[[], Parameters], checkpoint: Path, identity: str
+) -> State:
+    """Run to the end, from the checkpoint if there is one of this `identity`."""
+    meta, arrays = load_bundle(checkpoint) if checkpoint.exists() else ({}, {})
+    if meta.get("identity") == identity:
+        current, velocity, best = (named(arrays, group) for group in GROUPS)
+        state = State(current, velocity, best, meta["history"], meta["refitted"])
+        log.info("Resuming after epoch %d.", len(state.history) - 1 + state.refitted)
+    else:
+        state = State(start())
+    while descent.advance(state):
+        meta = {"identity": identity, "history": state.history, "refitted": state.refitted}
+        save_bundle(checkpoint, meta, state.arrays())
+    return state
