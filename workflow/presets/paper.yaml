@@ -208,8 +208,33 @@ figures:
     kind: iterations
     title: Accuracy against iterations of stretching (Figure 4 of the 2014 paper)
     experiments: [caltech_sdn, caltech_sdn_ridge]
-  comparison: {kind: comparison, title: Measured and published accuracy}
-  validation: {kind: validation, title: How C was chosen}
+  comparison: {kind: comparison, title: Measured and published accuracy, experiments: ['*_sdn*']}
+  validation: {kind: validation, title: How C was chosen, experiments: ['*_sdn*']}
+  multistage_table1:
+    {kind: table1, title: "Table 1 of the 2009 paper", experiments: [table1_*]}
+  multistage_scatter:
+    {kind: scatter, title: "Table 1 of the 2009 paper, cell by cell", experiments: [table1_*]}
+  multistage_refinement:
+    {kind: refinement, title: The course of supervised refinement, experiments: [table1_R+R+_*]}
+  multistage_figure1:
+    kind: stage
+    title: One stage, layer by layer (Figure 1 of the 2009 paper)
+    experiments: [table1_U_abs_n_avg]
+  multistage_figure2:
+    kind: examples
+    title: Examples of the data (Figure 2 of the 2009 paper)
+    experiments: [norb_random_20]
+  multistage_figure3:
+    kind: training_size
+    title: Error against training size (Figure 3 of the 2009 paper)
+    experiments: [norb_*]
+  multistage_figure4:
+    kind: stimuli
+    title: Filters and optimal stimuli (Figure 4 of the 2009 paper)
+    experiments: [table1_R_abs_n_avg, table1_U_abs_n_avg, table1_U+U+_abs_n_avg]
 
 targets:
   caltech_sdn: [caltech_sdn, caltech_sdn_ridge, stretching_figure4]
+  table1_fixed: [table1_R_*, table1_RR_*, table1_U_*, table1_UU_*, table1_G*]
+  table1_refined: [table1_*+_*]
+  multistage: [table1_*, RR_relu_n_avg, norb_*, mnist_refined, '*_sparsity', multistage_*]

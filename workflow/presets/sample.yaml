@@ -87,5 +87,31 @@ figures:
     kind: iterations
     title: Accuracy against iterations of stretching (after Figure 4 of the 2014 paper)
     experiments: [fashion_sdn, fashion_sdn_ridge]
-  comparison: {kind: comparison, title: Measured accuracy}
-  validation: {kind: validation, title: How C was chosen}
+  comparison: {kind: comparison, title: Measured accuracy, experiments: ['*_sdn*', fashion_identity]}
+  validation: {kind: validation, title: How C was chosen, experiments: ['*_sdn*', fashion_identity]}
+  multistage_table1:
+    {kind: table1, title: "After Table 1 of the 2009 paper", experiments: [table1_*]}
+  multistage_scatter:
+    {kind: scatter, title: "After Table 1 of the 2009 paper, cell by cell", experiments: [table1_*]}
+  multistage_refinement:
+    {kind: refinement, title: The course of supervised refinement, experiments: [table1_R+R+_*]}
+  multistage_figure1:
+    kind: stage
+    title: One stage, layer by layer (after Figure 1 of the 2009 paper)
+    experiments: [table1_U_pmk]
+  multistage_figure2:
+    kind: examples
+    title: Examples of the data (after Figure 2 of the 2009 paper)
+    experiments: [fashion_RR_20]
+  multistage_figure3:
+    kind: training_size
+    title: Error against training size (after Figure 3 of the 2009 paper)
+    experiments: ['*_20', table1_RR_abs_n_avg, table1_R+R+_abs_n_avg]
+  multistage_figure4:
+    kind: stimuli
+    title: Filters and optimal stimuli (after Figure 4 of the 2009 paper)
+    experiments: [table1_R_abs_n_avg, table1_U_pmk, table1_R+R+_abs_n_avg]
+
+targets:
+  multistage:
+    [table1_*, RR_relu_n_avg, '*_20', mnist_refined, fashion_sparsity, multistage_*]

@@ -65,6 +65,10 @@ def images(pattern):
     return lambda wildcards: plan.images(pattern, wildcards)
 
 
+def in_report(file, caption, category, name):
+    return report(file, caption=f"../report/{caption}.rst", category=category, labels={"name": name})
+
+
 def requested_files(wildcards):
     """The files of the other targets on the command line."""
     known = plan.targets | {"all": [f"{plan.root}/README.md"], "claims": [f"{plan.root}/claims.csv"]}

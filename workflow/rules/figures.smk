@@ -1,20 +1,46 @@
+# These show a data set's own images, so they are drawn by each run and never published.
+ILLUSTRATIONS = {name for name, entry in plan.figures.items() if entry["kind"] in ("stage", "examples")}
+TABLES = ["claims", "findings", "experiments", "searches"]
+
+
+rule illustrate:
+    """Draw a figure from a data set's images."""
+    input:
+        images=lambda w: plan.images(plan.IMAGES, plan.illustrated(w)),
+        split=lambda w: plan.file(plan.SPLIT, plan.illustrated(w)),
+        weights=lambda w: plan.file(plan.WEIGHTS, plan.illustrated(w)),
+    output:
+        figure=in_report(plan.FIGURE, "figure", "Figures", "{figure}"),
+    params:
+        settings=lambda w: plan.figures[w.figure],
+        network=lambda w: plan.job_settings(plan.illustrated(w))["network"],
+        code=code_digest("illustrate"),
+    log:
+        f"{plan.LOGS}/illustrate/{{figure}}.log",
+    wildcard_constraints:
+        figure=one_of(ILLUSTRATIONS),
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/illustrate.py"
+
+
 rule draw_figure:
     """Draw one of the preset's figures from records."""
     input:
-        records=lambda w: plan.figure_records(w.figure),
+        unpack(plan.figure_inputs),
     output:
-        figure=report(
-            plan.FIGURE,
-            caption="../report/figure.rst",
-            category="Figures",
-            labels={"name": "{figure}"},
-        ),
+        figure=in_report(plan.FIGURE, "figure", "Figures", "{figure}"),
     params:
         settings=lambda w: plan.figures[w.figure],
         claims=CLAIMS_DIGEST,
         code=code_digest("draw_figure"),
     log:
         f"{plan.LOGS}/draw_figure/{{figure}}.log",
+    wildcard_constraints:
+        figure=one_of(plan.figures.keys() - ILLUSTRATIONS),
     resources:
         mem_mb=memory,
     conda:
@@ -24,22 +50,12 @@ rule draw_figure:
 
 
 rule claims:
-    """Write the table of the papers' claims, and the table of experiments."""
+    """Write the tables: the papers' claims and findings, the experiments and the searches."""
     input:
         records=plan.records(),
+        studies=plan.studies(),
     output:
-        claims=report(
-            f"{plan.root}/claims.csv",
-            caption="../report/claims.rst",
-            category="Tables",
-            labels={"name": "claims"},
-        ),
-        experiments=report(
-            f"{plan.root}/experiments.csv",
-            caption="../report/experiments.rst",
-            category="Tables",
-            labels={"name": "experiments"},
-        ),
+        **{name: in_report(f"{plan.root}/{name}.csv", name, "Tables", name) for name in TABLES},
     params:
         claims=CLAIMS_DIGEST,
         code=code_digest("claims"),
@@ -57,11 +73,11 @@ rule redraw_published:
     """Redraw the paper-scale tables and figures from the published records."""
     output:
         page=f"{plan.root}/redrawn/README.md",
-        tables=expand(f"{plan.root}/redrawn/{{table}}.csv", table=["claims", "experiments"]),
-        figures=expand(f"{plan.root}/redrawn/figures/{{name}}.png", name=plan.paper.figures),
+        tables=expand(f"{plan.root}/redrawn/{{table}}.csv", table=TABLES),
+        figures=directory(f"{plan.root}/redrawn/figures"),
     params:
-        folder=plan.published_records(),
-        records=file_digest(*sorted(plan.published_records().glob("*.json"))),
+        folder=plan.published(),
+        records=file_digest(*sorted(plan.published().glob("*/*.json"))),
         figures=plan.paper.figures,
         claims=CLAIMS_DIGEST,
         code=code_digest("redraw_published"),

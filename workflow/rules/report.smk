@@ -2,7 +2,6 @@ rule write_report:
     """Gather the tables and figures on one page."""
     input:
         tables=rules.claims.output,
-        studies=expand(plan.SEARCH, search=plan.searches),
         figures=expand(plan.FIGURE, figure=plan.figures),
         redrawn=rules.redraw_published.output if plan.preset == "sample" else [],
     output:
@@ -26,7 +25,7 @@ rule publish:
         # It starts no experiment, but waits for those that the same command asks for.
         requested_files,
     params:
-        records=f"{plan.paper.root}/records",
+        paper=plan.paper.root,
         published=str(PUBLISHED),
         figures=plan.paper.figures,
     log:

@@ -16,3 +16,23 @@ rule search:
         ENVIRONMENT
     script:
         "../scripts/search.py"
+
+
+rule optimal_stimuli:
+    """Find the inputs that most excite a first stage's pooled units, by gradient ascent."""
+    input:
+        weights=plan.final_weights,
+    output:
+        study=plan.STIMULI,
+    params:
+        network=setting("network"),
+        seed=plan.seed,
+        code=code_digest("optimal_stimuli"),
+    log:
+        f"{plan.LOGS}/optimal_stimuli/{{experiment}}.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/optimal_stimuli.py"

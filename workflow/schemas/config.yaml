@@ -9,6 +9,8 @@ $defs:
   positive: &positive {type: number, exclusiveMinimum: 0}
   name: &name {type: string, pattern: '^[A-Za-z][A-Za-z0-9_+]*$'}
   names: &names {type: array, items: *name}
+  # Names, in which * stands for any text.
+  patterns: &patterns {type: array, items: {type: string}}
   grid: &grid {type: array, items: *positive, minItems: 1}
   table: &table {type: object, propertyNames: *name, default: {}}
   entry: &entry {type: object, additionalProperties: false}
@@ -291,16 +293,21 @@ properties:
     description: Each is a target, drawn from records.
     additionalProperties:
       <<: *entry
-      required: [kind, title]
+      required: [kind, title, experiments]
       properties:
         kind:
-          description: Test score against T, validation score against C, or ours beside the papers'.
+          description: >-
+            Scores against T, against C, or beside the papers'; the 2009 paper's Table 1 as a table
+            or a scatter plot; error against training size; the course of refinement; optimal
+            stimuli; one stage's maps; or examples of the data.
           type: string
-          enum: [iterations, validation, comparison]
+          enum:
+            [iterations, validation, comparison, table1, scatter, training_size, refinement, stimuli,
+             stage, examples]
         title: {description: The figure's heading., type: string}
-        experiments: {<<: *names, description: "The experiments to show. By default, all."}
+        experiments: {<<: *patterns, description: The experiments to show., minItems: 1}
 
   targets:
     <<: *table
     description: Further targets, each a list of experiments, searches, figures and earlier targets.
-    additionalProperties: *names
+    additionalProperties: *patterns

@@ -1,9 +1,11 @@
-"""Write claims.csv and experiments.csv."""
+"""Write the tables of claims, findings, experiments and searches."""
 
 from stretchnet.pipeline.job import running_job
 from stretchnet.records.record import load_record
+from stretchnet.records.studies import load_study
 from stretchnet.records.tables import write_tables
 
 with running_job() as job:
     records = [load_record(path) for path in job.inputs("records")]
-    write_tables(records, job.output("claims"), job.output("experiments"), label="")
+    studies = [load_study(path) for path in job.inputs("studies")]
+    write_tables(records, studies, job.output("claims").parent)

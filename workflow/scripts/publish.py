@@ -5,14 +5,14 @@ from pathlib import Path
 from stretchnet.figures.report import redraw
 from stretchnet.pipeline.job import log, running_job
 from stretchnet.records.archive import all_evaluations, merge
-from stretchnet.records.record import load_records
+from stretchnet.records.studies import load_studies, merge_studies
 
 with running_job() as job:
-    published = Path(job.params.published)
-    finished = [r for r in all_evaluations(Path(job.params.records)) if not r.data["sample"]]
-    merge(finished, published / "records")
-    redraw(load_records(published / "records"), job.params.figures, published)
-    names = ", ".join(sorted({record.id for record in finished})) or "nothing"
-    log.info(
-        "Merged %s from %s, and redrew %s.", names, job.params.records, published / "README.md"
-    )
+    paper, published = Path(job.params.paper), Path(job.params.published)
+    records = [r for r in all_evaluations(paper / "records") if not r.data["sample"]]
+    studies = [s for s in load_studies(paper / "studies") if not s["data"]["sample"]]
+    merge(records, published / "records")
+    merge_studies(studies, published / "studies")
+    redraw(published, job.params.figures, published)
+    names = ", ".join(sorted({r.id for r in records} | {s["id"] for s in studies})) or "nothing"
+    log.info("Merged %s from %s, and redrew %s.", names, paper, published / "README.md")

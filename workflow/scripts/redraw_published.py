@@ -2,11 +2,10 @@
 
 from stretchnet.figures.report import redraw
 from stretchnet.pipeline.job import running_job
-from stretchnet.records.record import load_records
 
 with running_job() as job:
     redraw(
-        load_records(job.params.folder),
+        job.params.folder,
         job.params.figures,
         job.output("page").parent,
         label="Redrawn from the published records, not computed in this run.",

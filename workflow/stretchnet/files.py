@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -38,7 +39,11 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, content: Json) -> None:
-    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+    text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
+    # A list of numbers takes one line.
+    write_text(
+        path, re.sub(r"\[\n[-\d.,\s]+\]", lambda m: json.dumps(json.loads(m[0])), text) + "\n"
+    )
 
 
 def save_bundle(path: Path, meta: Json, arrays: Mapping[str, Array]) -> None:

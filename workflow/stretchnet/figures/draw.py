@@ -1,18 +1,30 @@
 """The frame that all figures share: a title, and a footer that says what data they show."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from stretchnet.common import Json
-from stretchnet.figures.plots import PLOTS
+from stretchnet.figures import multistage, pictures, scores
 from stretchnet.files import whole_file
 from stretchnet.records.claims import caveats
-from stretchnet.records.record import Record
+from stretchnet.records.record import Record, data_title
 
+PLOTS: dict[str, Callable[[Figure, Any], None]] = {
+    "iterations": scores.plot_iterations,
+    "validation": scores.plot_validation,
+    "comparison": scores.plot_comparison,
+    "table1": multistage.plot_table1,
+    "scatter": multistage.plot_scatter,
+    "training_size": multistage.plot_training_size,
+    "refinement": multistage.plot_refinement,
+    "stimuli": pictures.plot_stimuli,
+}
 STYLE: dict = {
     "axes.grid": True,
     "axes.spines.right": False,
@@ -24,24 +36,44 @@ STYLE: dict = {
 }
 
 
-def footer(records: Sequence[Record], label: str) -> str:
-    lines = [" ".join([f"Data: {r.describe_data()}.", *caveats(r)]) for r in records]
-    return "\n".join(textwrap.fill(line, 130) for line in dict.fromkeys([label, *lines]) if line)
+def footer(records: Sequence[Record], kind: str) -> list[str]:
+    """Each data set, and each caveat with the number of experiments that it applies to."""
+    sized = kind != "training_size"
+    data = [r.describe_data() if sized else data_title(r.data) for r in records]
+    notes = [note for record in records for note in caveats(record)]
+    return [f"Data: {line}." for line in dict.fromkeys(data)] + [
+        note
+        + f" ({notes.count(note)} of the {len(records)} experiments)"
+        * (notes.count(note) < len(records))
+        for note in dict.fromkeys(notes)
+    ]
 
 
-def draw_figure(settings: Json, records: Sequence[Record], path: Path, label: str = "") -> None:
-    """Draw an entry of a preset's `figures` from those of its experiments that have a record."""
-    by_name = {record.id: record for record in records}
-    shown = [by_name[name] for name in settings.get("experiments", by_name) if name in by_name]
+@contextmanager
+def framed(path: Path, title: str, lines: Sequence[str]) -> Iterator[Figure]:
+    """A figure that is saved when the block ends."""
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(7.5, 4.4), dpi=130, layout="constrained")
-        figure.suptitle(settings["title"], fontsize=11, parse_math=False)
-        if shown:
-            PLOTS[settings["kind"]](figure, shown)
-        else:
-            figure.text(0.5, 0.5, "Not run: there is no record to draw.", ha="center")
-        figure.supxlabel(
-            footer(shown, label), x=0.01, ha="left", fontsize=7.5, color="0.3", parse_math=False
-        )
+        yield figure
+        figure.suptitle(title, fontsize=11, parse_math=False)
+        text = "\n".join(textwrap.fill(line, 130) for line in lines if line)
+        figure.supxlabel(text, x=0.01, ha="left", fontsize=7.5, color="0.3", parse_math=False)
         with whole_file(path) as stream:
             figure.savefig(stream, format="png", metadata={"Software": None})
+
+
+def draw_figure(
+    settings: Json, records: Sequence[Record], studies: Sequence[Json], path: Path, label: str = ""
+) -> bool:
+    """Draw an entry of `figures` from those of its experiments that have run, if any has."""
+    kind = settings["kind"]
+    by_name: dict[str, Any] = {record.id: record for record in records}
+    if kind == "stimuli":
+        by_name = {study["experiment"]: study for study in studies if study["kind"] == kind}
+    shown = [by_name[name] for name in settings["experiments"] if name in by_name]
+    if not shown or kind not in PLOTS:
+        return False
+    lines = [f"Data: {data_title(shown[0]['data'])}."] if kind == "stimuli" else footer(shown, kind)
+    with framed(path, settings["title"], [label, *lines]) as figure:
+        PLOTS[kind](figure, shown)
+    return True

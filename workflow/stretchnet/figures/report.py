@@ -1,7 +1,6 @@
 """The page that gathers a results folder's tables and figures."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +8,8 @@ import pandas as pd
 from stretchnet.common import Json
 from stretchnet.figures.draw import draw_figure
 from stretchnet.files import write_text
-from stretchnet.records.record import Record
+from stretchnet.records.record import load_records
+from stretchnet.records.studies import load_studies
 from stretchnet.records.tables import write_tables
 
 
@@ -24,9 +24,9 @@ def _markdown(table: pd.DataFrame) -> str:
 
 def write_report(folder: Path, title: str, introduction: str, figures: Json) -> None:
     """Write `folder`/README.md from the tables and figures that lie in `folder`."""
-    claims, experiments = (
-        pd.read_csv(folder / name, dtype=str, keep_default_na=False)
-        for name in ("claims.csv", "experiments.csv")
+    claims, findings, experiments, searches = (
+        pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False)
+        for name in ("claims", "findings", "experiments", "searches")
     )
     claims = claims[claims["paper"] != ""]
     counts = ", ".join(f"{n} {status}" for status, n in claims["status"].value_counts().items())
@@ -37,22 +37,33 @@ def write_report(folder: Path, title: str, introduction: str, figures: Json) -> 
         "## The papers' claims",
         f"[claims.csv](claims.csv) has all {len(claims)} rows: {counts}. Scores are in percent.",
         *([_markdown(tested)] if len(tested) else []),
+        "## The 2009 paper's findings",
+        "From [findings.csv](findings.csv). Differences are in points, paired by draw.",
+        _markdown(findings),
+        "## Figures",
+        *(f"![{_escape(entry['title'])}](figures/{name}.png)" for name, entry in figures.items()),
         "## Experiments",
         "From [experiments.csv](experiments.csv). Shared shards count in the time of each.",
         _markdown(experiments),
-        "## Figures",
-        *(f"![{_escape(entry['title'])}](figures/{name}.png)" for name, entry in figures.items()),
+        "## Searches",
+        "From [searches.csv](searches.csv). These scores are on validation images.",
+        _markdown(searches),
     ]
     write_text(folder / "README.md", "\n\n".join(parts) + "\n")
 
 
-def redraw(records: Sequence[Record], figures: Json, folder: Path, label: str = "") -> None:
-    """Write the tables, figures and page of the paper preset from published records."""
-    write_tables(records, folder / "claims.csv", folder / "experiments.csv", label)
-    for name, settings in figures.items():
-        draw_figure(settings, records, folder / "figures" / f"{name}.png", label)
+def redraw(published: Path, figures: Json, folder: Path, label: str = "") -> None:
+    """Write the paper preset's tables, figures and page from the records in `published`."""
+    records, studies = load_records(published / "records"), load_studies(published / "studies")
+    write_tables(records, studies, folder, label)
+    (folder / "figures").mkdir(exist_ok=True)
+    drawn = {
+        name: settings
+        for name, settings in figures.items()
+        if draw_figure(settings, records, studies, folder / "figures" / f"{name}.png", label)
+    }
     introduction = (
         f"{label} The `publish` target generates these from the records of the paper preset. "
         "To run an experiment again: `./run ID --config preset=paper`."
     )
-    write_report(folder, "Published results", introduction.strip(), figures)
+    write_report(folder, "Published results", introduction.strip(), drawn)

@@ -127,7 +127,7 @@ def pool_adjoint(maps: Array, pooling: str, size: int, stride: int, grad: Array)
     return out
 
 
-def _trace(maps: Array, stage: Stage, bank: Array, gain: Array) -> list[Array]:
+def trace(maps: Array, stage: Stage, bank: Array, gain: Array) -> list[Array]:
     """The input of each of a stage's layers, then the stage's output."""
     steps = [maps, convolve(maps, bank)]
     steps.append(squash(steps[-1], gain, stage.tanh))
@@ -138,7 +138,7 @@ def _trace(maps: Array, stage: Stage, bank: Array, gain: Array) -> list[Array]:
 
 def forward(images: Array, network: Network, weights: Weights) -> Array:
     for stage, (bank, gain) in zip(network, weights, strict=True):
-        images = _trace(images, stage, bank, gain)[-1]
+        images = trace(images, stage, bank, gain)[-1]
     return images
 
 
@@ -147,7 +147,7 @@ def backward(
 ) -> tuple[Array, Weights]:
     """The gradients of the images and of the weights, given that of `forward`'s output."""
     stage, (bank, gain) = network[0], weights[0]
-    _, convolved, squashed, rectified, normalised, pooled = _trace(images, stage, bank, gain)
+    _, convolved, squashed, rectified, normalised, pooled = trace(images, stage, bank, gain)
     later: Weights = []
     if len(network) > 1:
         grad, later = backward(pooled, network[1:], weights[1:], grad)

@@ -47,6 +47,7 @@ class Plan:
         self.REFINED = f"{root}/models/{{experiment}}/refined{{draw}}.npz"
         self.REFINED_SCORE = f"{root}/scores/{{experiment}}/refined{{draw}}.npz"
         self.SEARCH = f"{root}/studies/{{search}}.json"
+        self.STIMULI = f"{root}/studies/stimuli_{{experiment}}.json"
         self.MODEL = f"{root}/models/{{experiment}}/draw{{draw}}.npz"
         self.SCORE = f"{root}/scores/{{experiment}}/draw{{draw}}.npz"
         self.CURVE = f"{root}/scores/{{experiment}}/curve{{draw}}.npz"
@@ -158,13 +159,38 @@ class Plan:
         names = self.experiments if experiments is None else experiments
         return [self.RECORD.format(experiment=name) for name in names]
 
-    def figure_records(self, figure: str) -> list[str]:
-        return self.records(self.figures[figure].get("experiments"))
+    def figure_inputs(self, wildcards: Any) -> dict[str, list[str]]:
+        figure = self.figures[wildcards.figure]
+        if figure["kind"] == "stimuli":
+            return {
+                "studies": [self.STIMULI.format(experiment=name) for name in figure["experiments"]]
+            }
+        return {"records": self.records(figure["experiments"])}
 
-    def published_records(self) -> Path:
-        """The working directory's, or else those that came with the workflow."""
-        own = PUBLISHED / "records"
-        return own if own.is_dir() else WORKFLOW.parent / own
+    def illustrated(self, wildcards: Any) -> Json:
+        """The wildcards of the first draw of a figure's experiment."""
+        return {"experiment": self.figures[wildcards.figure]["experiments"][0], "draw": 0}
+
+    def final_weights(self, wildcards: Any) -> str:
+        """Those of an unstretched experiment's first draw."""
+        refined = "refinement" in self.rows[wildcards.experiment]
+        return self.file(
+            self.REFINED if refined else self.WEIGHTS, {**dict(wildcards.items()), "draw": 0}
+        )
+
+    def studies(self) -> list[str]:
+        shown = [
+            name
+            for f in self.figures.values()
+            if f["kind"] == "stimuli"
+            for name in f["experiments"]
+        ]
+        searches = [self.SEARCH.format(search=name) for name in self.searches]
+        return searches + [self.STIMULI.format(experiment=name) for name in dict.fromkeys(shown)]
+
+    def published(self) -> Path:
+        """The working directory's published results, or else those that came with the workflow."""
+        return PUBLISHED if PUBLISHED.is_dir() else WORKFLOW.parent / PUBLISHED
 
     @cached_property
     def targets(self) -> dict[str, list[str]]:

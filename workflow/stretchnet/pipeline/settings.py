@@ -1,8 +1,10 @@
 """Lays the user's configuration over a preset, and resolves each experiment's settings."""
 
+import fnmatch
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 
 import yaml
 
@@ -42,6 +44,17 @@ def image_shape(dataset: Json) -> Shape:
     return Preprocessing(**dataset["preprocess"]).output_shape(sources()[dataset["source"]].shape)
 
 
+def _expand_patterns(settings: Json) -> None:
+    """Replace each `*` pattern by the names that it matches. One that matches none stays."""
+    everything = [*settings["experiments"], *settings["searches"], *settings["figures"]]
+    lists = [
+        (figure["experiments"], settings["experiments"]) for figure in settings["figures"].values()
+    ]
+    for names, known in lists + [(members, everything) for members in settings["targets"].values()]:
+        matches = (fnmatch.filter(known, name) or [name] for name in names)
+        names[:] = dict.fromkeys(chain.from_iterable(matches))
+
+
 def _unknown_names(settings: Json) -> Iterator[str]:
     experiments = settings["experiments"]
     uses: list[tuple[str, str, Iterable[str]]] = []
@@ -63,7 +76,7 @@ def _unknown_names(settings: Json) -> Iterator[str]:
                 (f"searches.{name}", key.split(".")[0], row.keys() & REFERENCES) for key in keys
             ]
     for name, figure in settings["figures"].items():
-        uses += [(f"figures.{name}", shown, experiments) for shown in figure.get("experiments", [])]
+        uses += [(f"figures.{name}", shown, experiments) for shown in figure["experiments"]]
     targets = [*experiments, *settings["searches"], *settings["figures"]]
     for name, members in settings["targets"].items():
         uses += [(f"targets.{name}", member, targets) for member in members]
@@ -117,6 +130,18 @@ def _misfits(settings: Json) -> Iterator[str]:
         name for table in ("experiments", "searches", "figures") for name in settings[table]
     )
     yield from (f"{name}: two targets have this name." for name, n in names.items() if n > 1)
+    for name, figure in settings["figures"].items():
+        stretched = any(
+            settings["experiments"][shown]["stretch"] for shown in figure["experiments"]
+        )
+        if stretched and figure["kind"] in (
+            "training_size",
+            "refinement",
+            "stimuli",
+            "stage",
+            "examples",
+        ):
+            yield f"figures.{name}: its kind needs experiments with `stretch: false`."
     for name, row in settings["experiments"].items():
         problems = list(_experiment_problems(resolve(settings, name)))
         if settings["networks"][row["network"]] and settings["filters"][row["filters"]]["centre"]:
@@ -138,6 +163,7 @@ def load_settings(config: Json) -> Json:
     """The typed and checked settings. Their `experiments` include the searches' trials."""
     preset = checked({"preset": config.get("preset")})["preset"]
     settings = checked(_overlay(_preset(preset), config))
+    _expand_patterns(settings)
     refuse(_unknown_names(settings))
     _apply_shortcuts(settings)
     settings = checked(with_trials(settings))

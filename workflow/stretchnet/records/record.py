@@ -35,15 +35,24 @@ class Record:
     def images(self) -> Json:
         return self.draws[0]["images"]
 
+    @property
+    def refitted(self) -> bool:
+        """Whether the final model saw the validation images too."""
+        return bool(self.settings.get("refinement", {}).get("refit_epochs", 1))
+
     def score(self, fit: str = "test", metric: str | None = None) -> tuple[float, float | None]:
         return mean_and_sd([draw[fit][metric or self.metric] for draw in self.draws])
 
     def describe_data(self) -> str:
-        title = self.data["title"] + ("" if self.data["verified"] else " (unverified copy)")
+        title = data_title(self.data)
         return f"{title}, {self.images['train']:,} training and {self.images['test']:,} test images"
 
     def save(self, path: Path) -> None:
         write_json(path, {"format": FORMAT, **asdict(self)})
+
+
+def data_title(data: Json) -> str:
+    return data["title"] + ("" if data["verified"] else " (unverified copy)")
 
 
 def mean_and_sd(values: Sequence[float]) -> tuple[float, float | None]:

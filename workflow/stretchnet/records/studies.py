@@ -9,7 +9,7 @@ import pandas as pd
 
 from stretchnet.common import Json, StretchnetError
 from stretchnet.files import write_json
-from stretchnet.records.record import mean_and_sd
+from stretchnet.records.record import data_title, mean_and_sd
 
 FORMAT = 1
 SEARCH_COLUMNS = [
@@ -47,8 +47,12 @@ def load_studies(folder: Path) -> list[Json]:
     return [load_study(path) for path in sorted(folder.glob("[!.]*.json"))]
 
 
-def describe_data(study: Json) -> str:
-    return study["data"]["title"] + ("" if study["data"]["verified"] else " (unverified copy)")
+def merge_studies(studies: Sequence[Json], folder: Path) -> None:
+    """The later of two studies of one name stands."""
+    known = {study["id"]: study["created"] for study in load_studies(folder)}
+    for study in studies:
+        if study["created"] > known.get(study["id"], ""):
+            write_json(folder / f"{study['id']}.json", study)
 
 
 def searches_table(studies: Sequence[Json]) -> pd.DataFrame:
@@ -59,5 +63,5 @@ def searches_table(studies: Sequence[Json]) -> pd.DataFrame:
             mean, sd = mean_and_sd(trial["scores"])
             measured = [f"{mean:.2f}", "" if sd is None else f"{sd:.2f}", len(trial["scores"])]
             names = [study["id"], study["experiment"], study["setting"], trial["value"]]
-            rows.append([*names, *measured, describe_data(study), held])
+            rows.append([*names, *measured, data_title(study["data"]), held])
     return pd.DataFrame(rows, columns=SEARCH_COLUMNS)

@@ -1,4 +1,4 @@
-"""The two tables: the papers' claims, and everything that was measured."""
+"""The tables: the papers' claims, and everything that was measured."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,9 @@ import pandas as pd
 from stretchnet.common import Json
 from stretchnet.files import write_text
 from stretchnet.records.claims import caveats, claim_of, claims, status
+from stretchnet.records.findings import findings_table
 from stretchnet.records.record import Record
+from stretchnet.records.studies import searches_table
 
 CLAIM_COLUMNS = ["id", "paper", "item", "published", "measured", "sd", "runs", "status", "note"]
 EXPERIMENT_COLUMNS = [
@@ -33,7 +35,12 @@ def _note(record: Record) -> list[str]:
         notes.append(
             f"Mean per-class recall; plain accuracy {record.score(metric='accuracy')[0]:.2f}."
         )
-    notes.append(f"{record.score('before_refit')[0]:.2f} before the refit, on {fitted:,} images.")
+    if record.refitted:
+        notes.append(
+            f"{record.score('before_refit')[0]:.2f} before the refit, on {fitted:,} images."
+        )
+    else:
+        notes.append(f"Fitted on {fitted:,} of them, with no refit.")
     return caveats(record) + notes
 
 
@@ -92,15 +99,15 @@ def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
 
 
 def write_tables(
-    records: Sequence[Record], claims_csv: Path, experiments_csv: Path, label: str
+    records: Sequence[Record], studies: Sequence[Json], folder: Path, label: str = ""
 ) -> None:
     """`label` is put before the note of every row that holds a measurement."""
-    for path, table in (
-        (claims_csv, claims_table(records)),
-        (experiments_csv, experiments_table(records)),
-    ):
+    tables = {"claims": claims_table(records), "experiments": experiments_table(records)}
+    for table in tables.values():
         measured = table["measured"] != ""
         table.loc[measured, "note"] = [
             f"{label} {note}".strip() for note in table["note"][measured]
         ]
-        write_text(path, table.to_csv(index=False, lineterminator="\n"))
+    tables |= {"findings": findings_table(records, studies), "searches": searches_table(studies)}
+    for name, table in tables.items():
+        write_text(folder / f"{name}.csv", table.to_csv(index=False, lineterminator="\n"))

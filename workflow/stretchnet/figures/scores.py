@@ -1,7 +1,7 @@
-"""What each kind of figure shows."""
+"""Figures of scores: against iterations, against C, and beside the papers'."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from matplotlib.figure import Figure
@@ -77,10 +77,3 @@ def plot_comparison(figure: Figure, records: Sequence[Record]) -> None:
     axes.set_yticks(range(len(records)), names)
     axes.set(xlabel="test accuracy or mean per-class recall (%)", ylim=(len(records) - 0.5, -0.5))
     axes.legend(marks.values(), marks.keys())
-
-
-PLOTS: dict[str, Callable[[Figure, Sequence[Record]], None]] = {
-    "iterations": plot_iterations,
-    "validation": plot_validation,
-    "comparison": plot_comparison,
-}
