@@ -6,10 +6,12 @@ import pytest
 from stretchnet.common import WORKFLOW, StretchnetError
 from stretchnet.figures.draw import footer
 from stretchnet.figures.report import redraw
-from stretchnet.pipeline.settings import load_settings, resolve
+from stretchnet.pipeline.experiments import resolve
+from stretchnet.pipeline.settings import load_settings
 from stretchnet.records.archive import all_evaluations, keep_in_history, merge
 from stretchnet.records.claims import claims
 from stretchnet.records.record import load_record, load_records
+from stretchnet.records.studies import load_studies, merge_studies
 from stretchnet.records.tables import claims_table, write_tables
 from support import fake_record
 
@@ -88,7 +90,7 @@ def test_sample_data_never_fills_a_papers_row():
 def test_caveats_reach_the_table_and_the_figures(change, words):
     assert words not in row(fake_record())["note"]
     assert words in row(fake_record(**change))["note"]
-    assert words in footer([fake_record(**change)], "").replace("\n", " ")
+    assert words in " ".join(footer([fake_record(**change)], "comparison"))
 
 
 def test_runs_from_several_machines_add_up(tmp_path):
@@ -137,8 +139,15 @@ def test_a_bad_record_is_refused_by_name(tmp_path, change, message):
 
 
 def test_a_users_title_stays_text(tmp_path):
-    figures = {"mine": {"kind": "comparison", "title": r"<b>$\oops$ [a](b)"}}
-    redraw([fake_record()], figures, tmp_path)
+    figures = {
+        "mine": {
+            "kind": "comparison",
+            "title": r"<b>$\oops$ [a](b)",
+            "experiments": ["caltech_sdn"],
+        }
+    }
+    merge([fake_record()], tmp_path / "records")
+    redraw(tmp_path, figures, tmp_path)
     assert r"![\<b\>\$\\oops\$ \[a\](b)](figures/mine.png)" in (tmp_path / "README.md").read_text()
     assert (tmp_path / "figures/mine.png").read_bytes().startswith(b"\x89PNG")
 
@@ -148,6 +157,23 @@ def test_the_published_tables_follow_from_records_of_the_committed_preset(tmp_pa
     assert {"mnist_sdn", "caltech_sdn", "caltech_sdn_ridge"} <= {record.id for record in records}
     for record in records:
         assert record.settings == resolve(settings, record.id)
-    write_tables(records, tmp_path / "claims.csv", tmp_path / "experiments.csv", "")
-    for name in "claims.csv", "experiments.csv":
-        assert (tmp_path / name).read_text() == (PUBLISHED / name).read_text()
+    studies = load_studies(PUBLISHED / "studies")
+    write_tables(records, studies, tmp_path)
+    for table in tmp_path.iterdir():
+        assert table.read_text() == (PUBLISHED / table.name).read_text()
+
+
+def test_a_refined_run_that_hit_its_cap_is_reduced():
+    record = fake_record("table1_R+R+_abs_n_avg", [64.7] * 5, train=3060, test=2293)
+    record.settings["refinement"] = {"epochs": 15, "refit_epochs": 0}
+    assert row(record)["status"] == "reproduced"
+    record.draws[3]["hit_cap"] = True
+    assert row(record)["status"] == "reduced"
+    assert "cap of 15 epochs" in row(record)["note"]
+
+
+def test_the_later_study_stands(tmp_path):
+    old, new = ({"format": 1, "id": "a", "created": time} for time in ("2026-01-01", LATER))
+    for study in old, new, old:
+        merge_studies([study], tmp_path)
+    assert load_studies(tmp_path) == [new]

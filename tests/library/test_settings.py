@@ -4,9 +4,11 @@ import pytest
 import yaml
 
 from stretchnet.common import WORKFLOW, StretchnetError
+from stretchnet.pipeline.experiments import changed_keys, resolve
 from stretchnet.pipeline.plan import Plan
 from stretchnet.pipeline.schema import schema
-from stretchnet.pipeline.settings import load_settings, resolve
+from stretchnet.pipeline.settings import load_settings
+from stretchnet.records.claims import claims
 
 
 class Wildcards(dict):
@@ -56,6 +58,13 @@ def test_text_takes_the_type_that_the_schema_names():
         ("accept_unverified: nrob", "Did you mean 'norb'?"),
         ("datasets: {mnist: {split: {train_per_class: 40}}}", "less than train_per_class"),
         ("datasets: {mnist: {source: caltech101}}", "Caltech-101 needs it"),
+        ("experiments: {fashion_sdn: {filters: random}}", "need `stretch: false`"),
+        ("experiments: {table1_U_pmk: {classifier: svm}}", "either a logistic classifier or"),
+        ("classifiers: {softmax: {c_grid: [1, 2]}}", "one value in `c_grid`"),
+        ("searches: {fashion_sparsity: {values: [high]}}", "sparsity: 'high' is not of type"),
+        ("searches: {fashion_sparsity: {setting: filters.sparsty}}", "Did you mean 'sparsity'?"),
+        ("searches: {fashion_sparsity: {setting: refinement.epochs}}", "'refinement' is unknown"),
+        ("targets: {mine: [tabel_*]}", "'tabel_*' is unknown"),
         ("filters: {patch_rbm: {centre: true}}", "needs a network with no stages"),
     ],
 )
@@ -106,3 +115,37 @@ def test_no_job_at_mnists_size_declares_more_than_4_gb(classifier):
     rules = ["preprocess", "learn_filters", "exact_kernel", "train_classifier", "score_classifier"]
     declared = [plan.cost(rule, Wildcards(experiment="mnist_sdn")).memory_mb for rule in rules]
     assert 1200 < max(declared) <= 4000  # One pair's block alone is 1,200 MB.
+
+
+def test_a_search_varies_one_setting_and_leaves_its_experiment_alone():
+    search = {"experiment": "table1_RR_abs_n_avg", "setting": "network.border", "values": ["zero"]}
+    plan = Plan({"searches": {"edges": {**search, "held": {"filters.scale": "2e0"}}}})
+    (trial,), base = (
+        plan.trial_settings(Wildcards(search="edges")),
+        resolve(plan.settings, search["experiment"]),
+    )
+    assert list(changed_keys(base, trial)) == ["filters.scale", "network"]
+    assert [stage["border"] for stage in base["network"] + trial["network"]] == ["reweight"] * 2 + [
+        "zero"
+    ] * 2
+    assert not set(plan.trials("edges")) & set(plan.experiments)
+
+
+def test_the_paper_preset_has_each_cell_of_table_1_as_its_id_says():
+    plan = Plan({"preset": "paper"})
+    cells = [name for name in claims() if name.startswith("table1_")]
+    assert sorted(plan.targets["table1_fixed"] + plan.targets["table1_refined"]) == sorted(
+        plan.records(cells)
+    )
+    for name in cells:
+        _, protocol, *column = name.split("_")
+        found = resolve(plan.settings, name)
+        assert found["filters"]["method"] == {"R": "random", "U": "psd", "G": "gabor"}[protocol[0]]
+        assert ("refinement" in found) == ("+" in protocol)
+        assert len(found["network"]) == len(protocol.replace("+", ""))
+        assert ("pyramid_words" in found["classifier"]) == (column == ["pmk"])
+        for stage in found["network"] if column != ["pmk"] else []:
+            layers = [stage["rectifier"]] * (stage["rectifier"] != "none") + ["n"] * stage[
+                "normalise"
+            ]
+            assert [*layers, {"average": "avg", "max": "max"}[stage["pooling"]]] == column

@@ -18,7 +18,7 @@ def published(checkout):
 
 
 def test_a_dry_run_shows_the_cost_with_no_data_at_hand(fresh):
-    output = fresh.run("-n", *PAPER, "data_dir=nowhere")
+    output = fresh.run("-n", "mnist_sdn", "caltech_sdn", *PAPER, "data_dir=nowhere")
     assert output.count("log: results/paper/logs/kernel_shard/caltech101") == 100
     estimate = output[output.index("Estimate for") :]
     assert [line.split()[0] for line in estimate.splitlines()[1:]] == [

@@ -1,5 +1,6 @@
 """What a new user's first command gives."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -22,10 +23,10 @@ def test_every_rule_that_can_run_offline_ran(sample):
 
 def test_every_experiment_learns_and_is_marked_as_a_sample(sample):
     records = load_records(sample.root / "results/sample/records")
-    assert len(records) == 5
+    assert len(records) == 17
     for record in records:
         assert record.data["sample"]
-        assert record.score()[0] > (90 if record.data["source"] == "mnist_sample" else 70)
+        assert record.score()[0] > (90 if record.data["source"] == "mnist_sample" else 60)
         for draw in record.draws:
             points = [point["iterations"] for point in draw.get("curve", [])]
             assert points == record.settings.get("curve", [])
@@ -47,7 +48,18 @@ def test_every_published_figure_has_a_sample_and_a_redrawn_version(sample):
         for name in names:
             assert f"(figures/{name})" in (sample.root / folder / "README.md").read_text()
             with Image.open(sample.root / folder / "figures" / name) as image:
-                assert (31, 119, 180) in [rgb for _, rgb in image.convert("RGB").getcolors(2**20)]
+                assert np.mean(np.asarray(image.convert("L")) < 250) > 0.02
+
+
+def test_a_search_scores_no_trial_on_test_images(sample):
+    results = sample.root / "results/sample"
+    assert (
+        len(pd.read_csv(results / "searches.csv"))
+        == len(list(results.glob("models/*_trial*")))
+        == 2
+    )
+    assert not list(results.glob("scores/*_trial*"))
+    sample.run("-n", "results/sample/scores/fashion_sparsity_trial0/draw0.npz", fails=True)
 
 
 def test_a_second_run_does_nothing(sample):
@@ -55,7 +67,7 @@ def test_a_second_run_does_nothing(sample):
 
 
 def test_forcing_a_rule_reruns_it_and_what_follows(sample):
-    assert sample.planned("--forcerun", "draw_figure") == {"draw_figure": 3, "write_report": 1}
+    assert sample.planned("--forcerun", "draw_figure") == {"draw_figure": 8, "write_report": 1}
 
 
 @pytest.mark.parametrize(

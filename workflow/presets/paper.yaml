@@ -197,6 +197,11 @@ experiments:
 searches:
   caltech_sparsity:
     {experiment: table1_UU_abs_n_avg, setting: filters.sparsity, values: [0.1, 0.4, 1.6], draws: 2}
+  caltech_learning_rate:
+    experiment: table1_R+R+_abs_avg
+    setting: refinement.learning_rate
+    values: [0.001, 0.01, 0.1]
+    held: {refinement.epochs: 3}
   mnist_sparsity:
     experiment: mnist_refined
     setting: filters.sparsity
@@ -237,4 +242,5 @@ targets:
   caltech_sdn: [caltech_sdn, caltech_sdn_ridge, stretching_figure4]
   table1_fixed: [table1_R_*, table1_RR_*, table1_U_*, table1_UU_*, table1_G*]
   table1_refined: [table1_*+_*]
-  multistage: [table1_*, RR_relu_n_avg, norb_*, mnist_refined, '*_sparsity', multistage_*]
+  multistage:
+    [table1_*, RR_relu_n_avg, norb_*, mnist_refined, '*_sparsity', '*_learning_rate', multistage_*]

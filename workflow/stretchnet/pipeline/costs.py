@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from stretchnet.common import Json
 from stretchnet.data.sources import sources
 from stretchnet.network.stages import SPECTRAL_INPUTS, build_network, shapes
-from stretchnet.pipeline.settings import image_shape
+from stretchnet.pipeline.experiments import image_shape
 
 START_SECONDS = 1.5
 BASE_BYTES = 350e6  # The interpreter and its libraries.

@@ -10,9 +10,10 @@ from stretchnet.data.sources import sources
 from stretchnet.data.verify import verify
 from stretchnet.pipeline.costs import Cost, Costs
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest
+from stretchnet.pipeline.experiments import changed_keys, filter_settings, resolve
 from stretchnet.pipeline.lineage import kernel_rule
 from stretchnet.pipeline.searches import trial_names
-from stretchnet.pipeline.settings import changed_keys, filter_settings, load_settings, resolve
+from stretchnet.pipeline.settings import load_settings
 
 PUBLISHED = Path("results/published")
 

@@ -1,0 +1,54 @@
+"""Resolves the names in an experiment's row to the settings that decide its result."""
+
+from collections.abc import Iterator
+
+from stretchnet.common import Json
+from stretchnet.data.preprocess import Preprocessing
+from stretchnet.data.sources import sources
+from stretchnet.network.stages import Shape
+from stretchnet.pipeline.searches import REFERENCES
+
+_RBM_KEYS = ["visible", "epochs", "learning_rate", "momentum", "weight_decay"]
+FILTER_KEYS = {
+    "identity": ["centre"],
+    "rbm": ["centre", "units", "patches", "minibatch", *_RBM_KEYS],
+    "psd": ["centre", "units", "patches", "minibatch", "later_patches", "sparsity", "step_size"],
+    "random": ["scale"],
+    "gabor": ["scale"],
+}
+
+
+def image_shape(dataset: Json) -> Shape:
+    return Preprocessing(**dataset["preprocess"]).output_shape(sources()[dataset["source"]].shape)
+
+
+def filter_settings(entry: Json, convolutional: bool) -> Json:
+    """An entry of `filters`, less the keys that have no effect."""
+    unused = "centre" if convolutional else "patches" if entry["method"] == "rbm" else None
+    return {
+        key: entry[key]
+        for key in sorted(["method", *FILTER_KEYS[entry["method"]]])
+        if key != unused
+    }
+
+
+def resolve(settings: Json, experiment: str) -> Json:
+    """Everything that decides the result of one draw of an experiment."""
+    row = settings["experiments"][experiment]
+    resolved = {key: settings[table][row[key]] for key, table in REFERENCES.items() if key in row}
+    resolved["filters"] = filter_settings(resolved["filters"], bool(resolved["network"]))
+    if not row["stretch"]:
+        resolved["stretch"] = False
+    elif resolved["network"]:
+        resolved["iterations"] = row["iterations"]
+        resolved["curve"] = sorted({t for t in row["curve"] if t < row["iterations"]})
+    return {"seed": settings["seed"], **resolved}
+
+
+def changed_keys(before: Json, after: Json) -> Iterator[str]:
+    for key in sorted(before.keys() | after.keys()):
+        old, new = before.get(key), after.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from (f"{key}.{inner}" for inner in changed_keys(old, new))
+        elif old != new:
+            yield key
