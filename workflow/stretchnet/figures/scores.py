@@ -37,7 +37,7 @@ def plot_iterations(figure: Figure, records: Sequence[Record]) -> None:
         )
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.set(xlabel="iterations averaged, T", ylabel=f"test {METRICS[records[0].metric]}")
-    axes.legend(title="mean ± sd over draws")
+    figure.legend(title="mean ± sd over draws", loc="outside right center")
 
 
 def plot_validation(figure: Figure, records: Sequence[Record]) -> None:
@@ -76,4 +76,4 @@ def plot_comparison(figure: Figure, records: Sequence[Record]) -> None:
         names.append(f"{record.id}\n{mean:.2f}{verdict}")
     axes.set_yticks(range(len(records)), names)
     axes.set(xlabel="test accuracy or mean per-class recall (%)", ylim=(len(records) - 0.5, -0.5))
-    axes.legend(marks.values(), marks.keys())
+    axes.legend(marks.values(), marks.keys(), loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
