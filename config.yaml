@@ -1,4 +1,4 @@
-preset: sample  # `sample` runs offline in a minute or two. `paper` runs the papers on the real data.
+preset: sample  # `sample` runs offline in a few minutes. `paper` runs the papers on the real data.
 
 # Any key can also be given on the command line: ./run --config preset=paper data_dir=/big/disk
 # workflow/schemas/config.yaml describes every key.
