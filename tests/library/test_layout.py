@@ -39,7 +39,7 @@ def test_each_rule_has_a_script_of_its_name():
 def test_a_rules_digest_covers_indirect_imports_and_no_more():
     modules = {path.stem for path in sources_of("kernel_shard")}
     assert {"kernel_shard", "loops", "convolution", "seeds"} <= modules
-    assert not modules & {"rbm", "solvers", "plots", "arccos", "download"}
+    assert not modules & {"rbm", "solvers", "scores", "arccos", "download"}
 
 
 def test_the_three_lists_of_dependencies_agree():

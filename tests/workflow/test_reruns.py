@@ -28,7 +28,7 @@ def test_settings_that_decide_no_result_rebuild_nothing(finished):
 
 
 def test_an_edit_to_the_library_reruns_the_rules_that_import_it(finished):
-    finished.edit("workflow/stretchnet/figures/plots.py", '"0.75"', '"0.5"')
+    finished.edit("workflow/stretchnet/figures/scores.py", '"0.75"', '"0.5"')
     finished.edit("workflow/stretchnet/network/loops.py", "Compiled loops", "Fast loops")
     assert not finished.planned("tiny")
     finished.edit("workflow/stretchnet/classifiers/solvers.py", "1 / c", "2 / c")
