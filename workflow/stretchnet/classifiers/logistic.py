@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from stretchnet.common import Array
@@ -36,6 +35,8 @@ def _fit(
     inputs: Array, labels: Array, penalty: Array, start: Array, max_steps: int
 ) -> tuple[Array, bool]:
     """L-BFGS, with each input rescaled by its curvature: inputs that are uncorrelated suit it."""
+    from scipy.optimize import minimize  # Slow to import, and prediction does not need it.
+
     squares = np.einsum("ij,ij->j", inputs, inputs, dtype=np.float64)
     chances = np.exp(log_softmax(inputs @ start.astype(inputs.dtype), axis=1))
     stretch = (np.mean(chances * (1 - chances)) * squares + penalty + 1e-12)[:, None] ** -0.5

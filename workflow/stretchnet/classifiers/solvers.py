@@ -1,14 +1,13 @@
-"""The dual problems of the SVM and of ridge regression, on one block of a kernel."""
+"""The dual problems of the SVM and of ridge regression, on one block of a kernel.
+
+Each solver imports its library when called, since that takes longer than most predictions.
+"""
 
 import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import sklearn
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import SVC
 
 from stretchnet.common import Array, StretchnetError
 
@@ -23,6 +22,10 @@ class Solution(NamedTuple):
 
 def solve_svm(block: Array, targets: Array, c: float, max_steps: int) -> Solution:
     """A soft-margin SVM for each column of `targets`, whose entries are 1 and -1."""
+    import sklearn
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
+
     weights, intercepts, converged = np.zeros(targets.shape), np.zeros(targets.shape[1]), True
     machine = SVC(C=c, kernel="precomputed", max_iter=max_steps)
     # Checking the block for NaN again for each problem would take longer than solving it.
@@ -38,6 +41,8 @@ def solve_svm(block: Array, targets: Array, c: float, max_steps: int) -> Solutio
 
 def solve_ridge(block: Array, targets: Array, c: float, max_steps: int) -> Solution:
     """Least squares on the centred targets, with penalty 1 / C. It is direct: no steps to bound."""
+    from scipy.linalg import LinAlgError, cho_factor, cho_solve
+
     shifted = block.copy()
     shifted.flat[:: len(block) + 1] += 1 / c
     try:
