@@ -75,7 +75,7 @@ filters:
   identity: {method: identity}
   random: {method: random}
   gabor: {method: gabor}
-  psd: {method: psd, sparsity: 0.8, patches: 300000}
+  psd: {method: psd, sparsity: 0.1, patches: 300000}  # As caltech_sparsity chose.
   mnist_psd: {method: psd, sparsity: 0.2, patches: 300000, later_patches: 100000}
 
 classifiers:
@@ -196,7 +196,10 @@ experiments:
 
 searches:
   caltech_sparsity:
-    {experiment: table1_UU_abs_n_avg, setting: filters.sparsity, values: [0.1, 0.4, 1.6], draws: 2}
+    experiment: table1_UU_abs_n_avg
+    setting: filters.sparsity
+    values: [0.1, 0.4, 1.6, 0.025]
+    draws: 2
   caltech_learning_rate:
     experiment: table1_R+R+_abs_avg
     setting: refinement.learning_rate

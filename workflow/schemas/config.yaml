@@ -148,7 +148,7 @@ properties:
             Random weights are uniform within this over the root of a unit's inputs. Gabor filters
             and templates get the norm that those have.
           default: 1
-        sparsity: {<<: *positive, description: PSD's lambda., default: 0.8}
+        sparsity: {<<: *positive, description: PSD's lambda., default: 0.1}
         step_size: {<<: *positive, description: PSD's first step as a share of a weight., default: 0.1}
         later_patches:
           <<: *count
