@@ -16,7 +16,7 @@ from support import sample_digits, stored
 
 STAGE = {"tanh": True, "rectifier": "abs", "pool_size": 2, "pool_stride": 2}
 NETWORK = [Stage(4, 5, **STAGE), Stage(8, 5, fan_in=2, **STAGE)]
-SETTINGS = Refinement(3, 9, 1, 16, 0.01, 1, 0.9, 0.9)
+SETTINGS = Refinement(3, 9, 1, 16, 0.01, 1, 0.9, 0.9, 0.02)
 SOFTMAX = {"c_grid": [1], "max_steps": 100}
 
 

@@ -230,6 +230,12 @@ properties:
           default: 0
         minibatch: {<<: *count, description: Images in one step., default: 16}
         learning_rate: {<<: *positive, description: The step for filters and gains., default: 0.01}
+        largest_step:
+          <<: *positive
+          description: >-
+            The most that one minibatch moves a bank or its gains, as a share of their norm.
+            Gradients differ in scale by orders of magnitude between architectures.
+          default: 0.02
         classifier_rate: {<<: *positive, description: The step for the classifier., default: 1}
         momentum:
           description: The share of each step that carries over to the next.

@@ -18,9 +18,6 @@ from stretchnet.progress import progress
 from stretchnet.refinement.model import Parameters, Recogniser, logits
 from stretchnet.seeds import stream
 
-# A stage's gradient is cut so that one minibatch moves its weights by at most this share of their
-# norm. Gradients differ in scale by orders of magnitude between the architectures of Table 1.
-LARGEST_STEP = 0.02
 GROUPS = ("current", "velocity", "best")
 log = logging.getLogger(__name__)
 
@@ -37,6 +34,7 @@ class Refinement:
     classifier_rate: float
     momentum: float
     decay: float
+    largest_step: float
 
 
 @dataclass
@@ -82,7 +80,12 @@ class Descent:
             value = state.current[name]
             if name.startswith(("bank", "gain")):
                 step = gradient * self.masks.get(name, 1) * (pace * self.settings.learning_rate)
-                limit = pace * LARGEST_STEP * (1 - self.settings.momentum) * np.linalg.norm(value)
+                limit = (
+                    pace
+                    * self.settings.largest_step
+                    * (1 - self.settings.momentum)
+                    * np.linalg.norm(value)
+                )
                 step *= min(1, limit / max(np.linalg.norm(step), 1e-30))
             else:
                 step = gradient + penalty * value if value.ndim == 2 else gradient
