@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 from matplotlib.transforms import Bbox
 
+from stretchnet.common import StretchnetError
 from stretchnet.figures.scores import METRICS
 from stretchnet.records.claims import claim_of, claims, status
 from stretchnet.records.record import Record
@@ -58,6 +59,9 @@ def plot_table1(figure: Figure, records: Sequence[Record]) -> None:
 def plot_scatter(figure: Figure, records: Sequence[Record]) -> None:
     figure.set_figheight(6)
     axes = figure.subplots()
+    records = [record for record in records if record.id in claims()]
+    if not records:
+        raise StretchnetError("A `scatter` figure needs experiments that are cells of Table 1.")
     axes.fill_between([0, 100], [-2, 98], [2, 102], color="0.88", label="within 2 points")
     for number, (column, title) in enumerate(COLUMNS.items()):
         cells = {row: r for r in records for row in ROWS if r.id == f"table1_{row}_{column}"}
