@@ -25,7 +25,7 @@ def learn_words(
     vectors = np.unique(rng.permutation(vectors)[: VECTORS_PER_WORD * words], axis=0)
     if len(vectors) < words:
         raise StretchnetError(
-            f"`words` is {words}, but the maps hold {len(vectors)} distinct vectors."
+            f"`pyramid_words` is {words}, but the maps hold {len(vectors)} distinct vectors."
         )
     return KMeans(words, n_init=1, max_iter=50, random_state=int(rng.integers(2**31))).fit(vectors)
 

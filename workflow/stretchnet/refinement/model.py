@@ -38,7 +38,6 @@ def head_adjoint(
 
 class Recogniser:
     def __init__(self, network: Network, parameters: Parameters, image: Shape) -> None:
-        self.network, self.image = network, image
         self.fast = FastNetwork(network, unpack(parameters), image, trainable=True)
 
     def gradients(
