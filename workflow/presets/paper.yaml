@@ -205,6 +205,16 @@ searches:
     setting: refinement.learning_rate
     values: [0.001, 0.01, 0.1]
     held: {refinement.epochs: 3}
+  caltech_step_limit:
+    experiment: table1_R+R+_n_max
+    setting: refinement.largest_step
+    values: [0.02, 0.1, 0.004]
+    held: {refinement.epochs: 3}
+  caltech_penalty:
+    experiment: table1_R+R+_abs_avg
+    setting: classifier.c_grid
+    values: [10, 1000]
+    held: {refinement.epochs: 3}
   mnist_sparsity:
     experiment: mnist_refined
     setting: filters.sparsity
@@ -246,4 +256,5 @@ targets:
   table1_fixed: [table1_R_*, table1_RR_*, table1_U_*, table1_UU_*, table1_G*]
   table1_refined: [table1_*+_*]
   multistage:
-    [table1_*, RR_relu_n_avg, norb_*, mnist_refined, '*_sparsity', '*_learning_rate', multistage_*]
+    [table1_*, RR_relu_n_avg, norb_*, mnist_refined, '*_sparsity', '*_learning_rate', multistage_*,
+     caltech_step_limit, caltech_penalty]
