@@ -102,6 +102,17 @@ def test_whole_networks_plain_and_fused(seed):
         assert_allclose(fused[name], expected, atol=1e-3 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize("rows", [slice(0, 1), slice(5, 9), slice(15, 16)])
+def test_skipping_rows_of_padding_changes_neither_pass(rng, rows):
+    network, images = [Stage(4, 3, tanh=True, rectifier="none")], np.zeros((2, 16, 7, 1))
+    images[:, rows] = rng.normal(size=images[:, rows].shape)
+    weights, grad = [Filters.of(rng.normal(size=(3, 3, 1, 4)))], rng.normal(size=(2, 14, 5, 4))
+    fast = FastNetwork(network, weights, images.shape[1:], trainable=True)
+    assert_allclose(fast(images), layers.forward(images, network, weights), atol=1e-4)
+    (plain,) = layers.backward(images, network, weights, grad)[1]
+    assert_allclose(fast.backward(grad)[0].bank, plain.bank, atol=1e-3)
+
+
 @pytest.mark.parametrize("pooling", ["average", "max"])
 @pytest.mark.parametrize("level", [0.0, 0.5])
 def test_black_and_flat_images_give_finite_gradients(rng, pooling, level):

@@ -124,7 +124,10 @@ with plain_errors():
 config.update({key: plan.settings[key] for key in ("data_dir", "accept_unverified", "mirrors", "batch_size")})
 workflow.register_resource("mem_mb", memory_budget())
 sys.executable = ShellWord(sys.executable)
-shell.prefix("set -euo pipefail; export PYTHONPATH={LIBRARY:q}; ")
+# Left to itself, glibc returns each batch's maps to the system, and a tenth of the time goes in
+# getting them back.
+KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=33000000 MALLOC_TRIM_THRESHOLD_=200000000"
+shell.prefix("set -euo pipefail; export PYTHONPATH={LIBRARY:q} {KEEP_MEMORY}; ")
 
 # Snakemake calls no handler in a dry run, which is where the estimate is most wanted.
 if workflow.output_settings.dryrun:

@@ -28,30 +28,38 @@ class DirectConvolution:
     def load(self, bank: Array) -> None:
         self.filters = np.ascontiguousarray(bank.reshape(-1, bank.shape[3]), np.float32)
 
-    def _strips(self, maps: Array) -> Iterator[tuple[slice, Array]]:
-        """Some output rows and their patches, one in each column, until all rows are done."""
+    def _filled(self, maps: Array) -> slice:
+        """The output rows that read more than zeros, such as those of an image's padding."""
+        used = np.flatnonzero(maps.reshape(len(maps), -1).any(axis=1))
+        if not len(used):
+            return slice(0, 0)
+        return slice(max(used[0] - self.size + 1, 0), min(used[-1] + 1, self.height))
+
+    def _strips(self, maps: Array, filled: slice) -> Iterator[tuple[slice, Array]]:
+        """Some output rows and their patches, one in each column, until `filled` is done."""
         height, _, images, inputs = maps.shape
         planes = np.ascontiguousarray(maps.transpose(3, 0, 1, 2)).reshape(inputs, height, -1)
         row_values = self.width * images * len(self.filters)
         strip = max(1, STRIP_VALUES // row_values)
         buffer = np.empty(strip * row_values, np.float32)
-        for top in range(0, self.height, strip):
-            rows = min(strip, self.height - top)
+        for top in range(filled.start, filled.stop, strip):
+            rows = min(strip, filled.stop - top)
             patches = buffer[: rows * row_values].reshape(self.size, self.size, inputs, rows, -1)
             loops.gather_patches(planes, top, images, patches)
             yield slice(top, top + rows), patches.reshape(len(self.filters), -1)
 
     def __call__(self, maps: Array) -> Array:
-        outputs = self.filters.shape[1]
+        outputs, filled = self.filters.shape[1], self._filled(maps)
         out = np.empty((self.height, self.width, maps.shape[2], outputs), np.float32)
-        for rows, patches in self._strips(maps):
+        out[: filled.start] = out[filled.stop :] = 0
+        for rows, patches in self._strips(maps, filled):
             np.matmul(patches.T, self.filters, out=out[rows].reshape(-1, outputs))
         return out
 
     def adjoint(self, maps: Array, grad: Array) -> tuple[None, Array]:
         """The bank's gradient alone: this is for a first stage, whose input is the image."""
         total = np.zeros_like(self.filters)
-        for rows, patches in self._strips(maps):
+        for rows, patches in self._strips(maps, self._filled(maps)):
             total += patches @ grad[rows].reshape(-1, grad.shape[3])
         return None, total.reshape(self.bank_shape)
 
