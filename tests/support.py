@@ -30,6 +30,8 @@ def random_network(rng):
             tanh=rng.random() < 0.5,
             rectifier=rng.choice(["relu", "abs", "none"]),
             normalise=rng.random() < 0.7,
+            normalise_at=rng.choice(["before_rectifier", "before_pooling", "after_pooling"]),
+            floor=float(rng.choice([1, 0.5, 3])),
             border=rng.choice(["reweight", "zero"]),
             pooling=rng.choice(["average", "max"]),
             pool_size=int(rng.integers(1, 4)),

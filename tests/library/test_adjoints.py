@@ -1,5 +1,7 @@
 """Each plain adjoint against finite differences, and the fused backward pass against them."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -30,7 +32,7 @@ def maps(rng):
     ("name", "arguments"),
     [
         *(("rectify", [kind]) for kind in ("relu", "abs", "none")),
-        *(("normalise", [border]) for border in ("reweight", "zero")),
+        *(("normalise", [border, floor]) for border in ("reweight", "zero") for floor in (1, 0.6)),
         *(
             ("pool", [kind, *window])
             for kind in ("average", "max")
@@ -64,7 +66,9 @@ def random_problem(network, rng):
     chain = shapes(network, images.shape[1:])
     weights = [
         Filters(
-            rng.normal(size=(s.size, s.size, shape[2], s.maps)) / s.size, rng.normal(1, 0.7, s.maps)
+            rng.normal(size=(s.size, s.size, shape[2], s.maps)) / s.size,
+            rng.normal(1, 0.7, s.maps),
+            rng.normal(size=s.maps) if s.size % 2 else None,
         )
         for s, shape in zip(network, chain, strict=False)
     ]
@@ -88,7 +92,7 @@ def test_whole_networks_plain_and_fused(seed):
 
     fast = FastNetwork(network, random_problem(network, rng)[1], images.shape[1:], trainable=True)
     fast.load(weights)
-    fast.stages[0].convolve.group = 2  # So that the images come in groups of unequal size.
+    fast.passes[0].convolve.group = 2  # So that the images come in groups of unequal size.
     fast(images)
     fused = pack(fast.backward(grad))
     for name, expected in pack(d_weights).items():
@@ -118,7 +122,7 @@ def test_skipping_rows_of_padding_changes_neither_pass(rng, rows):
 def test_black_and_flat_images_give_finite_gradients(rng, pooling, level):
     network = [Stage(4, 3, tanh=True, rectifier="abs", pooling=pooling, pool_size=2)] * 2
     images, weights, grad = random_problem(network, rng)
-    images[:] = level
+    images[:], weights = level, [Filters(own.bank, own.gain) for own in weights]
     fast = FastNetwork(network, weights, images.shape[1:], trainable=True)
     fast(images)
     d_images, plain = layers.backward(images, network, weights, grad)
@@ -126,21 +130,27 @@ def test_black_and_flat_images_give_finite_gradients(rng, pooling, level):
     assert all(np.isfinite(gradient).all() for gradient in found)
 
 
+@pytest.mark.parametrize("recentre", [False, True])
 @pytest.mark.parametrize("hidden", [False, True])
-def test_the_loss_of_network_and_classifier(rng, hidden):
+def test_the_loss_of_network_and_classifier(rng, hidden, recentre):
     network = [Stage(4, 3, tanh=True, rectifier="none", pool_size=2, pool_stride=2)]
     images, weights, grad = random_problem(network, rng)
     width, labels = grad[0].size, np.array([2, 0, 1])
-    sizes = {"mean": width, "output": (5 if hidden else width, 3), "bias": 3}
-    sizes |= {"hidden": (width, 5), "hidden_bias": 5} if hidden else {}
+    sides = [width, 5, 4, 3] if hidden else [width, 3]
+    sizes = {"mean": width} | {f"dense{i}": pair for i, pair in enumerate(pairwise(sides))}
+    sizes |= {f"bias{i}": side for i, side in enumerate(sides[1:])}
     parameters = pack(weights) | {n: rng.normal(size=s) for n, s in sizes.items()} | {"scale": 9.0}
 
     def loss(p):
         x = (layers.forward(images, network, unpack(p)).reshape(3, -1) - p["mean"]) / 9
-        x = (np.tanh(x @ p["hidden"] + p["hidden_bias"]) if hidden else x) @ p["output"] + p["bias"]
+        if recentre:
+            x = (x - x.mean(axis=0)) / np.sqrt(np.trace(np.cov(x.T)))
+        x = x @ p["dense0"] + p["bias0"]
+        for i in (1, 2) if hidden else ():
+            x = np.tanh(x) @ p[f"dense{i}"] + p[f"bias{i}"]
         return np.mean(np.log(np.exp(x).sum(axis=1)) - x[range(3), labels])
 
-    value, found = Recogniser(network, parameters, images.shape[1:]).gradients(
+    value, found = Recogniser(network, parameters, images.shape[1:], recentre).gradients(
         parameters, images, labels
     )
     assert value == pytest.approx(loss(parameters), rel=1e-5)

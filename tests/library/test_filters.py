@@ -9,7 +9,7 @@ from stretchnet.common import StretchnetError
 from stretchnet.filters.learn import learn_basis
 from stretchnet.filters.patches import sample_patches
 from stretchnet.filters.rbm import Rbm, RbmSettings, train_rbm
-from stretchnet.filters.stretch import connection_table, draw_weights, stretch
+from stretchnet.filters.stretch import Basis, connection_table, draw_weights, stretch
 from stretchnet.network.layers import convolve
 from stretchnet.network.stages import Stage
 from support import sample_digits, stored
@@ -72,7 +72,7 @@ def test_binary_units_refuse_other_inputs(rng):
 def test_flat_images_give_finite_filters(tmp_path, rng, level):
     store = stored(tmp_path, np.full((5, 8, 8, 1), level))
     settings = {**vars(SETTINGS), "method": "rbm", "visible": "gaussian", "patches": 200}
-    basis = learn_basis(store, np.arange(5), 3, settings, rng)
+    basis = learn_basis(store, np.arange(5), 3, settings, rng).matrix
     assert basis.shape == (9, 32)
     assert np.isfinite(basis).all()
 
@@ -90,7 +90,9 @@ def test_patches_come_from_the_given_images_in_a_filter_banks_order(tmp_path, rn
 
 def test_stretched_columns_have_covariance_aat_over_l(rng):
     basis, count = rng.normal(size=(3, 5)), 200_000
-    assert_allclose(count * np.cov(stretch(basis, count, rng)), basis @ basis.T, atol=0.08)
+    assert_allclose(
+        count * np.cov(stretch(Basis(basis), count, rng).matrix), basis @ basis.T, atol=0.08
+    )
 
 
 def test_each_output_has_its_own_fan_in_inputs(rng):
@@ -101,11 +103,11 @@ def test_each_output_has_its_own_fan_in_inputs(rng):
 
 def test_weights_depend_on_seed_draw_and_iteration_and_on_nothing_else(rng):
     network, basis = [Stage(6, 3), Stage(7, 2, fan_in=2)], rng.normal(size=(9, 2))
-    (first, _), (second, _) = draw_weights(basis, network, 0, 0, 1)
+    first, second = (own.bank for own in draw_weights(Basis(basis), network, (0, 0, 1)))
     assert np.linalg.matrix_rank(np.hstack([basis, first.reshape(9, 6)]), tol=1e-5) == 2
     assert (second.any(axis=(0, 1)).sum(axis=0) == 2).all()
     for position in [(1, 0, 1), (0, 1, 1), (0, 0, 2)]:
-        other = [own.bank for own in draw_weights(basis, network, *position)]
+        other = [own.bank for own in draw_weights(Basis(basis), network, position)]
         assert not np.allclose(other[0], first)
         assert ((other[1] == 0) != (second == 0)).any()
-    assert_array_equal(draw_weights(basis, network, 0, 0, 1)[1].bank, second)
+    assert_array_equal(draw_weights(Basis(basis), network, (0, 0, 1))[1].bank, second)

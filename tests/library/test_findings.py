@@ -4,7 +4,8 @@ import pytest
 from stretchnet.network import layers
 from stretchnet.network.stages import Filters, Stage
 from stretchnet.records.claims import claims
-from stretchnet.records.findings import difference, findings_table
+from stretchnet.records.differences import Paired
+from stretchnet.records.findings import findings_table
 from stretchnet.refinement.stimuli import optimal_stimuli, orientation_selectivity, starting_noise
 from support import fake_record
 
@@ -58,9 +59,9 @@ def test_other_cells_give_other_verdicts(changes, finding, verdict):
 def test_a_network_that_was_not_refitted_is_compared_on_equal_terms():
     refined, fixed = fake_record("a", [60]), fake_record("b", [58, 10, 10])
     fixed.draws[0]["before_refit"] = {"recall": 55}
-    assert difference(refined, fixed) == 2
+    assert Paired.of(fixed, refined).difference()[0] == 2
     refined.settings["refinement"] = {"refit_epochs": 0}
-    assert difference(refined, fixed) == 5
+    assert Paired.of(fixed, refined).difference()[0] == 5
 
 
 def test_selectivity_of_a_grating_a_plaid_and_noise(rng):

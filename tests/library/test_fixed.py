@@ -89,7 +89,9 @@ def test_psd_that_fails_names_the_setting(rng, change, message):
 
 
 def test_a_psd_bank_can_be_stretched(store, rng):
-    basis = learn_basis(store, np.arange(20), 5, {**SETTINGS, "method": "psd", "units": 7}, rng)
+    basis = learn_basis(
+        store, np.arange(20), 5, {**SETTINGS, "method": "psd", "units": 7}, rng
+    ).matrix
     assert basis.shape == (25, 7)
     assert np.linalg.matrix_rank(basis) == 7
 
@@ -111,13 +113,13 @@ def test_all_methods_keep_to_the_same_connection_table(store):
     tables = [own[1].bank.any(axis=(0, 1)) for own in weights]
     assert (tables[0].sum(axis=0) == 4).all()
     assert_array_equal(tables[1:], tables[:1] * 2)
-    for (bank, gain), inputs in zip(weights[0], [25, 36], strict=True):
+    for (bank, gain, _), inputs in zip(weights[0], [25, 36], strict=True):
         assert 0.95 < np.abs(bank).max() / (2 / inputs**0.5) <= 1
         assert (gain == 1).all()
 
 
 def test_templates_are_patches_of_the_first_stages_output(store):
-    first, (templates, _) = fixed_weights(
+    first, (templates, *_) = fixed_weights(
         store, np.arange(3), NETWORK, {**SETTINGS, "method": "gabor"}, 0, 0
     )
     maps = forward(next(store.batches(np.arange(3), 3)), NETWORK[:1], [first])

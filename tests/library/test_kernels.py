@@ -5,10 +5,11 @@ from numpy.testing import assert_allclose
 
 from stretchnet.common import DamagedFileError
 from stretchnet.files import save_bundle
-from stretchnet.filters.stretch import draw_weights, stretch
+from stretchnet.filters.stretch import Basis, draw_weights, stretch
 from stretchnet.kernels import tiles
 from stretchnet.kernels.arccos import arc_cosine
-from stretchnet.kernels.matrices import ExactKernel, StoredKernel, project
+from stretchnet.kernels.dense import narrowed
+from stretchnet.kernels.matrices import ExactKernel, Finish, StoredKernel
 from stretchnet.kernels.shards import Shard, linear_kernel, read_shards, running_averages
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Stage
@@ -37,8 +38,8 @@ def test_zero_and_identical_vectors_give_a_finite_positive_kernel(rng, scale):
 @pytest.mark.parametrize(("inputs", "units"), [(5, 3), (4, 7)])
 def test_theorem_4_1_is_the_limit_of_finite_stretching(rng, inputs, units):
     x, basis = rng.normal(size=(6, inputs)), rng.normal(size=(inputs, units))
-    hidden = np.maximum(x @ stretch(basis, 400_000, rng), 0)
-    exact = ExactKernel(project(x, basis)).among(np.arange(6))
+    hidden = np.maximum(x @ stretch(Basis(basis), 400_000, rng).matrix, 0)
+    exact = ExactKernel(x @ narrowed(Basis(basis)).matrix).among(np.arange(6))
     assert_allclose(hidden @ hidden.T, exact, atol=0.01 * exact.max())
 
 
@@ -49,7 +50,9 @@ def test_algorithm_1_converges_to_the_exact_pooled_kernel(rng):
     exact = whole_kernel(patches @ basis).reshape(4, 9, 4, 9).mean(axis=(1, 3))
 
     def shard(iteration):
-        fast = FastNetwork(network, draw_weights(basis, network, 0, 0, iteration), (5, 5, 1))
+        fast = FastNetwork(
+            network, draw_weights(Basis(basis), network, (0, 0, iteration)), (5, 5, 1)
+        )
         features = fast(images).reshape(4, -1)
         return linear_kernel(features, features[:0])
 
@@ -63,7 +66,10 @@ def test_blocks_equal_the_whole_kernel_across_tile_borders(rng, monkeypatch):
     monkeypatch.setattr(tiles, "TILE", 7)
     x = rng.standard_normal((40, 5), np.float32)
     whole, rows, columns = whole_kernel(x), rng.permutation(40)[:23], rng.permutation(25)[:17]
-    for kernel in ExactKernel(x), StoredKernel.from_linear(*linear_kernel(x[:25], x[25:])):
+    for kernel in (
+        ExactKernel(x),
+        StoredKernel.from_linear(*linear_kernel(x[:25], x[25:]), Finish()),
+    ):
         assert_allclose(kernel.between(rows, columns), whole[np.ix_(rows, columns)], atol=1e-5)
         assert_allclose(kernel.among(columns), whole[np.ix_(columns, columns)], atol=1e-5)
         assert_allclose(kernel.diagonal(columns), whole[columns, columns], rtol=1e-5)
@@ -84,7 +90,7 @@ def test_the_average_is_the_kernel_of_the_joined_features_in_any_order(rng):
     for order in range(5), [3, 0, 4, 2, 1]:
         *_, last = running_averages(linear_kernel(f[:6], f[6:]) for f in features[list(order)])
         assert_allclose(
-            StoredKernel.from_linear(*last).matrix, whole_kernel(joined)[:, :6], atol=1e-6
+            StoredKernel.from_linear(*last, Finish()).matrix, whole_kernel(joined)[:, :6], atol=1e-6
         )
 
 

@@ -13,6 +13,7 @@ ORDER = [
     "data",
     "filters",
     "kernels",
+    "theory",
     "classifiers",
     "refinement",
     "records",

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import correlate2d
 
 from stretchnet.common import StretchnetError
-from stretchnet.filters.stretch import draw_weights
+from stretchnet.filters.stretch import Basis, draw_weights
 from stretchnet.network import layers
 from stretchnet.network.convolution import DirectConvolution, SpectralConvolution
 from stretchnet.network.fast import FastNetwork
@@ -41,7 +41,7 @@ def test_normalisation_is_the_papers_formula(rng, border, floor):
     v = x - weighted(x)
     sigma = np.sqrt(weighted(v**2))
     expected = v / np.maximum(floor or sigma.mean(), sigma)
-    assert_allclose(layers.normalise(x[None], border, floor)[0], expected)
+    assert_allclose(layers.normalise(x[None], border, floor or 1, relative=not floor)[0], expected)
 
 
 @pytest.mark.parametrize(("pooling", "reduce"), [("average", np.mean), ("max", np.max)])
@@ -67,7 +67,7 @@ def test_both_fast_convolutions_equal_the_plain_one(rng, method, height, width, 
 
 def both_passes(images, network):
     basis = np.eye(network[0].size ** 2 * images.shape[3], dtype=np.float32)
-    banks = draw_weights(basis, network, 0, 0, 1)
+    banks = draw_weights(Basis(basis), network, (0, 0, 1))
     fast = FastNetwork(network, banks, images.shape[1:])(images.astype(np.float32))
     assert fast.dtype == np.float32
     return fast, layers.forward(images.astype(np.float32).astype(np.float64), network, banks)
@@ -95,7 +95,7 @@ def test_the_fast_pass_at_caltechs_size_with_padding_and_flat_images(rng):
 
 def test_an_images_features_do_not_depend_on_its_batch(rng):
     network = [Stage(8, 3, pool_size=2, pool_stride=2), Stage(9, 3, fan_in=4, pool_size=2)]
-    fast = FastNetwork(network, draw_weights(np.eye(9), network, 0, 0, 1), (16, 16, 1))
+    fast = FastNetwork(network, draw_weights(Basis(np.eye(9)), network, (0, 0, 1)), (16, 16, 1))
     images = rng.normal(size=(7, 16, 16, 1))
     assert_allclose(fast(images), np.concatenate([fast(i[None]) for i in images]), atol=1e-5)
 

@@ -25,7 +25,11 @@ def test_an_image_keeps_its_aspect_and_is_padded_centrally(rng):
 def test_the_steps_are_the_papers_in_the_papers_order(rng):
     image = rng.integers(256, size=(151, 151, 1), dtype=np.uint8)
     standard = (image - image.mean()) / image.std()
-    assert_allclose(PAPER(image), normalise(standard[None], floor=1)[0, 4:-4, 4:-4], atol=1e-5)
+    assert_allclose(
+        PAPER(image),
+        normalise(standard[None], "reweight", 1, relative=False)[0, 4:-4, 4:-4],
+        atol=1e-5,
+    )
 
 
 def test_grey_is_pillows_and_stereo_pairs_stay_apart(rng):

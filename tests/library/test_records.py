@@ -158,7 +158,7 @@ def test_the_published_tables_follow_from_records_of_the_committed_preset(tmp_pa
     for record in records:
         assert record.settings == resolve(settings, record.id)
     studies = load_studies(PUBLISHED / "studies")
-    write_tables(records, studies, tmp_path)
+    write_tables(records, studies, settings["figures"], tmp_path)
     for table in tmp_path.iterdir():
         assert table.read_text() == (PUBLISHED / table.name).read_text()
 

@@ -9,7 +9,7 @@ from stretchnet.data.splits import Split
 from stretchnet.filters.fixed import fixed_weights
 from stretchnet.kernels.features import pooled_features
 from stretchnet.network.fast import FastNetwork
-from stretchnet.network.stages import Stage, pack
+from stretchnet.network.stages import Stage, pack, unpack
 from stretchnet.refinement.descent import Descent, Refinement, refine
 from stretchnet.refinement.start import initial_head
 from support import sample_digits, stored
@@ -52,6 +52,16 @@ def test_refinement_lowers_the_loss_and_keeps_the_connections(problem, tmp_path,
     assert unchanged == {"mean", "scale"}
 
 
+def test_recentring_tracks_the_features_and_survives_a_minibatch_of_one(problem, tmp_path):
+    descent, start = problem
+    descent.settings = replace(SETTINGS, recentre=True, minibatch=13, largest_step=0.1)
+    descent.split = replace(descent.split, held_out=np.arange(300) >= 15 * 13 + 1)
+    found = refine(descent, start, tmp_path / "checkpoint", "a").current
+    network = FastNetwork(NETWORK, unpack(found), descent.store.shape)
+    mean = pooled_features(descent.store, np.arange(300), network, 48).mean(axis=0)
+    assert np.linalg.norm(found["mean"] - mean) < 0.5 * np.linalg.norm(start()["mean"] - mean)
+
+
 def test_it_starts_from_the_fitted_classifier(problem, tmp_path):
     assert refine(*problem, tmp_path / "checkpoint", "a").history[0]["validation"] > 60
 
@@ -63,11 +73,9 @@ def test_it_stops_early_and_returns_to_its_best_epoch(problem, tmp_path, rng):
     descent.split = replace(descent.split, train_labels=labels)
     descent.settings = replace(SETTINGS, epochs=20, patience=2, refit_epochs=0)
     state = refine(descent, start, tmp_path / "checkpoint", "a")
-    assert (len(state.history), state.best_epoch, descent.summary(state)["hit_cap"]) == (
-        3,
-        0,
-        False,
-    )
+    assert (state.best_epoch, descent.summary(state)["hit_cap"]) == (0, False)
+    trained = [row["validation"] for row in state.history[1:]]
+    assert trained[-3] == max(trained)
     np.testing.assert_equal(state.current, start())
 
 

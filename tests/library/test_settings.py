@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import pytest
 import yaml
@@ -59,7 +60,14 @@ def test_text_takes_the_type_that_the_schema_names():
         ("datasets: {mnist: {split: {train_per_class: 40}}}", "less than train_per_class"),
         ("datasets: {mnist: {source: caltech101}}", "Caltech-101 needs it"),
         ("experiments: {fashion_sdn: {filters: random}}", "need `stretch: false`"),
-        ("experiments: {table1_U_pmk: {classifier: svm}}", "either a logistic classifier or"),
+        ("experiments: {mnist_unstretched: {classifier: svm}}", "or linear_svm and a matrix A"),
+        ("experiments: {mnist_sdn: {width: 100}}", "`width` goes with linear_svm"),
+        ("experiments: {fashion_sdn: {classifier: linear_svm}}", "a network with no stages"),
+        ("experiments: {mnist_dbn: {filters: image_rbm}}", "`hidden: sigmoid`"),
+        ("experiments: {mnist_refined: {folds: 2}}", "`folds` needs svm or ridge"),
+        ("filters: {patch_rbm: {biases: 0}}", "biases: 0 is not of type 'boolean'"),
+        ("searches: {fashion_place: {held: {filters: rmb}}}", "'rmb' is unknown"),
+        ("figures: {mine: {kind: differences, title: t}}", "its kind needs `pairs`"),
         ("classifiers: {softmax: {c_grid: [1, 2]}}", "one value in `c_grid`"),
         ("searches: {fashion_sparsity: {values: [high]}}", "sparsity: 'high' is not of type"),
         ("searches: {fashion_sparsity: {setting: filters.sparsty}}", "Did you mean 'sparsity'?"),
@@ -149,3 +157,28 @@ def test_the_paper_preset_has_each_cell_of_table_1_as_its_id_says():
                 "normalise"
             ]
             assert [*layers, {"average": "avg", "max": "max"}[stage["pooling"]]] == column
+
+
+def test_trials_share_the_files_of_equal_entries_and_skip_test_images_otherwise():
+    plan = Plan({"preset": "paper"})
+    plain, moved, _ = (Wildcards(experiment=t, draw=0) for t in plan.trials("reading_place"))
+    assert (
+        plan.kernel(plain)
+        == "results/paper/work/caltech101/caltech_64_256/patch_rbm/draw0/kernel1.npz"
+    )
+    assert plan.kernel(moved) != plan.kernel(plain)
+    plan.data_digest = lambda _: ""
+    assert [plan.facts(trial)["tested"] for trial in (plain, moved)] == [True, False]
+
+
+def test_each_step_between_the_papers_changes_one_thing_on_shared_splits():
+    plan = Plan({"preset": "paper"})
+    pairs = plan.figures["stretching_steps"]["pairs"]
+    steps = [pair for change, pair in pairs.items() if change[0].isdigit()]
+    assert all(first[1] == second[0] for first, second in pairwise(steps))
+    assert steps[-1][1] == "caltech_sdn"
+    for pair in steps:
+        keys = changed_keys(*(resolve(plan.settings, name) for name in pair))
+        parts = {key.split(".")[0].replace("stretch", "iterations") for key in keys} - {"curve"}
+        assert len(parts) == 1
+        assert parts != {"dataset"}

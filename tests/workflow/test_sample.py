@@ -23,13 +23,17 @@ def test_every_rule_that_can_run_offline_ran(sample):
 
 def test_every_experiment_learns_and_is_marked_as_a_sample(sample):
     records = load_records(sample.root / "results/sample/records")
-    assert len(records) == 17
+    assert len(records) == 23
     for record in records:
         assert record.data["sample"]
         assert record.score()[0] > (90 if record.data["source"] == "mnist_sample" else 60)
         for draw in record.draws:
             points = [point["iterations"] for point in draw.get("curve", [])]
             assert points == record.settings.get("curve", [])
+            assert len(draw.get("folds", [])) == record.settings.get("folds", 0)
+            assert all(
+                50 < fold["recall"] < draw["test"]["recall"] for fold in draw.get("folds", [])
+            )
 
 
 def test_sample_results_fill_no_papers_row_and_redrawn_ones_are_labelled(sample):
@@ -56,7 +60,7 @@ def test_a_search_scores_no_trial_on_test_images(sample):
     assert (
         len(pd.read_csv(results / "searches.csv"))
         == len(list(results.glob("models/*_trial*")))
-        == 2
+        == 6
     )
     assert not list(results.glob("scores/*_trial*"))
     sample.run("-n", "results/sample/scores/fashion_sparsity_trial0/draw0.npz", fails=True)
@@ -67,7 +71,7 @@ def test_a_second_run_does_nothing(sample):
 
 
 def test_forcing_a_rule_reruns_it_and_what_follows(sample):
-    assert sample.planned("--forcerun", "draw_figure") == {"draw_figure": 8, "write_report": 1}
+    assert sample.planned("--forcerun", "draw_figure") == {"draw_figure": 18, "write_report": 1}
 
 
 @pytest.mark.parametrize(

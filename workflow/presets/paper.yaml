@@ -41,6 +41,12 @@ networks:
   caltech_64_256:
     - {maps: 64, size: 9, pool_size: 10, pool_stride: 5}
     - {maps: 256, size: 9, fan_in: 30, pool_size: 6, pool_stride: 4}
+  caltech_fan_in_16:
+    - {maps: 64, size: 9, pool_size: 10, pool_stride: 5}
+    - {maps: 256, size: 9, fan_in: 16, pool_size: 6, pool_stride: 4}
+  stl_64_256:
+    - {maps: 64, size: 9, pool_size: 8, pool_stride: 3}
+    - {maps: 256, size: 9, fan_in: 30, pool_size: 5, pool_stride: 4}
 
   # The columns of the 2009 paper's Table 1, with one stage and with two.
   abs_n_avg_1:
@@ -70,8 +76,15 @@ networks:
     - {maps: 64, size: 5, fan_in: 16, tanh: true, rectifier: abs, pool_size: 2, pool_stride: 2}
 
 filters:
-  image_rbm: {method: rbm, units: 1000, visible: binary, epochs: 6, learning_rate: 0.001, centre: true}
-  patch_rbm: {method: rbm, units: 64, visible: gaussian, epochs: 10, learning_rate: 0.01}
+  image_rbm: &image_rbm
+    {method: rbm, units: 1000, visible: binary, epochs: 6, learning_rate: 0.001, centre: true}
+  image_rbm_5_epochs: {<<: *image_rbm, epochs: 5}
+  sigmoid_image_rbm: {<<: *image_rbm, hidden: sigmoid, learning_rate: 0.03}
+  patch_rbm: &patch_rbm {method: rbm, units: 64, visible: gaussian, epochs: 10, learning_rate: 0.01}
+  sigmoid_patch_rbm: {<<: *patch_rbm, hidden: sigmoid}
+  belief_1: &belief
+    {method: rbm, units: 1000, visible: binary, hidden: sigmoid, epochs: 15, learning_rate: 0.03}
+  belief_3: {<<: *belief, later_units: [500, 2000]}
   identity: {method: identity}
   random: {method: random}
   gabor: {method: gabor}
@@ -83,18 +96,35 @@ classifiers:
   ridge: {method: ridge, scheme: one_vs_rest, c_grid: [0.1, 1, 10, 100, 1000]}
   pairwise_svm: {method: svm, scheme: one_vs_one, c_grid: [1, 3, 10, 30, 100]}
   pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [10, 100]}
+  linear_kernel_svm: {method: svm, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
+  linear_kernel_ridge: {method: ridge, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
+  linear_svm: {method: linear_svm, c_grid: [3, 30], max_steps: 1000}
   logistic: {method: logistic, c_grid: [1, 10, 100, 1000, 10000], max_steps: 1000}
   pyramid_svm: {method: svm, pyramid_words: 200, c_grid: [0.1, 1, 10, 100]}
   softmax: {method: logistic, c_grid: [10], max_steps: 1000}
+  belief_softmax: {method: logistic, c_grid: [1000]}
   hidden_200: {method: logistic, hidden_units: 200, c_grid: [1000]}
 
 refinements:
   caltech: {epochs: 15, patience: 3}
+  belief: {epochs: 50, patience: 8, refit_epochs: 3, minibatch: 100, decay: 0.95}
   norb: {epochs: 30, patience: 4, refit_epochs: 3}
   mnist: {epochs: 50, patience: 8, refit_epochs: 3}
 
 experiments:
-  mnist_sdn: {dataset: mnist, network: exact, filters: image_rbm, classifier: pairwise_svm}
+  # The 2014 paper: Table 1 and Figure 2.
+  mnist_sdn: &mnist_sdn {dataset: mnist, network: exact, filters: image_rbm, classifier: pairwise_svm}
+  mnist_dbn1: &mnist_dbn
+    {<<: *mnist_sdn, filters: belief_1, classifier: belief_softmax, stretch: false, refinement: belief}
+  mnist_dbn3: {<<: *mnist_dbn, filters: belief_3}
+  mnist_infinite: &mnist_infinite {<<: *mnist_sdn, filters: image_rbm_5_epochs}
+  mnist_finite_1000: &finite {<<: *mnist_infinite, classifier: linear_svm, draws: 10, width: 1000}
+  mnist_finite_2000: {<<: *finite, width: 2000}
+  mnist_finite_4000: {<<: *finite, width: 4000}
+  mnist_finite_8000: {<<: *finite, width: 8000}
+  mnist_unstretched: {<<: *mnist_infinite, classifier: linear_svm, draws: 10, stretch: false}
+
+  # Its Table 2.
   caltech_sdn: &caltech_sdn
     dataset: caltech101
     network: caltech_64_256
@@ -104,6 +134,25 @@ experiments:
     iterations: 20
     curve: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15]
   caltech_sdn_ridge: {<<: *caltech_sdn, classifier: ridge}
+  caltech_unstretched: &unstretched {<<: *caltech_sdn, classifier: linear_kernel_svm, stretch: false}
+  caltech_finetuned: {<<: *unstretched, classifier: softmax, refinement: caltech}
+
+  # The steps from the 2009 paper's network to the stretched one: see the figure stretching_steps.
+  step_psd: &step {<<: *unstretched, network: abs_n_avg_2, filters: psd, classifier: logistic}
+  step_relu: {<<: *step, network: caltech_fan_in_16}
+  step_rbm: {<<: *step, network: caltech_fan_in_16, filters: patch_rbm}
+  step_fan_in: {<<: *unstretched, classifier: logistic}
+  step_t1: {<<: *caltech_sdn, classifier: linear_kernel_svm, iterations: 1, curve: []}
+  step_t20: {<<: *caltech_sdn, classifier: linear_kernel_svm, curve: []}
+  step_unstretched_ridge: {<<: *unstretched, classifier: linear_kernel_ridge}
+  step_t5: &t5 {<<: *caltech_sdn, iterations: 5, curve: []}
+  step_t5_identity: {<<: *t5, filters: identity}
+  step_t5_psd: {<<: *t5, filters: psd}
+
+  # Its Table 3.
+  stl_sdn: {<<: *caltech_sdn, dataset: stl10, network: stl_64_256, draws: 1, folds: 10}
+  stl_unstretched: &stl_unstretched {<<: *unstretched, dataset: stl10, network: stl_64_256, draws: 1}
+  stl_finetuned: {<<: *stl_unstretched, classifier: softmax, refinement: caltech}
 
   # Table 1 of the 2009 paper. R is random, U is PSD, G is Gabor, T is templates, + is refined.
   table1_R_abs_n_avg: &random
@@ -195,6 +244,61 @@ experiments:
     refinement: mnist
 
 searches:
+  # What the 2014 paper leaves open. The first value is the plain reading.
+  reading_filters: &reading
+    experiment: caltech_sdn
+    held: &plain {iterations: 1, network: caltech_64_256, filters: patch_rbm, classifier: svm}
+    draws: 5
+    setting: filters
+    values: [patch_rbm, sigmoid_patch_rbm, identity]
+  reading_rbm_rate: {<<: *reading, setting: filters.learning_rate, values: [0.01, 0.001]}
+  reading_rbm_epochs: {<<: *reading, setting: filters.epochs, values: [10, 1]}
+  reading_rbm_units: {<<: *reading, setting: filters.units, values: [64, 256]}
+  reading_rbm_input: {<<: *reading, setting: filters.input_scale, values: [1, 0.4]}
+  reading_biases: {<<: *reading, setting: filters.biases, values: [false, true]}
+  reading_later_weights:
+    {<<: *reading, setting: filters.later_weights, values: [normal, zero_mean, uniform, positive]}
+  reading_place:
+    <<: *reading
+    setting: network.normalise_at
+    values: [before_pooling, before_rectifier, after_pooling]
+  reading_border: {<<: *reading, setting: network.border, values: [reweight, zero]}
+  reading_floor: {<<: *reading, setting: network.floor, values: [1, 0.1, 3]}
+  reading_standardise: {<<: *reading, setting: filters.standardise, values: [false, true]}
+  reading_centre: {<<: *reading, setting: classifier.centre, values: [false, true]}
+  reading_diagonal: {<<: *reading, setting: classifier.unit_diagonal, values: [false, true]}
+  reading_scheme: {<<: *reading, setting: classifier.scheme, values: [one_vs_rest, one_vs_one]}
+  reading_metric: {<<: *reading, setting: classifier.weigh_validation, values: [false, true]}
+  reading_test_cap:
+    <<: *reading
+    held: {<<: *plain, classifier.weigh_validation: true}
+    setting: dataset.split.test_per_class
+    values: [30, 1000]
+  digits_filters: &digits
+    experiment: mnist_sdn
+    held: &plain_digits
+      {dataset.split.train_per_class: 3000, network: exact, filters: image_rbm, classifier: pairwise_svm}
+    draws: 3
+    setting: filters
+    values: [image_rbm, sigmoid_image_rbm, identity]
+  digits_rbm_rate: {<<: *digits, setting: filters.learning_rate, values: [0.001, 0.01]}
+  digits_rbm_epochs: {<<: *digits, setting: filters.epochs, values: [6, 24]}
+  digits_rbm_visible: {<<: *digits, setting: filters.visible, values: [binary, gaussian]}
+  digits_centre: {<<: *digits, setting: filters.centre, values: [true, false]}
+  digits_rectify: {<<: *digits, setting: filters.rectify, values: [false, true]}
+  digits_biases:
+    <<: *digits
+    held: {<<: *plain_digits, filters.rectify: true}
+    setting: filters.biases
+    values: [false, true]
+  digits_diagonal: {<<: *digits, setting: classifier.unit_diagonal, values: [false, true]}
+  belief_rate:
+    experiment: mnist_dbn1
+    setting: refinement.classifier_rate
+    values: [1, 3, 10]
+    held: {refinement.epochs: 10, refinement.refit_epochs: 0}
+
+  # What the 2009 paper leaves open.
   caltech_sparsity:
     experiment: table1_UU_abs_n_avg
     setting: filters.sparsity
@@ -215,6 +319,16 @@ searches:
     setting: classifier.c_grid
     values: [10, 1000]
     held: {refinement.epochs: 3}
+  caltech_recentring:
+    experiment: table1_R+R+_abs_avg
+    setting: refinement.recentre
+    values: [false, true]
+    held: {refinement.epochs: 3, refinement.largest_step: 0.05}
+  caltech_annealed_step_limit:
+    experiment: table1_R+R+_abs_n_avg
+    setting: refinement.largest_step
+    values: [0.05, 0.0125]
+    held: {refinement.epochs: 5, refinement.decay: 0.6, refinement.recentre: true}
   mnist_sparsity:
     experiment: mnist_refined
     setting: filters.sparsity
@@ -222,11 +336,60 @@ searches:
     held: {refinement.epochs: 2, refinement.refit_epochs: 0}
 
 figures:
+  stretching_figure1:
+    {kind: vectors, title: Weight vectors before and after stretching (Figure 1 of the 2014 paper)}
+  stretching_figure2:
+    kind: widths
+    title: Accuracy against the width of finite stretching (Figure 2 of the 2014 paper)
+    experiments: [mnist_finite_*, mnist_unstretched, mnist_infinite]
+  stretching_figure3:
+    kind: architecture
+    title: The stretched network for Caltech-101 (Figure 3 of the 2014 paper)
+    experiments: [caltech_sdn]
   stretching_figure4:
     kind: iterations
     title: Accuracy against iterations of stretching (Figure 4 of the 2014 paper)
     experiments: [caltech_sdn, caltech_sdn_ridge]
-  comparison: {kind: comparison, title: Measured and published accuracy, experiments: ['*_sdn*']}
+  stretching_figure5:
+    kind: iterations
+    title: Accuracy against iterations of stretching (Figure 5 of the 2014 paper)
+    experiments: [stl_sdn]
+  stretching_table1:
+    kind: cost
+    title: Accuracy and time (Table 1 of the 2014 paper)
+    experiments: [mnist_sdn, mnist_dbn*]
+  stretching_theorems: {kind: theorems, title: "The 2014 paper's limits, as printed and as corrected"}
+  stretching_bound: {kind: bound, title: How often the bound of Theorem 5.1 fails}
+  stretching_steps:
+    kind: differences
+    title: From the 2009 paper's network to the stretched one, a change at a time
+    pairs:
+      1. ReLU for tanh and abs: [step_psd, step_relu]
+      2. RBM and random filters for PSD: [step_relu, step_rbm]
+      3. fan-in 30 for 16: [step_rbm, step_fan_in]
+      4. SVM for logistic regression: [step_fan_in, caltech_unstretched]
+      5. one draw of W: [caltech_unstretched, step_t1]
+      6. 20 draws for one: [step_t1, step_t20]
+      7. the arc-cosine layer: [step_t20, caltech_sdn]
+      all of stretching (5 to 7): [caltech_unstretched, caltech_sdn]
+      all of stretching, with ridge: [step_unstretched_ridge, caltech_sdn_ridge]
+      ridge for the SVM: [caltech_sdn, caltech_sdn_ridge]
+      an RBM for the identity, at T = 5: [step_t5_identity, step_t5]
+      PSD for the RBM, at T = 5: [step_t5, step_t5_psd]
+      fine-tuning: [step_fan_in, caltech_finetuned]
+      stretching for fine-tuning: [caltech_finetuned, caltech_sdn]
+  stretching_readings:
+    kind: searches
+    title: Other readings of the 2014 paper, on Caltech-101 at T = 1
+    searches: [reading_*]
+  stretching_digits:
+    kind: searches
+    title: Other readings of the 2014 paper, on 20,000 of MNIST's digits
+    searches: [digits_*]
+  comparison:
+    kind: comparison
+    title: Measured and published accuracy
+    experiments: [mnist_sdn, mnist_dbn*, caltech_*, stl_*]
   validation: {kind: validation, title: How C was chosen, experiments: ['*_sdn*']}
   multistage_table1:
     {kind: table1, title: "Table 1 of the 2009 paper", experiments: [table1_*]}
@@ -253,8 +416,11 @@ figures:
 
 targets:
   caltech_sdn: [caltech_sdn, caltech_sdn_ridge, stretching_figure4]
+  readings: [reading_*, digits_*, stretching_readings, stretching_digits]
+  stretching:
+    [mnist_sdn, mnist_dbn*, belief_rate, caltech_sdn, '*_unstretched', '*_finetuned', stl_sdn, stretching_*]
   table1_fixed: [table1_R_*, table1_RR_*, table1_U_*, table1_UU_*, table1_G*]
   table1_refined: [table1_*+_*]
   multistage:
     [table1_*, RR_relu_n_avg, norb_*, mnist_refined, '*_sparsity', '*_learning_rate', multistage_*,
-     caltech_step_limit, caltech_penalty]
+     '*_step_limit', caltech_penalty, caltech_recentring]

@@ -28,6 +28,9 @@ networks:
 filters:
   image_rbm: {method: rbm, units: 200, visible: binary, epochs: 6, learning_rate: 0.01, centre: true}
   patch_rbm: {method: rbm, units: 24, visible: gaussian, epochs: 3, patches: 20000}
+  belief_network:
+    {method: rbm, units: 200, later_units: [100], visible: binary, hidden: sigmoid, epochs: 6,
+     learning_rate: 0.1}
   identity: {method: identity}
   random: {method: random}
   gabor: {method: gabor}
@@ -38,19 +41,29 @@ classifiers:
   ridge: {method: ridge, scheme: one_vs_rest, c_grid: [1, 10, 100]}
   pairwise_svm: {method: svm, scheme: one_vs_one, c_grid: [1, 10, 100]}
   pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [1, 10, 100]}
+  linear_kernel_svm: {method: svm, last_layer: linear, c_grid: [1, 10, 100]}
+  linear_svm: {method: linear_svm, c_grid: [1, 10]}
   logistic: {method: logistic, c_grid: [1, 10, 100], max_steps: 1000}
   pyramid_svm: {method: svm, pyramid_words: 30, c_grid: [1, 10]}
   softmax: {method: logistic, c_grid: [1], max_steps: 1000}
+  weak_softmax: {method: logistic, c_grid: [1000]}
   hidden: {method: logistic, hidden_units: 50, c_grid: [1000]}
 
 refinements:
   short: {epochs: 3}
+  belief_network: {epochs: 10, patience: 5, classifier_rate: 3}
   refitted: {epochs: 3, refit_epochs: 1}
 
 experiments:
   mnist_sdn: &mnist_sdn
     {dataset: mnist, network: exact, filters: image_rbm, classifier: pairwise_svm}
   mnist_sdn_ridge: {<<: *mnist_sdn, classifier: pairwise_ridge}
+  mnist_finite_200: {<<: *mnist_sdn, classifier: linear_svm, width: 200}
+  mnist_finite_800: {<<: *mnist_sdn, classifier: linear_svm, width: 800}
+  mnist_unstretched: {<<: *mnist_sdn, classifier: linear_svm, stretch: false}
+  mnist_dbn:
+    {<<: *mnist_sdn, filters: belief_network, classifier: weak_softmax, stretch: false,
+     refinement: belief_network}
   fashion_sdn: &fashion_sdn
     dataset: fashion_mnist
     network: two_stages
@@ -59,9 +72,13 @@ experiments:
     draws: 2
     iterations: 4
     curve: [1, 2, 3]
-  fashion_sdn_ridge: {<<: *fashion_sdn, classifier: ridge}
+  fashion_sdn_ridge: {<<: *fashion_sdn, classifier: ridge, folds: 2}
+  fashion_unstretched: &unstretched
+    {<<: *fashion_sdn, classifier: linear_kernel_svm, stretch: false, draws: 1}
+  fashion_finetuned: {<<: *unstretched, classifier: softmax, refinement: short}
   fashion_identity:
-    {dataset: fashion_mnist, network: one_stage, filters: identity, classifier: svm, iterations: 2}
+    {dataset: fashion_mnist, network: one_stage, filters: identity, classifier: svm, iterations: 2,
+     curve: [1]}
 
   # Some cells of the 2009 paper's Table 1, on Fashion-MNIST.
   table1_RR_abs_n_avg: &random
@@ -81,12 +98,49 @@ experiments:
 
 searches:
   fashion_sparsity: {experiment: table1_UU_abs_n_avg, setting: filters.sparsity, values: [0.2, 0.8]}
+  digits_diagonal: {experiment: mnist_sdn, setting: classifier.unit_diagonal, values: [false, true]}
+  fashion_place:
+    experiment: fashion_sdn
+    setting: network.normalise_at
+    values: [before_pooling, after_pooling]
+    held: {iterations: 1}
 
 figures:
+  stretching_figure1:
+    {kind: vectors, title: Weight vectors before and after stretching (Figure 1 of the 2014 paper)}
+  stretching_figure2:
+    kind: widths
+    title: Accuracy against the width of finite stretching (after Figure 2 of the 2014 paper)
+    experiments: [mnist_finite_*, mnist_unstretched, mnist_sdn]
+  stretching_figure3:
+    kind: architecture
+    title: The stretched network (after Figure 3 of the 2014 paper)
+    experiments: [fashion_sdn]
   stretching_figure4:
     kind: iterations
     title: Accuracy against iterations of stretching (after Figure 4 of the 2014 paper)
     experiments: [fashion_sdn, fashion_sdn_ridge]
+  stretching_figure5:
+    kind: iterations
+    title: The same for one stage with max pooling (after Figure 5 of the 2014 paper)
+    experiments: [fashion_identity]
+  stretching_table1:
+    kind: cost
+    title: Accuracy and time (after Table 1 of the 2014 paper)
+    experiments: [mnist_sdn, mnist_dbn]
+  stretching_theorems: {kind: theorems, title: "The 2014 paper's limits, as printed and as corrected"}
+  stretching_bound: {kind: bound, title: How often the bound of Theorem 5.1 fails}
+  stretching_steps:
+    kind: differences
+    title: What each part of the method adds
+    pairs:
+      stretching: [fashion_unstretched, fashion_sdn]
+      fine-tuning: [fashion_unstretched, fashion_finetuned]
+      ridge for the SVM: [fashion_sdn, fashion_sdn_ridge]
+  stretching_readings:
+    {kind: searches, title: Other readings of the 2014 paper, searches: [fashion_place]}
+  stretching_digits:
+    {kind: searches, title: Another reading for digits, searches: [digits_diagonal]}
   comparison: {kind: comparison, title: Measured accuracy, experiments: ['*_sdn*', fashion_identity]}
   validation: {kind: validation, title: How C was chosen, experiments: ['*_sdn*', fashion_identity]}
   multistage_table1:
@@ -113,5 +167,7 @@ figures:
     experiments: [table1_R_abs_n_avg, table1_U_pmk, table1_R+R+_abs_n_avg]
 
 targets:
+  stretching:
+    ['*_sdn*', mnist_finite_*, '*_unstretched', mnist_dbn, fashion_finetuned, fashion_place, stretching_*]
   multistage:
     [table1_*, RR_relu_n_avg, '*_20', mnist_refined, fashion_sparsity, multistage_*]

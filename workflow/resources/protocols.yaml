@@ -3,7 +3,8 @@
 # it is within `tolerance` points of the published accuracy, on either side.
 
 mnist: &mnist {source: mnist, tolerance: 0.2, runs: 1, train: 50000, test: 10000}
-mnist_stretched: {<<: *mnist, maps: [1000]}
+mnist_1000: {<<: *mnist, maps: [1000]}
+mnist_3_layers: {<<: *mnist, maps: [1000, 500, 2000]}
 mnist_convolutional: {<<: *mnist, train: 60000, maps: [32, 64]}
 
 caltech101: &caltech

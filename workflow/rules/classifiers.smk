@@ -8,6 +8,7 @@ rule train_classifier:
     params:
         classifier=setting("classifier"),
         metric=setting("dataset.metric"),
+        refit=lambda w: w.experiment in plan.experiments,  # A search's trial needs none.
         lineage=lineage("train_classifier"),
     log:
         f"{plan.LOGS}/train_classifier/{{experiment}}.{{draw}}.log",
@@ -60,12 +61,40 @@ rule score_iterations:
         lineage=lineage("score_iterations"),
     log:
         f"{plan.LOGS}/score_iterations/{{experiment}}.{{draw}}.log",
+    wildcard_constraints:
+        experiment=one_of(plan.experiments),
     resources:
         mem_mb=memory,
     conda:
         ENVIRONMENT
     script:
         "../scripts/score_iterations.py"
+
+
+rule score_folds:
+    """Fit and score a classifier on each fold of the training images."""
+    input:
+        kernel=plan.kernel,
+        split=for_experiment(plan.SPLIT),
+        index=images(plan.INDEX),
+    output:
+        folds=plan.FOLDS,
+    params:
+        folds=setting("folds"),
+        classifier=setting("classifier"),
+        metric=setting("dataset.metric"),
+        seed=plan.seed,
+        lineage=lineage("score_folds"),
+    log:
+        f"{plan.LOGS}/score_folds/{{experiment}}.{{draw}}.log",
+    wildcard_constraints:
+        experiment=one_of(plan.experiments),
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/score_folds.py"
 
 
 rule make_record:

@@ -1,6 +1,6 @@
 # These show a data set's own images, so they are drawn by each run and never published.
 ILLUSTRATIONS = {name for name, entry in plan.figures.items() if entry["kind"] in ("stage", "examples")}
-TABLES = ["claims", "findings", "experiments", "searches"]
+TABLES = ["claims", "differences", "theorems", "findings", "experiments", "searches"]
 
 
 rule illustrate:
@@ -50,13 +50,14 @@ rule draw_figure:
 
 
 rule claims:
-    """Write the tables: the papers' claims and findings, the experiments and the searches."""
+    """Write the tables: the papers' claims beside ours, and all that was measured."""
     input:
         records=plan.records(),
         studies=plan.studies(),
     output:
         **{name: in_report(f"{plan.root}/{name}.csv", name, "Tables", name) for name in TABLES},
     params:
+        figures=plan.figures,
         claims=CLAIMS_DIGEST,
         code=code_digest("claims"),
     log:

@@ -9,6 +9,7 @@ rule kernel_shard:
     params:
         network=setting("network"),
         seed=plan.seed,
+        tested=setting("tested"),
         lineage=lineage("kernel_shard"),
     log:
         f"{plan.LOGS}/kernel_shard/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{iteration}}.log",
@@ -21,7 +22,7 @@ rule kernel_shard:
 
 
 rule average_kernel:
-    """Average the first T shards, then apply the arc-cosine step."""
+    """Average the first T shards. The classifier applies the arc-cosine step to this."""
     input:
         split=plan.SPLIT,
         filters=plan.FILTERS,
@@ -51,6 +52,7 @@ rule exact_kernel:
     output:
         kernel=plan.EXACT,
     params:
+        tested=setting("tested"),
         lineage=lineage("exact_kernel"),
     log:
         f"{plan.LOGS}/exact_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
@@ -62,45 +64,24 @@ rule exact_kernel:
         "../scripts/exact_kernel.py"
 
 
-rule extract_features:
-    """Run an unstretched network, for a linear classifier."""
+rule finite_features:
+    """Stretch A to a finite width, for a linear SVM."""
     input:
         images=images(plan.IMAGES),
-        split=plan.SPLIT,
-        weights=plan.WEIGHTS,
+        split=for_experiment(plan.SPLIT),
+        filters=for_experiment(plan.FILTERS),
     output:
-        kernel=temp(plan.FEATURES),
+        kernel=temp(plan.FINITE),
     params:
-        network=setting("network"),
-        tested=plan.tested,
-        lineage=lineage("extract_features"),
-    log:
-        f"{plan.LOGS}/extract_features/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
-    resources:
-        mem_mb=memory,
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/extract_features.py"
-
-
-rule pyramid_kernel:
-    """Quantise an unstretched network's output, and match spatial pyramids of the words."""
-    input:
-        images=images(plan.IMAGES),
-        split=plan.SPLIT,
-        weights=plan.WEIGHTS,
-    output:
-        kernel=plan.PYRAMID,
-    params:
-        network=setting("network"),
+        width=setting("width"),
+        activation=setting("activation"),
         seed=plan.seed,
-        lineage=lineage("pyramid_kernel"),
+        lineage=lineage("finite_features"),
     log:
-        f"{plan.LOGS}/pyramid_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{words}}.log",
+        f"{plan.LOGS}/finite_features/{{experiment}}.{{draw}}.log",
     resources:
         mem_mb=memory,
     conda:
         ENVIRONMENT
     script:
-        "../scripts/pyramid_kernel.py"
+        "../scripts/finite_features.py"

@@ -36,3 +36,20 @@ rule optimal_stimuli:
         ENVIRONMENT
     script:
         "../scripts/optimal_stimuli.py"
+
+
+rule check_theorems:
+    """Test the 2014 paper's theorems, and our corrections to them, on made-up vectors."""
+    output:
+        study=plan.THEOREMS,
+    params:
+        seed=plan.seed,
+        code=code_digest("check_theorems"),
+    log:
+        f"{plan.LOGS}/check_theorems.log",
+    resources:
+        mem_mb=memory,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/check_theorems.py"

@@ -1,5 +1,6 @@
 # The keys of config.yaml and of the presets. config.yaml is laid over the preset, key by key;
 # lists are replaced whole.
+# `implied` is a default that records leave unsaid, so that a new key changes no earlier record.
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
@@ -116,6 +117,15 @@ properties:
             enum: [relu, abs, none]
             default: relu
           normalise: {description: Normalise local contrast., type: boolean, default: true}
+          normalise_at:
+            description: Where normalisation comes in the stage.
+            type: string
+            enum: [before_rectifier, before_pooling, after_pooling]
+            implied: before_pooling
+          floor:
+            <<: *positive
+            description: The least divisor in normalisation, as a multiple of the image's mean sigma.
+            implied: 1
           border:
             description: Whether normalisation reweights its window at borders, or pads with zeros.
             type: string
@@ -138,8 +148,8 @@ properties:
       properties:
         method:
           description: >-
-            To stretch: rbm, psd or identity. Otherwise: random, psd, or gabor, whose later stages
-            take patches of their input as templates.
+            To stretch: rbm, psd or identity. Otherwise: random; psd; rbm, whose later stages are
+            random; or gabor, whose later stages take patches of their input as templates.
           type: string
           enum: [rbm, psd, identity, random, gabor]
         scale:
@@ -155,15 +165,51 @@ properties:
           description: Patches that PSD trains on in each stage after the first.
           default: 50000
         centre:
-          description: Subtract the mean training image before the exact kernel.
+          description: With no stages, subtract the training images' mean from A'x.
           type: boolean
           default: false
-        units: {<<: *count, description: "Columns of A: the M of stretching.", default: 64}
+        rectify:
+          description: With no stages, stretch the positive part of A'x.
+          type: boolean
+          implied: false
+        biases:
+          description: Keep the RBM's hidden biases, and stretch them with A.
+          type: boolean
+          implied: false
+        later_weights:
+          description: >-
+            The random weights of later stages: normal, as in the paper; normal less each kernel's
+            mean; uniform about zero; or uniform and positive.
+          type: string
+          enum: [normal, zero_mean, uniform, positive]
+          implied: normal
+        standardise:
+          description: Standardise each output of a network over the training images, for a kernel.
+          type: boolean
+          implied: false
+        units:
+          <<: *count
+          description: "Columns of A: the M of stretching. An unstretched stage has one for each map."
+          default: 64
         visible:
           description: The RBM's binary units take inputs from 0 to 1. Gaussian ones take them standardised.
           type: string
           enum: [binary, gaussian]
           default: gaussian
+        hidden:
+          description: The RBM's hidden units, noisy rectified or binary.
+          type: string
+          enum: [relu, sigmoid]
+          implied: relu
+        input_scale:
+          <<: *positive
+          description: What the RBM's inputs are multiplied by, after any standardising.
+          implied: 1
+        later_units:
+          description: The units of each further RBM in a deep belief network.
+          type: array
+          items: *count
+          implied: []
         patches:
           <<: *count
           description: Patches that the first stage trains on. PSD sees each once.
@@ -191,9 +237,30 @@ properties:
       required: [method, c_grid]
       properties:
         method:
-          description: The loss. Multinomial logistic regression is for unstretched networks.
+          description: >-
+            svm and ridge take a kernel. Multinomial logistic regression is for unstretched networks.
+            linear_svm is for a network with no stages, unstretched or of a finite `width`.
           type: string
-          enum: [svm, ridge, logistic]
+          enum: [svm, ridge, logistic, linear_svm]
+        centre:
+          description: For a kernel, first move the origin to the mean of the training images.
+          type: boolean
+          implied: false
+        unit_diagonal:
+          description: For a kernel, next scale each image's features to a norm of 1.
+          type: boolean
+          implied: false
+        last_layer:
+          description: For a kernel, end with an infinite random ReLU layer, or with none.
+          type: string
+          enum: [arc_cosine, linear]
+          implied: arc_cosine
+        weigh_validation:
+          description: >-
+            Score validation images by plain accuracy, with each class weighted by its size in the
+            test set.
+          type: boolean
+          implied: false
         pyramid_words:
           <<: *count
           description: Use the pyramid match kernel with this many words, on an unstretched network.
@@ -221,7 +288,7 @@ properties:
         epochs: {<<: *count, description: The most epochs. A run that needs more is reduced., default: 15}
         patience:
           <<: *count
-          description: Stop after this many epochs without a better validation score.
+          description: Stop this many epochs after the best one on validation, not counting the start.
           default: 3
         refit_epochs:
           description: Further epochs from the best model, with the validation images included.
@@ -236,6 +303,12 @@ properties:
             The most that one minibatch moves a bank or its gains, as a share of their norm.
             Gradients differ in scale by orders of magnitude between architectures.
           default: 0.02
+        recentre:
+          description: >-
+            Centre and scale the classifier's input by each minibatch's own statistics. The final
+            model uses their running averages.
+          type: boolean
+          implied: false
         classifier_rate: {<<: *positive, description: The step for the classifier., default: 1}
         momentum:
           description: The share of each step that carries over to the next.
@@ -272,6 +345,19 @@ properties:
           type: array
           items: *count
           default: []
+        folds:
+          description: >-
+            Subsets of the training images to fit and score a kernel's classifier on as well: the
+            data set's official folds, or else random fifths.
+          type: integer
+          minimum: 0
+          implied: 0
+        width: {<<: *count, description: "With no stages, stretch to this finite L."}
+        activation:
+          description: The f of equation 2, for a finite `width` or for A itself.
+          type: string
+          enum: [relu, abs, sigmoid, tanh, step, linear]
+          implied: relu
 
   searches:
     <<: *table
@@ -282,10 +368,12 @@ properties:
       properties:
         experiment: {<<: *name, description: The experiment to vary.}
         setting: &setting
-          description: Such as `filters.sparsity`. A key of `network` is set in every stage.
+          description: >-
+            Such as `filters.sparsity`, `filters` or `iterations`. A key of `network` is set in
+            every stage.
           type: string
-          pattern: '^(dataset|network|filters|classifier|refinement)(\.\w+)+$'
-        values: {description: The values to try., type: array, items: {type: string}, minItems: 1}
+          pattern: '^((dataset|network|filters|classifier|refinement)(\.\w+)*|iterations|width|activation)$'
+        values: {description: The values to try. The others are compared with the first., type: array, items: {type: string}, minItems: 1}
         held:
           description: Other settings to change for all values, such as fewer epochs.
           type: object
@@ -299,19 +387,28 @@ properties:
     description: Each is a target, drawn from records.
     additionalProperties:
       <<: *entry
-      required: [kind, title, experiments]
+      required: [kind, title]
       properties:
         kind:
           description: >-
-            Scores against T, against C, or beside the papers'; the 2009 paper's Table 1 as a table
-            or a scatter plot; error against training size; the course of refinement; optimal
-            stimuli; one stage's maps; or examples of the data.
+            From `experiments`: scores against T (iterations), L (widths), C (validation) or time
+            (cost), or beside the papers' (comparison); the 2009 paper's Table 1 (table1, scatter);
+            error against training size; the course of refinement; optimal stimuli; one stage's
+            maps; examples of the data; or the architecture. From `pairs`: differences. From
+            `searches`: searches. From nothing: stretched vectors, theorems, and their bound.
           type: string
           enum:
-            [iterations, validation, comparison, table1, scatter, training_size, refinement, stimuli,
-             stage, examples]
+            [iterations, widths, validation, cost, comparison, table1, scatter, training_size,
+             refinement, stimuli, stage, examples, architecture, differences, searches, vectors,
+             theorems, bound]
         title: {description: The figure's heading., type: string}
-        experiments: {<<: *patterns, description: The experiments to show., minItems: 1}
+        experiments: {<<: *patterns, description: The experiments to show., default: []}
+        searches: {<<: *patterns, description: The searches to show., default: []}
+        pairs:
+          description: For each change, the experiments without it and with it.
+          type: object
+          additionalProperties: {<<: *names, minItems: 2, maxItems: 2}
+          default: {}
 
   targets:
     <<: *table

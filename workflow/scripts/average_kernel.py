@@ -1,9 +1,8 @@
-"""Write the arc-cosine kernel of the average of a draw's shards."""
+"""Write the average of a draw's shards."""
 
 from collections import deque
 
 from stretchnet.files import load_meta
-from stretchnet.kernels.matrices import StoredKernel
 from stretchnet.kernels.shards import read_shards, running_averages, shard_identity
 from stretchnet.pipeline.job import running_job
 
@@ -11,4 +10,4 @@ with running_job() as job:
     split, filters = load_meta(job.input("split")), load_meta(job.input("filters"))
     identity = shard_identity(split, filters, job.params.network, job.params.seed)
     (average,) = deque(running_averages(read_shards(job.inputs("shards"), identity)), maxlen=1)
-    job.save("kernel", {"kind": "stored"}, {"matrix": StoredKernel.from_linear(*average).matrix})
+    job.save("kernel", {"kind": "products"}, average._asdict())

@@ -1,4 +1,4 @@
-"""Write the tables of claims, findings, experiments and searches."""
+"""Write all the tables."""
 
 from stretchnet.pipeline.job import running_job
 from stretchnet.records.record import load_record
@@ -8,4 +8,4 @@ from stretchnet.records.tables import write_tables
 with running_job() as job:
     records = [load_record(path) for path in job.inputs("records")]
     studies = [load_study(path) for path in job.inputs("studies")]
-    write_tables(records, studies, job.output("claims").parent)
+    write_tables(records, studies, job.params.figures, job.output("claims").parent)

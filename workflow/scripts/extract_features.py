@@ -12,11 +12,12 @@ from stretchnet.network.stages import build_network, unpack
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    store, (_, split) = ImageStore(job.input("images")), load_split(job.input("split"))
+    store, (_, split) = (
+        ImageStore(job.input("images")),
+        load_split(job.input("split"), job.params.tested),
+    )
     weights, batch = unpack(load_bundle(job.input("weights"))[1]), job.config["batch_size"]
     network = FastNetwork(build_network(job.params.network), weights, store.shape)
     span = Span(pooled_features(store, split.train, network, batch))
-    parts = [span.coordinates]
-    if job.params.tested:
-        parts.append(span.project(pooled_features(store, split.test, network, batch)))
-    job.save("kernel", {"kind": "linear"}, {"features": np.concatenate(parts)})
+    test = span.project(pooled_features(store, split.test, network, batch))
+    job.save("kernel", {"kind": "linear"}, {"features": np.concatenate([span.coordinates, test])})

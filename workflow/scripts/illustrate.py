@@ -10,8 +10,6 @@ from stretchnet.network.stages import build_network, unpack
 from stretchnet.pipeline.job import running_job
 from stretchnet.records.record import data_title
 
-LAYERS = "input", "filter bank", "tanh and gain", "rectification", "normalisation", "pooling"
-
 with running_job() as job:
     store, (meta, split) = ImageStore(job.input("images")), load_split(job.input("split"))
     settings, lines = job.params.settings, [f"Data: {data_title(meta['data'])}, preprocessed."]
@@ -19,8 +17,8 @@ with running_job() as job:
         if settings["kind"] == "stage":
             image = next(store.batches(split.train[len(split.train) // 2 :], 1))
             filters = unpack(load_bundle(job.input("weights"))[1])[0]
-            steps = trace(image, build_network(job.params.network)[0], *filters)
-            plot_stage(figure, {name: maps[0] for name, maps in zip(LAYERS, steps, strict=True)})
+            steps = trace(image, build_network(job.params.network)[0], filters)
+            plot_stage(figure, {name: maps[0] for name, maps in steps.items()})
         else:
             examples = {
                 name: next(store.batches(split.train[split.train_labels == label], 8))[..., 0]

@@ -3,25 +3,22 @@
 from stretchnet.data.splits import load_split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle
-from stretchnet.filters.stretch import draw_weights
-from stretchnet.kernels.features import pooled_features
-from stretchnet.kernels.shards import linear_kernel, shard_identity
+from stretchnet.filters.stretch import Basis, draw_weights
+from stretchnet.kernels.features import network_kernel
+from stretchnet.kernels.shards import shard_identity
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import build_network
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    store, (split_meta, split) = ImageStore(job.input("images")), load_split(job.input("split"))
-    filters_meta, filters = load_bundle(job.input("filters"))
-    stages, seed = build_network(job.params.network), job.params.seed
-    iteration = int(job.wildcards.iteration)
+    store = ImageStore(job.input("images"))
+    split_meta, split = load_split(job.input("split"), job.params.tested)
+    filters, basis = load_bundle(job.input("filters"))
+    stages, seed, settings = build_network(job.params.network), job.params.seed, filters["settings"]
+    iteration, later = int(job.wildcards.iteration), settings.get("later_weights", "normal")
 
-    weights = draw_weights(filters["basis"], stages, seed, split_meta["draw"], iteration)
-    network = FastNetwork(stages, weights, store.shape)
-    train, test = (
-        pooled_features(store, indices, network, job.config["batch_size"])
-        for indices in (split.train, split.test)
-    )
-    identity = shard_identity(split_meta, filters_meta, job.params.network, seed)
-    shard = linear_kernel(train, test)
+    weights = draw_weights(Basis(**basis), stages, (seed, split_meta["draw"], iteration), later)
+    network, batch = FastNetwork(stages, weights, store.shape), job.config["batch_size"]
+    shard = network_kernel(store, split, network, batch, settings.get("standardise", False))
+    identity = shard_identity(split_meta, filters, job.params.network, seed)
     job.save("shard", {"identity": {**identity, "iteration": iteration}}, shard._asdict())

@@ -12,7 +12,5 @@ with running_job() as job:
     settings, seen = job.params.settings, split.train[~split.held_out]
     rng = stream("filters", job.params.seed, meta["draw"])
     basis = learn_basis(store, seen, job.params.patch_size, settings, rng)
-    arrays = {"basis": basis}
-    if settings.get("centre"):
-        arrays["mean"] = store.rows(seen).mean(axis=0, dtype=float).astype(basis.dtype)
-    job.save("filters", {"digest": digest(basis)}, arrays)
+    arrays = {name: part for name, part in basis._asdict().items() if part is not None}
+    job.save("filters", {"settings": settings, "digest": digest(basis.matrix, settings)}, arrays)

@@ -17,9 +17,8 @@ with running_job() as job:
     images = progress("images", map(Preprocessing(**job.params.steps), raw.images), total=count)
     write_images(job.output("images"), images, count)
 
-    index = {"labels": raw.labels, "is_test": raw.is_test}
-    if raw.groups is not None:
-        index["groups"] = raw.groups
+    columns = {name: getattr(raw, name) for name in ("labels", "is_test", "groups", "folds")}
+    index = {name: column for name, column in columns.items() if column is not None}
     data = json.loads(job.input("receipt").read_bytes())
     data["digest"] = digest(source.files, job.params.content)
     job.save("index", {"data": data, "steps": job.params.steps, "classes": raw.classes}, index)

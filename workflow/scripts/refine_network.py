@@ -5,7 +5,7 @@ from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle
 from stretchnet.kernels.features import pooled_features
 from stretchnet.network.fast import FastNetwork
-from stretchnet.network.stages import build_network, unpack
+from stretchnet.network.stages import build_network, pack, unpack
 from stretchnet.pipeline.job import running_job
 from stretchnet.refinement.descent import Descent, Refinement, refine
 from stretchnet.refinement.model import Parameters
@@ -25,7 +25,9 @@ with running_job() as job:
         fast, fit = FastNetwork(network, unpack(weights), store.shape), ~split.held_out
         features = pooled_features(store, split.train[fit], fast, job.config["batch_size"])
         rng, classes = stream("classifier", seed, meta["draw"]), len(meta["classes"])
-        return weights | initial_head(features, split.train_labels[fit], classes, classifier, rng)
+        sigmoid = [layer for name, layer in weights.items() if name.startswith("sigmoid")]
+        head = initial_head(features, split.train_labels[fit], classes, classifier, rng, sigmoid)
+        return pack(unpack(weights)) | head
 
     masks = {name: (bank != 0).max(axis=(0, 1)) for name, bank in weights.items() if bank.ndim == 4}
     settings, (c,) = Refinement(**job.params.refinement), classifier["c_grid"]

@@ -1,23 +1,21 @@
 """Score a draw's classifier on the test images, as it was before the refit and after."""
 
-from stretchnet.classifiers.metrics import scores
+from stretchnet.classifiers.metrics import draw_results
 from stretchnet.classifiers.selection import load_model
+from stretchnet.common import settings_of
 from stretchnet.data.splits import load_split
-from stretchnet.kernels.matrices import load_kernel
+from stretchnet.files import load_meta
+from stretchnet.kernels.matrices import Finish, load_kernel
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    meta, split = load_split(job.input("split"))
-    model, kernel = load_model(job.input("model")), load_kernel(job.input("kernel"))
+    (meta, split), model = load_split(job.input("split")), load_model(job.input("model"))
+    finish = settings_of(Finish, load_meta(job.input("model"))["classifier"])
+    kernel = load_kernel(job.input("kernel"), finish)
     before_refit, predicted = (
         machine.predict(kernel, split.train_labels, split.test_rows)
         for machine in (model.before_refit, model.final)
     )
-    results = {
-        "images": split.sizes(),
-        "test": scores(split.test_labels, predicted),
-        "before_refit": scores(split.test_labels, before_refit),
-        **model.selection,
-    }
+    results = draw_results(split, before_refit, predicted) | model.selection
     description = {"data": meta["data"], "draw": meta["draw"], "results": results}
     job.save("score", description, {"predicted": predicted})

@@ -4,9 +4,10 @@ import numpy as np
 
 from stretchnet.classifiers.machines import Classifier, fit_machines
 from stretchnet.classifiers.metrics import scores
+from stretchnet.common import settings_of
 from stretchnet.data.splits import load_split
 from stretchnet.files import load_meta
-from stretchnet.kernels.matrices import StoredKernel
+from stretchnet.kernels.matrices import Finish, StoredKernel
 from stretchnet.kernels.shards import read_shards, running_averages, shard_identity
 from stretchnet.pipeline.job import running_job
 from stretchnet.progress import progress
@@ -14,14 +15,14 @@ from stretchnet.progress import progress
 with running_job() as job:
     (meta, split), filters = load_split(job.input("split")), load_meta(job.input("filters"))
     identity = shard_identity(meta, filters, job.params.network, job.params.seed)
-    classifier, labels = Classifier(**job.params.classifier), split.train_labels
+    classifier, labels = settings_of(Classifier, job.params.classifier), split.train_labels
     c, shards = load_meta(job.input("model"))["selection"]["c"], job.inputs("shards")
 
-    curve = []
+    curve, finish = [], settings_of(Finish, job.params.classifier)
     averages = running_averages(read_shards(shards, identity))
     for count, average in enumerate(progress("iterations", averages, total=len(shards)), 1):
         if count in job.params.curve:
-            kernel = StoredKernel.from_linear(*average)
+            kernel = StoredKernel.from_linear(average.products, average.squares, finish)
             (machine,) = fit_machines(kernel, labels, np.arange(len(labels)), classifier, [c])
             result = scores(split.test_labels, machine.predict(kernel, labels, split.test_rows))
             curve.append({"iterations": count, **result, "converged": bool(machine.converged)})

@@ -1,6 +1,6 @@
 """Score a refined network on the test images, as it was before any refit and after."""
 
-from stretchnet.classifiers.metrics import scores
+from stretchnet.classifiers.metrics import draw_results
 from stretchnet.data.splits import load_split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle
@@ -16,11 +16,6 @@ with running_job() as job:
     predicted = [
         logits(network, named(arrays, g), store, split.test).argmax(axis=1) for g in groups
     ]
-    results = {
-        "images": split.sizes(),
-        "test": scores(split.test_labels, predicted[-1]),
-        "before_refit": scores(split.test_labels, predicted[0]),
-        **model["selection"],
-    }
+    results = draw_results(split, predicted[0], predicted[-1]) | model["selection"]
     description = {"data": meta["data"], "draw": meta["draw"], "results": results}
     job.save("score", description, {"predicted": predicted[-1]})

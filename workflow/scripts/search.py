@@ -18,5 +18,6 @@ with running_job() as job:
             zip(search["values"], job.params.trials, strict=True)
         )
     ]
-    content = {key: search[key] for key in ("experiment", "setting", "held")}
+    held = {key: value for key, value in search["held"].items() if key != search["setting"]}
+    content = {"experiment": search["experiment"], "setting": search["setting"], "held": held}
     save_study(job.output("study"), "search", models, {**content, "trials": trials})

@@ -6,6 +6,7 @@ from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
     meta, index = load_bundle(job.input("index"))
+    index.pop("folds", None)
     protocol, draw = Protocol(**job.params.protocol), int(job.wildcards.draw)
     split = draw_split(
         classes=meta["classes"], protocol=protocol, seed=job.params.seed, draw=draw, **index

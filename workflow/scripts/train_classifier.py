@@ -1,21 +1,25 @@
-"""Fit one draw's classifier. Nothing here is given a test label or a test row."""
+"""Fit one draw's classifier. Of the test set, it is told at most how large the classes are."""
+
+import numpy as np
 
 from stretchnet.classifiers.machines import Classifier
 from stretchnet.classifiers.selection import select_and_refit
 from stretchnet.common import settings_of
 from stretchnet.data.splits import load_split
-from stretchnet.kernels.matrices import load_kernel
+from stretchnet.kernels.matrices import Finish, load_kernel
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    meta, split = load_split(job.input("split"))
-    classifier = settings_of(Classifier, job.params.classifier)
+    (meta, split), settings = load_split(job.input("split")), job.params.classifier
+    sizes = np.bincount(split.test_labels, minlength=len(meta["classes"]))
     model = select_and_refit(
-        load_kernel(job.input("kernel")),
+        load_kernel(job.input("kernel"), settings_of(Finish, settings)),
         split.train_labels,
         split.held_out,
-        classifier,
+        settings_of(Classifier, settings),
         job.params.metric,
+        class_sizes=sizes if settings.get("weigh_validation") else None,
+        refit=job.params.refit,
     )
-    description = {"data": meta["data"], "method": classifier.method, "selection": model.selection}
+    description = {"data": meta["data"], "classifier": settings, "selection": model.selection}
     job.save("model", description, model.arrays())

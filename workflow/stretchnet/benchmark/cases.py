@@ -10,7 +10,7 @@ import numpy as np
 
 from stretchnet.benchmark.timing import Run, race
 from stretchnet.common import Array, Json, StretchnetError
-from stretchnet.filters.stretch import draw_weights
+from stretchnet.filters.stretch import Basis, draw_weights
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Network, pack, shapes, unpack
 from stretchnet.refinement.model import Parameters, Recogniser
@@ -47,8 +47,8 @@ def _peers(
 
 def _random_problem(network: Network, count: int) -> tuple[Array, Parameters]:
     images = stream("benchmark", 0).standard_normal((count, *IMAGE), np.float32)
-    basis = np.eye(network[0].size ** 2, dtype=np.float32)
-    return images, pack(draw_weights(basis, network, 0, 0, 1))
+    basis = Basis(np.eye(network[0].size ** 2, dtype=np.float32))
+    return images, pack(draw_weights(basis, network, (0, 0, 1)))
 
 
 def caltech_forward(network: Network, batch_size: int) -> Json:
@@ -73,8 +73,8 @@ def caltech_train_step(network: Network, minibatch: int) -> Json:
     parameters |= {
         "mean": np.zeros(outputs, np.float32),
         "scale": np.array(10, np.float32),
-        "output": rng.standard_normal((outputs, CLASSES), np.float32),
-        "bias": np.zeros(CLASSES, np.float32),
+        "dense0": rng.standard_normal((outputs, CLASSES), np.float32),
+        "bias0": np.zeros(CLASSES, np.float32),
     }
     ours = Recogniser(network, parameters, IMAGE)
     batches = _batches(images, minibatch), _batches(labels, minibatch)

@@ -62,7 +62,7 @@ class TorchNetwork:
         own = self.parameters
         trained = {name: own[name].requires_grad_() for name in own.keys() - {"mean", "scale"}}
         scaled = (self._features(maps).flatten(1) - own["mean"]) / own["scale"]
-        loss = functional.cross_entropy(scaled @ own["output"] + own["bias"], torch.tensor(labels))
+        loss = functional.cross_entropy(scaled @ own["dense0"] + own["bias0"], torch.tensor(labels))
         found = torch.autograd.grad(loss, list(trained.values()))
         return {
             name: (grad.permute(2, 3, 1, 0) if grad.ndim == 4 else grad).numpy()

@@ -18,7 +18,7 @@ from stretchnet.progress import progress
 class Classifier:
     """As `workflow/schemas/config.yaml` describes it."""
 
-    method: Literal["svm", "ridge", "logistic"]
+    method: Literal["svm", "ridge", "logistic", "linear_svm"]
     scheme: Literal["one_vs_rest", "one_vs_one"]
     c_grid: Sequence[float]
     max_steps: int

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from stretchnet.common import Array
+from stretchnet.common import Array, Json
+from stretchnet.data.splits import Split
 
 
 def scores(truth: Array, predicted: Array) -> dict[str, float]:
@@ -12,4 +13,19 @@ def scores(truth: Array, predicted: Array) -> dict[str, float]:
     return {
         "accuracy": round(100 * float(right.mean()), 4),
         "recall": round(100 * float(recall), 4),
+    }
+
+
+def weighted_accuracy(truth: Array, predicted: Array, sizes: Array) -> float:
+    """The accuracy to expect of a set that has `sizes[label]` images of each class."""
+    weights = sizes[truth] / np.bincount(truth)[truth]
+    return round(100 * float(np.average(truth == predicted, weights=weights)), 4)
+
+
+def draw_results(split: Split, before_refit: Array, final: Array) -> Json:
+    """A record's account of one draw, from the two fits' predictions for the test images."""
+    return {
+        "images": split.sizes(),
+        "test": scores(split.test_labels, final),
+        "before_refit": scores(split.test_labels, before_refit),
     }

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from stretchnet.classifiers.linear_svm import fit_linear_svm
 from stretchnet.classifiers.logistic import LinearMachine, fit_logistic
 from stretchnet.classifiers.machines import Classifier, Machine, fit_machines
-from stretchnet.classifiers.metrics import scores
+from stretchnet.classifiers.metrics import scores, weighted_accuracy
 from stretchnet.common import Array, Json
 from stretchnet.files import load_bundle
 from stretchnet.kernels.matrices import Kernel, LinearKernel
@@ -35,7 +36,7 @@ class Model:
 
 def load_model(path: Path) -> Model:
     meta, arrays = load_bundle(path)
-    kind = LinearMachine if meta["method"] == "logistic" else Machine
+    kind = LinearMachine if meta["classifier"]["method"] in ("logistic", "linear_svm") else Machine
     machines = (kind(arrays[f"{fit}_weights"], arrays[f"{fit}_intercepts"]) for fit in FITS)
     return Model(meta["selection"], *machines)
 
@@ -47,12 +48,12 @@ def _fit(
     classifier: Classifier,
     grid: list[float],
 ) -> list[Any]:
-    if isinstance(kernel, LinearKernel):
-        classes = int(labels.max()) + 1
-        return fit_logistic(
-            kernel.features[rows], labels[rows], classes, grid, classifier.max_steps
-        )
-    return fit_machines(kernel, labels, rows, classifier, grid)
+    if not isinstance(kernel, LinearKernel):
+        return fit_machines(kernel, labels, rows, classifier, grid)
+    if classifier.method == "linear_svm":
+        return fit_linear_svm(kernel.features, labels, rows, grid, classifier.max_steps)
+    classes = int(labels.max()) + 1
+    return fit_logistic(kernel.features[rows], labels[rows], classes, grid, classifier.max_steps)
 
 
 def select_and_refit(
@@ -61,16 +62,26 @@ def select_and_refit(
     held_out: Array,
     classifier: Classifier,
     metric: str,
+    *,
+    rows: Array | None = None,
+    class_sizes: Array | None = None,
+    refit: bool = True,
 ) -> Model:
-    """Reads training rows only. Of equally good values of C it takes the smallest."""
-    grid, validation = sorted(set(classifier.c_grid)), np.flatnonzero(held_out)
-    candidates = _fit(kernel, labels, np.flatnonzero(~held_out), classifier, grid)
+    """Reads training rows only, or just `rows`. Of equally good values of C it takes the smallest.
+
+    With `class_sizes`, the validation score is the accuracy to expect of classes of those sizes.
+    """
+    rows = np.arange(len(labels)) if rows is None else rows
+    grid, validation = sorted(set(classifier.c_grid)), rows[held_out[rows]]
+    candidates = _fit(kernel, labels, rows[~held_out[rows]], classifier, grid)
     results = [
-        scores(labels[validation], machine.predict(kernel, labels, validation))[metric]
-        for machine in candidates
+        scores(labels[validation], predicted)[metric]
+        if class_sizes is None
+        else weighted_accuracy(labels[validation], predicted, class_sizes)
+        for predicted in (machine.predict(kernel, labels, validation) for machine in candidates)
     ]
     best = int(np.argmax(results))
-    (final,) = _fit(kernel, labels, np.arange(len(labels)), classifier, [grid[best]])
+    final = _fit(kernel, labels, rows, classifier, [grid[best]])[0] if refit else candidates[best]
     for c, machine in zip([*grid, grid[best]], [*candidates, final], strict=True):
         if not machine.converged:
             log.warning(

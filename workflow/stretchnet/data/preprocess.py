@@ -37,7 +37,7 @@ class Preprocessing:
             image = (image - image.mean()) / max(image.std(), 1e-5)
         if self.normalise:
             inner = slice(WINDOW_RADIUS, -WINDOW_RADIUS)
-            image = normalise(image[None], floor=1)[0, inner, inner]
+            image = normalise(image[None], "reweight", 1, relative=False)[0, inner, inner]
         return _pad(image, self.output_shape(pixels.shape)).astype(np.float32)
 
 

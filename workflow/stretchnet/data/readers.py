@@ -4,7 +4,7 @@ import gzip
 import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class RawData:
     is_test: Array
     classes: Sequence[str]
     groups: Array | None = None  # Which object each image shows, where many show the same one.
+    folds: Array | None = None  # The publisher's subsets of the training images, one in each row.
 
 
 def _gunzip(path: Path) -> bytes:
@@ -104,7 +105,13 @@ def _read_stl10(source: Source, folder: Path) -> RawData:
         path = folder / f"{part}_X.bin"
         planes = _body(path, path.read_bytes(), 0, "u1", (len(labels), *reversed(source.shape)))
         parts.append((planes.transpose(0, 3, 2, 1), labels))  # Planes are column-major.
-    return _join(folder, parts, (folder / "class_names.txt").read_text(encoding="utf-8").split())
+    raw = _join(folder, parts, (folder / "class_names.txt").read_text(encoding="utf-8").split())
+    try:
+        return replace(raw, folds=np.loadtxt(folder / "fold_indices.txt", int, ndmin=2))
+    except ValueError as error:
+        raise StretchnetError(
+            f"{folder / 'fold_indices.txt'} is not a table of folds: {error}"
+        ) from error
 
 
 def _read_norb(source: Source, folder: Path) -> RawData:

@@ -1,7 +1,7 @@
 """Seeded training, validation and test sets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -48,9 +48,13 @@ class Split:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
-def load_split(path: Path) -> tuple[Json, Split]:
+def load_split(path: Path, tested: bool = True) -> tuple[Json, Split]:
+    """If not `tested`, it has no test images: a search has no use for them."""
     meta, arrays = load_bundle(path)
-    return meta, Split(**arrays)
+    split = Split(**arrays)
+    return meta, split if tested else replace(
+        split, test=split.test[:0], test_labels=split.test_labels[:0]
+    )
 
 
 def kept_classes(classes: Sequence[str], protocol: Protocol) -> list[str]:
@@ -108,3 +112,22 @@ def draw_split(
         test=test,
         test_labels=np.searchsorted(kept, labels[test]),
     )
+
+
+def fold_rows(
+    split: Split, official: Array | None, count: int, rng: np.random.Generator
+) -> list[Array]:
+    """The training rows of `count` folds: the `official` ones, or else random fifths."""
+    if official is None:
+        strata = 2 * split.train_labels + split.held_out
+        parts = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+        return [
+            np.sort(np.concatenate([rng.permutation(rows)[: -(-len(rows) // 5)] for rows in parts]))
+            for _ in range(count)
+        ]
+    if count > len(official):
+        raise StretchnetError(f"`folds` is {count}, but the data set has only {len(official)}.")
+    folds = [np.flatnonzero(np.isin(split.train, fold)) for fold in official[:count]]
+    if any(len(rows) < official.shape[1] for rows in folds):
+        raise StretchnetError("The official folds need all training images: set `folds` to 0.")
+    return folds

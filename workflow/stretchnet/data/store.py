@@ -11,6 +11,8 @@ from stretchnet.common import Array, DamagedFileError, StretchnetError
 from stretchnet.files import whole_file
 from stretchnet.network.stages import Shape
 
+BATCH = 48  # Enough images to share the cost of reading a spectral filter bank.
+
 
 def write_images(path: Path, images: Iterable[Array], count: int) -> None:
     """Store `count` float32 images of one shape."""
@@ -37,7 +39,7 @@ class ImageStore:
         except (ValueError, EOFError) as error:
             raise DamagedFileError(self.path, "is cut short or damaged") from error
 
-    def batches(self, indices: Array, size: int) -> Iterator[Array]:
+    def batches(self, indices: Array, size: int = BATCH) -> Iterator[Array]:
         # Mapped anew each time, so that pages already read do not count against the job's memory.
         for start in range(0, len(indices), size):
             yield np.asarray(self._map()[indices[start : start + size]])

@@ -10,13 +10,16 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from stretchnet.common import Json
-from stretchnet.figures import multistage, pictures, scores
+from stretchnet.figures import architecture, effects, multistage, pictures, scores, theorems
 from stretchnet.files import whole_file
 from stretchnet.records.claims import caveats
+from stretchnet.records.differences import finished_pairs
 from stretchnet.records.record import Record, data_title
 
 PLOTS: dict[str, Callable[[Figure, Any], None]] = {
     "iterations": scores.plot_iterations,
+    "widths": scores.plot_widths,
+    "cost": scores.plot_cost,
     "validation": scores.plot_validation,
     "comparison": scores.plot_comparison,
     "table1": multistage.plot_table1,
@@ -24,6 +27,12 @@ PLOTS: dict[str, Callable[[Figure, Any], None]] = {
     "training_size": multistage.plot_training_size,
     "refinement": multistage.plot_refinement,
     "stimuli": pictures.plot_stimuli,
+    "architecture": architecture.plot_architecture,
+    "differences": effects.plot_differences,
+    "searches": effects.plot_searches,
+    "vectors": theorems.plot_vectors,
+    "theorems": theorems.plot_limits,
+    "bound": theorems.plot_bound,
 }
 STYLE: dict = {
     "axes.grid": True,
@@ -62,18 +71,33 @@ def framed(path: Path, title: str, lines: Sequence[str]) -> Iterator[Figure]:
             figure.savefig(stream, format="png", metadata={"Software": None})
 
 
+def _subject(
+    settings: Json, records: Sequence[Record], studies: Sequence[Json]
+) -> tuple[Any, list[str]]:
+    """What a figure's plot takes, as far as it has been run, and the footer's lines."""
+    kind, by_id = settings["kind"], {study["id"]: study for study in studies}
+    if kind == "architecture":
+        return settings["shown"], []
+    names = {
+        "stimuli": [f"stimuli_{name}" for name in settings["experiments"]],
+        "searches": settings.get("searches", []),
+    } | dict.fromkeys(["vectors", "theorems", "bound"], ("theorems",))
+    if kind in names:
+        shown = [by_id[name] for name in names[kind] if name in by_id]
+        return shown, list(dict.fromkeys(f"Data: {data_title(study['data'])}." for study in shown))
+    by_name = {record.id: record for record in records}
+    used = [by_name[name] for name in settings["experiments"] if name in by_name]
+    pairs = list(finished_pairs(settings.get("pairs", {}), used))
+    return pairs if kind == "differences" else used, footer(used, kind)
+
+
 def draw_figure(
     settings: Json, records: Sequence[Record], studies: Sequence[Json], path: Path, label: str = ""
 ) -> bool:
-    """Draw an entry of `figures` from those of its experiments that have run, if any has."""
-    kind = settings["kind"]
-    by_name: dict[str, Any] = {record.id: record for record in records}
-    if kind == "stimuli":
-        by_name = {study["experiment"]: study for study in studies if study["kind"] == kind}
-    shown = [by_name[name] for name in settings["experiments"] if name in by_name]
-    if not shown or kind not in PLOTS:
+    """Draw an entry of `figures` from as much as has run, if anything has."""
+    subject, lines = _subject(settings, records, studies)
+    if not subject or settings["kind"] not in PLOTS:
         return False
-    lines = [f"Data: {data_title(shown[0]['data'])}."] if kind == "stimuli" else footer(shown, kind)
     with framed(path, settings["title"], [label, *lines]) as figure:
-        PLOTS[kind](figure, shown)
+        PLOTS[settings["kind"]](figure, subject)
     return True

@@ -1,11 +1,11 @@
-"""Figures of scores: against iterations, against C, and beside the papers'."""
+"""Figures of scores: against iterations, width, C and time, and beside the papers'."""
 
 import math
 from collections.abc import Sequence
 from itertools import groupby
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 
 from stretchnet.records.claims import claim_of, status
 from stretchnet.records.record import Record, mean_and_sd
@@ -38,6 +38,58 @@ def plot_iterations(figure: Figure, records: Sequence[Record]) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.set(xlabel="iterations averaged, T", ylabel=f"test {METRICS[records[0].metric]}")
     figure.legend(title="mean ± sd over draws", loc="outside right center")
+
+
+def plot_widths(figure: Figure, records: Sequence[Record]) -> None:
+    """Finite widths as a curve for each activation, and the other experiments as lines."""
+
+    def activation(record: Record) -> str:
+        return record.settings.get("activation", "relu")
+
+    axes, finite = figure.subplots(), [record for record in records if "width" in record.settings]
+    for name, group in groupby(sorted(finite, key=activation), key=activation):
+        own = sorted(group, key=lambda record: record.settings["width"])
+        means, sds = zip(*(record.score() for record in own), strict=True)
+        label = f"stretched, {name}" + f" (mean ± sd over {len(own[0].draws)} draws)" * bool(sds[0])
+        axes.errorbar(
+            [r.settings["width"] for r in own],
+            means,
+            [sd or 0 for sd in sds],
+            fmt="o-",
+            capsize=2,
+            label=label,
+        )
+    for record in (record for record in records if "width" not in record.settings):
+        infinite = record.settings.get("stretch", True)
+        label = "infinite L, kernel SVM" if infinite else f"unstretched, {activation(record)}"
+        axes.axhline(
+            record.score()[0],
+            color="0.3" if infinite else "C3",
+            linestyle="--" if infinite else ":",
+            label=label,
+        )
+    axes.set_xscale("log")
+    axes.set_xticks(sorted({record.settings["width"] for record in finite}))
+    axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+    axes.set(xlabel="stretched units, L", ylabel=f"test {METRICS[records[0].metric]}")
+    axes.legend(loc="lower right")
+
+
+def plot_cost(figure: Figure, records: Sequence[Record]) -> None:
+    axes = figure.subplots()
+    for number, record in enumerate(records):
+        minutes, colour = record.core_minutes / len(record.draws), f"C{number}"
+        axes.plot(minutes, record.score()[0], "o", color=colour, label=record.id)
+        if claim := claim_of(record):
+            axes.axhline(
+                claim.published,
+                color=colour,
+                linestyle="--",
+                label=f"published: {claim.published:g}",
+            )
+    axes.set(xlabel="core-minutes a draw, all rules", ylabel=f"test {METRICS[records[0].metric]}")
+    axes.set_xlim(0, 1.1 * axes.get_xlim()[1])
+    figure.legend(loc="outside right center")
 
 
 def plot_validation(figure: Figure, records: Sequence[Record]) -> None:

@@ -1,4 +1,4 @@
-"""The weights of a network that is not stretched: the 2009 paper's R, U, G and T."""
+"""The weights of a network that is not stretched: the 2009 paper's R, U, G and T, or an RBM's."""
 
 import math
 from itertools import product
@@ -7,9 +7,10 @@ import numpy as np
 
 from stretchnet.common import Array, Json, StretchnetError, settings_of
 from stretchnet.data.store import ImageStore
+from stretchnet.filters.learn import learn_basis
 from stretchnet.filters.patches import PatchSource
 from stretchnet.filters.psd import PsdSettings, train_psd
-from stretchnet.filters.stretch import connection_table
+from stretchnet.filters.stretch import Basis, connection_table, draw_weights
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Filters, Network, Stage, Weights, shapes
 from stretchnet.seeds import stream
@@ -44,7 +45,7 @@ def stage_inputs(
     """What the `earlier` stages make of a random subset of the images."""
     network = FastNetwork(earlier, weights, store.shape)
     chosen = rng.permutation(indices)[: max(HELD_VALUES // math.prod(network.output_shape), 1)]
-    return np.concatenate([network(images) for images in store.batches(chosen, 48)])
+    return np.concatenate([network(images) for images in store.batches(chosen)])
 
 
 def _mask(stage: Stage, inputs: int, rng: np.random.Generator) -> Array:
@@ -55,8 +56,17 @@ def _mask(stage: Stage, inputs: int, rng: np.random.Generator) -> Array:
 def fixed_weights(
     store: ImageStore, indices: Array, network: Network, settings: Json, seed: int, draw: int
 ) -> Weights:
-    """Each stage's filters in turn. All methods share a draw's connection tables."""
+    """Each stage's filters in turn. The 2009 paper's methods share a draw's connection tables."""
     method, weights = settings["method"], list[Filters]()
+    if method in ("rbm", "identity"):  # With the later stages of stretching's first iteration.
+        size, units = network[0].size, network[0].maps
+        if method == "identity":
+            basis = Basis(np.eye(size**2 * store.shape[2], units, dtype=np.float32))
+        else:
+            rng = stream("filters", seed, draw)
+            basis = learn_basis(store, indices, size, settings | {"units": units}, rng)
+        later = settings.get("later_weights", "normal")
+        return draw_weights(basis, network, (seed, draw, 1), later, stretched=False)
     for depth, (stage, shape) in enumerate(
         zip(network, shapes(network, store.shape), strict=False)
     ):

@@ -1,4 +1,4 @@
-"""A restricted Boltzmann machine with noisy rectified hidden units, trained by CD-1."""
+"""A restricted Boltzmann machine with noisy rectified or sigmoid hidden units, trained by CD-1."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -25,6 +25,7 @@ class RbmSettings:
     momentum: float
     weight_decay: float
     minibatch: int
+    hidden: Literal["relu", "sigmoid"] = "relu"
 
 
 @dataclass
@@ -33,9 +34,14 @@ class Rbm:
     visible_bias: Array
     hidden_bias: Array
     binary: bool
+    sigmoid: bool = False
 
     def drive(self, visible: Array) -> Array:
         return visible @ self.weights + self.hidden_bias
+
+    def activate(self, drive: Array) -> Array:
+        """The hidden units' values without noise."""
+        return 0.5 + 0.5 * np.tanh(0.5 * drive) if self.sigmoid else np.maximum(drive, 0)
 
     def reconstruct(self, hidden: Array) -> Array:
         """The visible units' expected values."""
@@ -45,12 +51,17 @@ class Rbm:
     def contrastive_divergence(self, visible: Array, noise: Array) -> tuple[list[Array], float]:
         """The CD-1 direction for weights and both biases, and the mean squared error.
 
-        A hidden unit with drive x is sampled as max(0, x + noise * sqrt(sigmoid(x))).
+        A rectified unit with drive x is sampled as max(0, x + noise * sqrt(sigmoid(x))), for
+        standard normal `noise`. A sigmoid unit is on where uniform `noise` is below sigmoid(x).
         """
         drive = self.drive(visible)
-        spread = np.sqrt(0.5 + 0.5 * np.tanh(0.5 * drive))
-        fantasy = self.reconstruct(np.maximum(drive + noise * spread, 0))
-        hidden, echo = np.maximum(drive, 0), np.maximum(self.drive(fantasy), 0)
+        hidden = self.activate(drive)
+        if self.sigmoid:
+            sampled = (noise < hidden).astype(hidden.dtype)
+        else:
+            sampled = np.maximum(drive + noise * np.sqrt(0.5 + 0.5 * np.tanh(0.5 * drive)), 0)
+        fantasy = self.reconstruct(sampled)
+        echo = self.activate(self.drive(fantasy))
         outer = np.vstack([visible, -fantasy]).T @ (np.vstack([hidden, echo]) / len(visible))
         residual = visible - fantasy
         return [outer, residual.mean(0), (hidden - echo).mean(0)], float(np.mean(residual**2))
@@ -67,7 +78,8 @@ def _initial(data: Array, settings: RbmSettings, rng: np.random.Generator) -> Rb
         chance = bias.clip(1e-3, 1 - 1e-3)
         bias = np.log(chance / (1 - chance))
     weights = INITIAL_WEIGHT_SD * rng.standard_normal((len(bias), settings.units), np.float32)
-    return Rbm(weights, bias.astype(np.float32), np.zeros(settings.units, np.float32), binary)
+    hidden_bias = np.zeros(settings.units, np.float32)
+    return Rbm(weights, bias.astype(np.float32), hidden_bias, binary, settings.hidden == "sigmoid")
 
 
 def _diverged(settings: RbmSettings, epoch: int, symptom: str) -> StretchnetError:
@@ -81,9 +93,10 @@ def _train_epoch(
     rbm: Rbm, velocities: list[Array], data: Array, settings: RbmSettings, rng: np.random.Generator
 ) -> float:
     order, total = rng.permutation(len(data)), 0.0
+    draw_noise = rng.random if rbm.sigmoid else rng.standard_normal
     for start in range(0, len(data), settings.minibatch):
         visible = data[order[start : start + settings.minibatch]]
-        noise = rng.standard_normal((len(visible), settings.units), np.float32)
+        noise = draw_noise((len(visible), settings.units), np.float32)
         directions, error = rbm.contrastive_divergence(visible, noise)
         if not np.isfinite(error):
             return error

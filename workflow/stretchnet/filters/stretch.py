@@ -1,15 +1,32 @@
 """One iteration's random weights (Definition 3.1 and Algorithm 2)."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.network.stages import Filters, Network, Weights
+from stretchnet.network.stages import Filters, Network, Stage, Weights
 from stretchnet.seeds import stream
 
+# Weights of the later stages, each with a mean square of 1. The paper's are normal.
+DISTRIBUTIONS: dict[str, Callable[[np.random.Generator, tuple[int, ...]], Array]] = {
+    "normal": lambda rng, shape: rng.standard_normal(shape, np.float32),
+    "zero_mean": lambda rng, shape: (w := rng.standard_normal(shape, np.float32)) - w.mean((0, 1)),
+    "uniform": lambda rng, shape: 3**0.5 * (2 * rng.random(shape, np.float32) - 1),
+    "positive": lambda rng, shape: 3**0.5 * rng.random(shape, np.float32),
+}
 
-def stretch(basis: Array, count: int, rng: np.random.Generator) -> Array:
-    """A W / sqrt(L) for A (D, M), a standard normal W (M, L) and L = `count`."""
-    return basis @ rng.standard_normal((basis.shape[1], count), np.float32) / count**0.5
+
+class Basis(NamedTuple):
+    matrix: Array  # A, of D inputs by M units.
+    offset: Array | None = None  # The units' biases, if they are kept.
+
+
+def stretch(basis: Basis, count: int, rng: np.random.Generator) -> Basis:
+    """A W / sqrt(L) for a standard normal W (M, L) and L = `count`. Biases are mixed alike."""
+    mixing = rng.standard_normal((basis.matrix.shape[1], count), np.float32)
+    return Basis(*(part @ mixing / count**0.5 for part in basis if part is not None))
 
 
 def connection_table(inputs: int, outputs: int, fan_in: int, rng: np.random.Generator) -> Array:
@@ -17,18 +34,30 @@ def connection_table(inputs: int, outputs: int, fan_in: int, rng: np.random.Gene
     return rng.permuted(np.tile(np.arange(inputs)[:, None] < fan_in, outputs), axis=0)
 
 
-def draw_weights(basis: Array, network: Network, seed: int, draw: int, iteration: int) -> Weights:
-    """A filter bank for each stage: A stretched for the first, the identity for the others."""
-    banks: list[Array] = []
-    for layer, stage in enumerate(network):
-        rng = stream("weights", seed, draw, iteration, layer)
-        if layer == 0:
-            weights = stretch(basis, stage.maps, rng)
-        else:
-            shape = (stage.size**2 * network[layer - 1].maps, stage.maps)
-            weights = rng.standard_normal(shape, np.float32) / stage.maps**0.5
-        bank = weights.reshape(stage.size, stage.size, -1, stage.maps)
-        if stage.fan_in is not None:
-            bank *= connection_table(bank.shape[2], stage.maps, stage.fan_in, rng)
-        banks.append(bank)
-    return [Filters.of(bank) for bank in banks]
+def _connected(matrix: Array, stage: Stage, rng: np.random.Generator) -> Array:
+    bank = matrix.reshape(stage.size, stage.size, -1, stage.maps)
+    if stage.fan_in is None:
+        return bank
+    return bank * connection_table(bank.shape[2], stage.maps, stage.fan_in, rng)
+
+
+def draw_weights(
+    basis: Basis,
+    network: Network,
+    position: tuple[int, int, int],
+    later: str = "normal",
+    stretched: bool = True,
+) -> Weights:
+    """The filters at a (seed, draw, iteration): A stretched for the first stage, then random ones.
+
+    If not `stretched`, W is the identity, and the later stages are the same.
+    """
+    rng = stream("weights", *position, 0)
+    matrix, offset = stretch(basis, network[0].maps, rng) if stretched else basis
+    weights = [Filters.of(_connected(matrix, network[0], rng), offset)]
+    for layer, stage in enumerate(network[1:], 1):
+        rng = stream("weights", *position, layer)
+        shape = stage.size, stage.size, network[layer - 1].maps, stage.maps
+        matrix = DISTRIBUTIONS[later](rng, shape) / stage.maps**0.5
+        weights.append(Filters.of(_connected(matrix, stage, rng)))
+    return weights

@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from stretchnet.common import Array, StretchnetError
+from stretchnet.data.splits import Split
 from stretchnet.data.store import ImageStore
+from stretchnet.kernels.shards import Shard, linear_kernel
 from stretchnet.network.fast import FastNetwork
 from stretchnet.progress import progress
 
@@ -19,3 +21,26 @@ def pooled_features(store: ImageStore, indices: Array, network: FastNetwork, bat
     if not np.isfinite(features).all():
         raise StretchnetError("The network's output overflowed: set `normalise` in its stages.")
     return features
+
+
+def standardise(train: Array, test: Array, fitted: Array) -> None:
+    """In place, give each feature mean 0 and variance 1 over the `fitted` rows of `train`."""
+    mean = train.mean(axis=0, dtype=np.float64, where=fitted[:, None])
+    train -= mean
+    test -= mean
+    variance = np.einsum("ij,ij,i->j", train, train, fitted / fitted.sum())
+    scale = 1 / np.sqrt(np.maximum(variance, 1e-8 * variance.max() or 1))
+    train *= scale
+    test *= scale
+
+
+def network_kernel(
+    store: ImageStore, split: Split, network: FastNetwork, batch: int, standardised: bool
+) -> Shard:
+    """The linear kernel of a network's outputs."""
+    train, test = (
+        pooled_features(store, part, network, batch) for part in (split.train, split.test)
+    )
+    if standardised:
+        standardise(train, test, ~split.held_out)
+    return linear_kernel(train, test)

@@ -20,7 +20,7 @@ VECTORS_PER_WORD = 250
 def learn_words(
     store: ImageStore, indices: Array, network: FastNetwork, words: int, rng: np.random.Generator
 ) -> KMeans:
-    batches = store.batches(rng.permutation(indices)[:VOCABULARY_IMAGES], 48)
+    batches = store.batches(rng.permutation(indices)[:VOCABULARY_IMAGES])
     vectors = np.concatenate([network(b).reshape(-1, network.output_shape[2]) for b in batches])
     vectors = np.unique(rng.permutation(vectors)[: VECTORS_PER_WORD * words], axis=0)
     if len(vectors) < words:

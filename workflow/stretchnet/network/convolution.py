@@ -64,6 +64,21 @@ class DirectConvolution:
         return None, total.reshape(self.bank_shape)
 
 
+class NoConvolution:
+    """Stands in for a filter bank where a stage takes a second pass over its maps."""
+
+    group = sys.maxsize
+
+    def load(self, bank: Array) -> None:
+        pass
+
+    def __call__(self, maps: Array) -> Array:
+        return maps
+
+    def adjoint(self, maps: Array, grad: Array) -> tuple[Array, Array]:
+        return grad, np.zeros(0, np.float32)
+
+
 def _waves(length: int, frequencies: int, positions: int) -> tuple[Array, Array]:
     angle = 2 * np.pi / length * np.outer(np.arange(frequencies), np.arange(positions))
     return np.cos(angle), np.sin(angle)

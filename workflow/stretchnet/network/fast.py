@@ -1,12 +1,13 @@
 """The fused path: the functions `layers.forward` and `layers.backward`, several times faster."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from stretchnet.common import Array
 from stretchnet.network import layers, loops
-from stretchnet.network.convolution import DirectConvolution, SpectralConvolution
+from stretchnet.network.convolution import DirectConvolution, NoConvolution, SpectralConvolution
 from stretchnet.network.stages import (
     SPECTRAL_INPUTS,
     Filters,
@@ -16,6 +17,8 @@ from stretchnet.network.stages import (
     Weights,
     shapes,
 )
+
+Convolution: TypeAlias = DirectConvolution | SpectralConvolution | NoConvolution
 
 
 class _Trace(NamedTuple):
@@ -29,13 +32,16 @@ class _Trace(NamedTuple):
     scale: Array
 
 
-class _FusedStage:
-    def __init__(self, stage: Stage, filters: Filters, shape: Shape, spectral: bool) -> None:
-        self.stage, self.gain = stage, filters.gain.astype(np.float32)
-        self.slope = np.float32(layers.SLOPES[stage.rectifier])
-        self.convolve = (SpectralConvolution if spectral else DirectConvolution)(
-            filters.bank, shape
+class _Pass:
+    """Filter bank, tanh, gain, rectifier, normalisation and pooling, in that order."""
+
+    def __init__(self, stage: Stage, shape: Shape, convolve: Convolution) -> None:
+        self.stage, self.convolve = stage, convolve
+        self.gain, self.slope = (
+            np.ones(stage.maps, np.float32),
+            np.float32(layers.SLOPES[stage.rectifier]),
         )
+        self.offset: Array | None = None
         self.window, self.maximum = (stage.pool_size, stage.pool_stride), stage.pooling == "max"
         self.share = np.float32(1 if self.maximum else 1 / stage.pool_size**2)
         self.pooled = [stage.pooled(length) for length in shape[:2]]
@@ -48,6 +54,10 @@ class _FusedStage:
         self.reweight = np.outer(down, across).astype(np.float32)[..., None]
         self.traces: list[_Trace] = []
 
+    def load_scalars(self, filters: Filters) -> None:
+        self.gain = filters.gain.astype(np.float32)
+        self.offset = None if filters.offset is None else filters.offset.astype(np.float32)
+
     def forward(self, inputs: Array, keep: bool) -> Array:
         self.traces, parts, group = [], [], self.convolve.group
         for start in range(0, inputs.shape[2], group):
@@ -59,6 +69,8 @@ class _FusedStage:
 
     def _trace(self, inputs: Array) -> _Trace:
         maps = self.convolve(inputs)
+        if self.offset is not None:
+            maps += self.offset
         if self.stage.tanh:
             loops.tanh(maps)
         mean, variance = np.zeros((2, *maps.shape[:3]), np.float32)
@@ -67,7 +79,7 @@ class _FusedStage:
         loops.moments(maps, self.gain, self.slope, mean, variance)
         shift = self.reweight * loops.blur(mean, self.taps)
         sigma = np.sqrt(self.reweight * loops.blur(variance + (mean - shift) ** 2, self.taps))
-        floor = sigma.mean(axis=(0, 1), dtype=np.float64).astype(np.float32)
+        floor = (self.stage.floor * sigma.mean(axis=(0, 1), dtype=np.float64)).astype(np.float32)
         scale = 1 / np.maximum(sigma, np.maximum(floor, layers.SMALLEST_FLOOR))
         return _Trace(inputs, maps, mean, sigma, shift, scale)
 
@@ -75,8 +87,8 @@ class _FusedStage:
         return trace.maps, self.gain, self.slope, trace.shift, trace.scale
 
     def backward(self, grad: Array) -> tuple[Array | None, Filters]:
-        """Only a spectral stage, whose images are one group, gives its input's gradient."""
-        d_banks, d_gains, start = [], [], 0
+        """A direct convolution, whose images come in several groups, gives no input gradient."""
+        d_banks, d_gains, d_offsets, start = [], [], [], 0
         for trace in self.traces:
             own = np.ascontiguousarray(self.share * grad[:, :, start : start + trace.maps.shape[2]])
             start += own.shape[2]
@@ -91,7 +103,10 @@ class _FusedStage:
             )
             d_inputs, d_bank = self.convolve.adjoint(trace.inputs, spread)
             d_banks.append(d_bank)
-        return d_inputs, Filters(np.sum(d_banks, axis=0), np.sum(d_gains, axis=0))
+            if self.offset is not None:
+                d_offsets.append(spread.sum(axis=(0, 1, 2), dtype=np.float64).astype(np.float32))
+        sums = (np.sum(parts, axis=0) for parts in (d_banks, d_gains, d_offsets) if parts)
+        return d_inputs, Filters(*sums)
 
     def _contrast_adjoint(self, trace: _Trace, grad: Array) -> tuple[Array, Array]:
         """The a and b of `loops.pull_back`: what reaches x by way of sigma and of the shift."""
@@ -99,10 +114,27 @@ class _FusedStage:
         if not self.stage.normalise:
             return sums[0], sums[1]
         loops.gradient_sums(trace.maps, self.gain, self.slope, trace.shift, grad, sums)
-        d_square = layers.divisor_adjoint(trace.sigma, (0, 1), -sums[1] * trace.scale**2)
+        d_square = layers.divisor_adjoint(
+            trace.sigma, self.stage.floor, (0, 1), -sums[1] * trace.scale**2
+        )
         a = 2 * loops.blur(self.reweight * d_square, self.taps)
         d_shift = trace.scale * sums[0] + a * (trace.mean - trace.shift)
         return a / depth, -loops.blur(self.reweight * d_shift, self.taps) / depth
+
+
+def _passes(stage: Stage, shape: Shape, convolve: Convolution) -> list[_Pass]:
+    """A stage that normalises anywhere but just before pooling takes two passes."""
+    if not stage.normalise or stage.normalise_at == "before_pooling":
+        return [_Pass(stage, shape, convolve)]
+    first, second = stage, replace(stage, size=1, tanh=False)
+    if stage.normalise_at == "before_rectifier":
+        first = replace(first, rectifier="none", pool_size=1, pool_stride=1)
+        second = replace(second, normalise=False)
+    else:
+        first = replace(first, normalise=False)
+        second = replace(second, rectifier="none", pool_size=1, pool_stride=1)
+    between = first.pooled(shape[0]), first.pooled(shape[1]), stage.maps
+    return [_Pass(first, shape, convolve), _Pass(second, between, NoConvolution())]
 
 
 class FastNetwork:
@@ -116,33 +148,34 @@ class FastNetwork:
     ) -> None:
         *inputs, self.output_shape = shapes(network, image)
         self.trainable = trainable
-        self.stages = [
-            _FusedStage(
-                stage, filters, shape, shape[2] >= SPECTRAL_INPUTS or (trainable and depth > 0)
-            )
-            for depth, (stage, filters, shape) in enumerate(
-                zip(network, weights, inputs, strict=True)
-            )
-        ]
+        self.passes: list[_Pass] = []
+        self._weighted: list[_Pass] = []  # The first of each stage.
+        for stage, filters, shape in zip(network, weights, inputs, strict=True):
+            spectral = shape[2] >= SPECTRAL_INPUTS or (trainable and self.passes)
+            convolve = (SpectralConvolution if spectral else DirectConvolution)(filters.bank, shape)
+            own = _passes(stage, shape, convolve)
+            own[0].load_scalars(filters)
+            self.passes += own
+            self._weighted.append(own[0])
 
     def __call__(self, images: Array) -> Array:
         """From (images, height, width, channels) to (images, *output_shape), in float32."""
         maps = np.ascontiguousarray(images.transpose(1, 2, 0, 3), np.float32)
-        for stage in self.stages:
-            maps = stage.forward(maps, keep=self.trainable)
+        for step in self.passes:
+            maps = step.forward(maps, keep=self.trainable)
         return maps.transpose(2, 0, 1, 3)
 
     def backward(self, grad: Array) -> Weights:
         """The weights' gradients, given that of the last call's output."""
         flowing: Array | None = grad.astype(np.float32, copy=False).transpose(1, 2, 0, 3)
         found = []
-        for stage in reversed(self.stages):
+        for step in reversed(self.passes):
             assert flowing is not None
-            flowing, filters = stage.backward(flowing)
-            found.append(filters)
+            flowing, filters = step.backward(flowing)
+            found += [filters] * (step in self._weighted)
         return found[::-1]
 
     def load(self, weights: Weights) -> None:
-        for stage, (bank, gain) in zip(self.stages, weights, strict=True):
-            stage.convolve.load(bank)
-            stage.gain = gain.astype(np.float32)
+        for step, filters in zip(self._weighted, weights, strict=True):
+            step.convolve.load(filters.bank)
+            step.load_scalars(filters)

@@ -7,6 +7,9 @@ Each `_adjoint` takes its layer's arguments, then `grad`, the gradient at the la
 returns the gradient at its input.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -77,30 +80,36 @@ def local_mean_adjoint(maps: Array, border: Border, grad: Array) -> Array:
     return (down.T @ grad.sum(axis=3) @ across)[..., None] / maps.shape[3]
 
 
-def normalise(maps: Array, border: Border = "reweight", floor: float | None = None) -> Array:
-    """Local contrast normalisation, v / max(c, sigma). c is `floor`, or the image's mean sigma."""
+def normalise(maps: Array, border: Border, floor: float, relative: bool = True) -> Array:
+    """Local contrast normalisation, v / max(c, sigma).
+
+    c is `floor` times the image's mean sigma or, if not `relative`, `floor` itself.
+    """
     centred = maps - local_mean(maps, border)
     sigma = np.sqrt(local_mean(centred**2, border))
-    least = sigma.mean(axis=(1, 2), keepdims=True) if floor is None else floor
+    least = floor * sigma.mean(axis=(1, 2), keepdims=True) if relative else floor
     return centred / np.maximum(np.maximum(sigma, least), SMALLEST_FLOOR)
 
 
-def divisor_adjoint(sigma: Array, pixels: tuple[int, int], grad: Array) -> Array:
-    """From the divisor max(mean sigma, sigma) back to sigma^2. `pixels` are an image's axes."""
-    mean = sigma.mean(axis=pixels, keepdims=True)
-    grad = grad * (np.maximum(sigma, mean) > SMALLEST_FLOOR)
-    d_sigma = grad * (sigma >= mean) + (grad * (sigma < mean)).mean(axis=pixels, keepdims=True)
+def divisor_adjoint(sigma: Array, floor: float, pixels: tuple[int, int], grad: Array) -> Array:
+    """From the divisor max(c, sigma) back to sigma^2. `pixels` are an image's axes."""
+    least = floor * sigma.mean(axis=pixels, keepdims=True)
+    grad = grad * (np.maximum(sigma, least) > SMALLEST_FLOOR)
+    d_least = (grad * (sigma < least)).mean(axis=pixels, keepdims=True)
     # Where sigma vanishes, so do the deviations that this is later multiplied by.
-    return d_sigma / (2 * np.maximum(sigma, SMALLEST_FLOOR / 100))
+    return (grad * (sigma >= least) + floor * d_least) / (
+        2 * np.maximum(sigma, SMALLEST_FLOOR / 100)
+    )
 
 
-def normalise_adjoint(maps: Array, border: Border, grad: Array) -> Array:
-    """For the floor that stages use, the image's mean sigma."""
+def normalise_adjoint(maps: Array, border: Border, floor: float, grad: Array) -> Array:
+    """For a relative floor, which is what stages use."""
     centred = maps - local_mean(maps, border)
     sigma = np.sqrt(local_mean(centred**2, border))
-    divisor = np.maximum(np.maximum(sigma, sigma.mean(axis=(1, 2), keepdims=True)), SMALLEST_FLOOR)
+    least = floor * sigma.mean(axis=(1, 2), keepdims=True)
+    divisor = np.maximum(np.maximum(sigma, least), SMALLEST_FLOOR)
     d_divisor = -(grad * centred).sum(axis=3, keepdims=True) / divisor**2
-    d_square = local_mean_adjoint(maps, border, divisor_adjoint(sigma, (1, 2), d_divisor))
+    d_square = local_mean_adjoint(maps, border, divisor_adjoint(sigma, floor, (1, 2), d_divisor))
     d_centred = grad / divisor + 2 * centred * d_square
     return d_centred - local_mean_adjoint(maps, border, d_centred)
 
@@ -127,18 +136,41 @@ def pool_adjoint(maps: Array, pooling: str, size: int, stride: int, grad: Array)
     return out
 
 
-def trace(maps: Array, stage: Stage, bank: Array, gain: Array) -> list[Array]:
-    """The input of each of a stage's layers, then the stage's output."""
-    steps = [maps, convolve(maps, bank)]
-    steps.append(squash(steps[-1], gain, stage.tanh))
-    steps.append(rectify(steps[-1], stage.rectifier))
-    steps.append(normalise(steps[-1], stage.border) if stage.normalise else steps[-1])
-    return [*steps, pool(steps[-1], stage.pooling, stage.pool_size, stage.pool_stride)]
+class _Layer(NamedTuple):
+    name: str
+    apply: Callable[..., Array]
+    adjoint: Callable[..., Array]
+    arguments: tuple
+
+
+def _unweighted(stage: Stage) -> list[_Layer]:
+    """The layers that follow tanh and the gain, in their order."""
+    window = stage.pooling, stage.pool_size, stage.pool_stride
+    found = [
+        _Layer("rectification", rectify, rectify_adjoint, (stage.rectifier,)),
+        _Layer("pooling", pool, pool_adjoint, window),
+    ]
+    if stage.normalise:
+        place = ("before_rectifier", "before_pooling", "after_pooling").index(stage.normalise_at)
+        arguments = stage.border, stage.floor
+        found.insert(place, _Layer("normalisation", normalise, normalise_adjoint, arguments))
+    return found
+
+
+def trace(maps: Array, stage: Stage, filters: Filters) -> dict[str, Array]:
+    """A stage's input, then each layer's output under the layer's name."""
+    steps = {"input": maps, "filter bank": convolve(maps, filters.bank)}
+    if filters.offset is not None:
+        steps["filter bank"] += filters.offset
+    steps["tanh and gain"] = maps = squash(steps["filter bank"], filters.gain, stage.tanh)
+    for layer in _unweighted(stage):
+        steps[layer.name] = maps = layer.apply(maps, *layer.arguments)
+    return steps
 
 
 def forward(images: Array, network: Network, weights: Weights) -> Array:
-    for stage, (bank, gain) in zip(network, weights, strict=True):
-        images = trace(images, stage, bank, gain)[-1]
+    for stage, filters in zip(network, weights, strict=True):
+        *_, images = trace(images, stage, filters).values()
     return images
 
 
@@ -146,15 +178,14 @@ def backward(
     images: Array, network: Network, weights: Weights, grad: Array
 ) -> tuple[Array, Weights]:
     """The gradients of the images and of the weights, given that of `forward`'s output."""
-    stage, (bank, gain) = network[0], weights[0]
-    _, convolved, squashed, rectified, normalised, pooled = trace(images, stage, bank, gain)
+    stage, (bank, gain, offset) = network[0], weights[0]
+    _, convolved, *inputs, output = trace(images, stage, weights[0]).values()
     later: Weights = []
     if len(network) > 1:
-        grad, later = backward(pooled, network[1:], weights[1:], grad)
-    grad = pool_adjoint(normalised, stage.pooling, stage.pool_size, stage.pool_stride, grad)
-    if stage.normalise:
-        grad = normalise_adjoint(rectified, stage.border, grad)
-    grad = rectify_adjoint(squashed, stage.rectifier, grad)
+        grad, later = backward(output, network[1:], weights[1:], grad)
+    for layer, maps in zip(_unweighted(stage)[::-1], inputs[::-1], strict=True):
+        grad = layer.adjoint(maps, *layer.arguments, grad)
     grad, d_gain = squash_adjoint(convolved, gain, stage.tanh, grad)
+    d_offset = None if offset is None else grad.sum(axis=(0, 1, 2))
     grad, d_bank = convolve_adjoint(images, bank, grad)
-    return grad, [Filters(d_bank, d_gain), *later]
+    return grad, [Filters(d_bank, d_gain, d_offset), *later]

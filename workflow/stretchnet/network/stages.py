@@ -26,7 +26,9 @@ class Stage:
     tanh: bool = False
     rectifier: Literal["relu", "abs", "none"] = "relu"
     normalise: bool = True
+    normalise_at: Literal["before_rectifier", "before_pooling", "after_pooling"] = "before_pooling"
     border: Border = "reweight"
+    floor: float = 1
     pooling: Literal["average", "max"] = "average"
     pool_size: int = 1
     pool_stride: int = 1
@@ -43,11 +45,12 @@ class Filters(NamedTuple):
 
     bank: Array  # (size, size, inputs, maps)
     gain: Array  # (maps,)
+    offset: Array | None = None  # (maps,), added before tanh and the gain. Most stages have none.
 
     @classmethod
-    def of(cls, bank: Array) -> "Filters":
+    def of(cls, bank: Array, offset: Array | None = None) -> "Filters":
         """With a gain of 1."""
-        return cls(bank, np.ones(bank.shape[3], bank.dtype))
+        return cls(bank, np.ones(bank.shape[3], bank.dtype), offset)
 
 
 Network: TypeAlias = Sequence[Stage]
@@ -60,12 +63,16 @@ def pack(weights: Weights) -> dict[str, Array]:
         f"{name}{i}": array
         for i, own in enumerate(weights)
         for name, array in own._asdict().items()
+        if array is not None
     }
 
 
 def unpack(arrays: dict[str, Array]) -> Weights:
     depth = sum(name.startswith("bank") for name in arrays)
-    return [Filters(arrays[f"bank{i}"], arrays[f"gain{i}"]) for i in range(depth)]
+    return [
+        Filters(arrays[f"bank{i}"], arrays[f"gain{i}"], arrays.get(f"offset{i}"))
+        for i in range(depth)
+    ]
 
 
 def build_network(settings: Sequence[Json]) -> Network:

@@ -11,6 +11,8 @@ from stretchnet.pipeline.experiments import image_shape, resolve
 from stretchnet.pipeline.schema import suggest
 from stretchnet.pipeline.searches import REFERENCES
 
+THEORY = ("vectors", "theorems", "bound")  # The kinds of figure that `check_theorems` supplies.
+
 
 def unknown_names(settings: Json) -> Iterator[str]:
     experiments = settings["experiments"]
@@ -28,12 +30,15 @@ def unknown_names(settings: Json) -> Iterator[str]:
     for name, search in settings["searches"].items():
         uses.append((f"searches.{name}.experiment", search["experiment"], experiments))
         if row := experiments.get(search["experiment"]):
-            keys = [search["setting"], *search["held"]]
-            uses += [
-                (f"searches.{name}", key.split(".")[0], row.keys() & REFERENCES) for key in keys
-            ]
+            changes = [*search["held"].items(), *((search["setting"], v) for v in search["values"])]
+            for key, value in changes:
+                if "." in key:
+                    uses.append((f"searches.{name}", key.split(".")[0], row.keys() & REFERENCES))
+                elif key in REFERENCES:
+                    uses.append((f"searches.{name}", value, settings[REFERENCES[key]]))
     for name, figure in settings["figures"].items():
-        uses += [(f"figures.{name}", shown, experiments) for shown in figure["experiments"]]
+        for key in "experiments", "searches":
+            uses += [(f"figures.{name}", shown, settings[key]) for shown in figure[key]]
     targets = [*experiments, *settings["searches"], *settings["figures"]]
     for name, members in settings["targets"].items():
         uses += [(f"targets.{name}", member, targets) for member in members]
@@ -55,29 +60,77 @@ def _dataset_problems(dataset: Json) -> Iterator[str]:
         yield "split.validation_per_class: it must be less than train_per_class."
 
 
-def _experiment_problems(resolved: Json) -> Iterator[str]:
-    network, method, classifier = (
-        resolved["network"],
-        resolved["filters"]["method"],
-        resolved["classifier"],
-    )
+def _stageless_problems(resolved: Json) -> Iterator[str]:
+    """Of an unstretched experiment whose network has no stages."""
+    filters = resolved["filters"]
+    if "refinement" in resolved:
+        if filters.get("hidden") != "sigmoid":
+            yield "refinement with no stages is of a belief network: an rbm with `hidden: sigmoid`."
+    elif resolved["classifier"]["method"] != "linear_svm" or "scale" in filters:
+        yield "with no stages, `stretch: false` needs a refinement, or linear_svm and a matrix A."
+
+
+def _classifier_problems(resolved: Json) -> Iterator[str]:
+    classifier, refined = resolved["classifier"], "refinement" in resolved
+    method, pyramid = classifier["method"], "pyramid_words" in classifier
+    if refined and not (method == "logistic" and len(classifier["c_grid"]) == 1):
+        yield "refinement needs a logistic classifier with one value in `c_grid`."
+    if "hidden_units" in classifier and not refined:
+        yield "`hidden_units` needs a refinement."
+    if pyramid and not (method in ("svm", "ridge") and resolved["network"]):
+        yield "`pyramid_words` needs svm or ridge, and a network with stages."
+    finite = method == "linear_svm"
+    if finite and resolved["network"]:
+        yield "linear_svm needs a network with no stages. Use svm with `last_layer: linear`."
+    if ("width" in resolved) != (finite and resolved.get("stretch", True)):
+        yield "`width` goes with linear_svm on a stretched network, and each needs the other."
+    if "activation" in resolved and not finite:
+        yield "`activation` needs linear_svm."
+    if pyramid or method not in ("svm", "ridge"):
+        kernels_only = classifier.keys() & {"centre", "unit_diagonal", "last_layer"}
+        kernels_only |= resolved.keys() & {"folds"} | resolved["filters"].keys() & {"standardise"}
+        yield from (
+            f"`{key}` needs svm or ridge, without `pyramid_words`." for key in sorted(kernels_only)
+        )
+
+
+def _experiment_problems(resolved: Json, filters: Json) -> Iterator[str]:
+    """`filters` is the experiment's entry, with the keys that have no effect too."""
+    network, classifier = resolved["network"], resolved["classifier"]
     try:
         shapes(build_network(network), image_shape(resolved["dataset"]))
     except StretchnetError as error:
         yield f"{error}."
-    logistic, pyramid = classifier["method"] == "logistic", "pyramid_words" in classifier
-    if resolved.get("stretch", True):
-        if method in ("random", "gabor") or logistic or pyramid or "refinement" in resolved:
-            yield "its filters, classifier or refinement need `stretch: false`."
-    elif not network or method in ("rbm", "identity") or logistic == pyramid:
-        yield (
-            "`stretch: false` needs a network with stages; random, psd or gabor filters; and "
-            "either a logistic classifier or one with `pyramid_words`."
-        )
-    if "refinement" in resolved and not (logistic and len(classifier["c_grid"]) == 1):
-        yield "refinement needs a logistic classifier with one value in `c_grid`."
-    if "hidden_units" in classifier and "refinement" not in resolved:
-        yield "`hidden_units` needs a refinement."
+    if not resolved.get("stretch", True):
+        yield from () if network else _stageless_problems(resolved)
+    elif (
+        filters["method"] in ("random", "gabor")
+        or classifier["method"] == "logistic"
+        or "pyramid_words" in classifier
+        or "refinement" in resolved
+    ):
+        yield "its filters, classifier or refinement need `stretch: false`."
+    yield from _classifier_problems(resolved)
+    for key in (
+        ("centre", "rectify", "later_units") if network else ("standardise", "later_weights")
+    ):
+        if filters.get(key):
+            yield f"`{key}` in its filters needs a network with {'no ' * bool(network)}stages."
+    if "later_units" in filters and "refinement" not in resolved:
+        yield "`later_units` in its filters needs a refinement."
+
+
+def _figure_problems(figure: Json, settings: Json) -> Iterator[str]:
+    kind, rows = figure["kind"], [settings["experiments"][name] for name in figure["experiments"]]
+    needed = {"differences": "pairs", "searches": "searches"}.get(kind, "experiments")
+    if kind not in THEORY and not figure[needed]:
+        yield f"its kind needs `{needed}`."
+    unstretched = kind in ("training_size", "refinement", "stimuli", "stage", "examples")
+    if unstretched and any(row["stretch"] for row in rows):
+        yield "its kind needs experiments with `stretch: false`."
+    staged = kind in ("training_size", "stimuli", "stage", "architecture")
+    if staged and not all(settings["networks"][row["network"]] for row in rows):
+        yield "its kind needs experiments whose networks have stages."
 
 
 def misfits(settings: Json) -> Iterator[str]:
@@ -88,19 +141,9 @@ def misfits(settings: Json) -> Iterator[str]:
     )
     yield from (f"{name}: two targets have this name." for name, n in names.items() if n > 1)
     for name, figure in settings["figures"].items():
-        stretched = any(
-            settings["experiments"][shown]["stretch"] for shown in figure["experiments"]
-        )
-        if stretched and figure["kind"] in (
-            "training_size",
-            "refinement",
-            "stimuli",
-            "stage",
-            "examples",
-        ):
-            yield f"figures.{name}: its kind needs experiments with `stretch: false`."
+        yield from (f"figures.{name}: {problem}" for problem in _figure_problems(figure, settings))
     for name, row in settings["experiments"].items():
-        problems = list(_experiment_problems(resolve(settings, name)))
-        if settings["networks"][row["network"]] and settings["filters"][row["filters"]]["centre"]:
-            problems.append("`centre` in its filters needs a network with no stages.")
+        problems = _experiment_problems(
+            resolve(settings, name), settings["filters"][row["filters"]]
+        )
         yield from (f"experiments.{name}: {problem}" for problem in problems)

@@ -6,6 +6,7 @@ what Snakemake schedules by, so it errs high.
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 from stretchnet.common import Json
 from stretchnet.data.sources import sources
@@ -75,6 +76,8 @@ class Costs:
         flops = buffers = 0.0
         for stage, (height, width, inputs) in zip(self.network, chain, strict=False):
             outputs = stage.convolved(height) * stage.convolved(width) * stage.maps
+            if stage.normalise and stage.normalise_at == "before_rectifier":
+                buffers += 12 * outputs * self.batch_size  # Its passes hand over unpooled maps.
             flops += outputs * (40 + 25 * stage.tanh)
             if inputs >= SPECTRAL_INPUTS:
                 flops += height * width * stage.maps * (3 * inputs + 6 * width)
@@ -91,10 +94,24 @@ class Costs:
         seconds = self.images * each + 1.5 * features * self.train / FLOPS
         return Cost(seconds, buffers + 5 * features + 4 * self.entries, 4 * self.entries)
 
+    unstretched_kernel = kernel_shard
+
+    def _dense_layers(self) -> list[tuple[int, int]]:
+        """The sizes of a belief network's weights, if this is one."""
+        filters = self.settings["filters"]
+        units = [self.pixels, filters.get("units", 0), *filters.get("later_units", [])]
+        return [] if self.network else list(pairwise(units))
+
     def learn_weights(self) -> Cost:
         filters, seconds = self.settings["filters"], 0.0
-        if filters["method"] == "random":
+        if filters["method"] in ("random", "identity"):
             return Cost()
+        if layers := self._dense_layers():
+            weights = sum(map(math.prod, layers))
+            seconds = self.train * filters["epochs"] * 14 * weights / FLOPS
+            return Cost(seconds, 16 * self.train * max(inputs for inputs, _ in layers), 4 * weights)
+        if filters["method"] == "rbm":
+            return self.learn_filters()
         each, buffers, _ = self._forward()
         for depth, (stage, shape) in enumerate(
             zip(self.network, shapes(self.network, self.shape), strict=False)
@@ -127,9 +144,11 @@ class Costs:
         """If it runs to its cap on epochs."""
         (each, buffers, outputs), start = self._forward(), self._span(self.train)
         settings, weights = self.settings["refinement"], outputs * self.classes
-        step = 3 * each + 1e-8 * weights / settings["minibatch"]
+        weights += sum(map(math.prod, self._dense_layers()))
+        step = 3 * each + weights * (6 / FLOPS + 1e-8 / settings["minibatch"])
         seconds = (settings["epochs"] + settings["refit_epochs"]) * self.train * step
-        kept = 8 * settings["minibatch"] * self.pixels * self.network[0].maps + 2 * buffers
+        maps = self.network[0].maps if self.network else 1
+        kept = 8 * settings["minibatch"] * self.pixels * maps + 2 * buffers
         working = max(start.working_bytes + self._logistic(1).working_bytes, kept + 60 * weights)
         return Cost(start.work_seconds + seconds, working, 8 * weights)
 
@@ -146,14 +165,25 @@ class Costs:
         return Cost(seconds, rank * (4 * self.images + 16 * self.train + 200 * self.classes))
 
     def average_kernel(self) -> Cost:
-        seconds = self.entries * (ENTRY_SECONDS + 8e-9 * self.settings["iterations"])
+        seconds = self.entries * 8e-9 * self.settings["iterations"]
         return Cost(seconds, 26 * self.entries, 4 * self.entries)
 
     def exact_kernel(self) -> Cost:
         inputs, units = self._basis()
-        features = 4 * self.images * min(inputs, units)
-        working = 8 * self.train * inputs + 2 * features + 24 * inputs * units
-        return Cost(features * inputs / 2 / FLOPS, working, features)
+        features = 4 * self.images * self._width()
+        return Cost(features * inputs / 2 / FLOPS, 2 * features + 24 * inputs * units, features)
+
+    def _width(self) -> int:
+        """The features of an image, where there are no stages."""
+        inputs, units = self._basis()
+        finite = self.settings.get("classifier", {}).get("method") == "linear_svm"
+        whole = finite or self.settings["filters"].get("rectify")
+        return self.settings.get("width", units if whole else min(inputs, units))
+
+    def finite_features(self) -> Cost:
+        units, features = self._basis()[1], 4 * self.images * self._width()
+        seconds = features * (units / 2 / FLOPS + 1 / DISK_RATE)  # Its file is temporary.
+        return Cost(seconds, 1.1 * features + 4 * units * (self.images + self._width()))
 
     def _kernel(self) -> tuple[float, float]:
         """The bytes that the final kernel takes, and the seconds to get one entry from it."""
@@ -161,7 +191,7 @@ class Costs:
             return 4 * self.images * min(self._forward()[2], self.train), 0
         if self.network:
             return 4 * self.entries, ENTRY_SECONDS / 2
-        width = min(self._basis())
+        width = self._width()
         return 4 * self.images * width, ENTRY_SECONDS + 2 * width / FLOPS
 
     def _fit(self, count: int) -> Cost:
@@ -169,6 +199,14 @@ class Costs:
         classifier, (stored, entry_seconds) = self.settings["classifier"], self._kernel()
         if classifier["method"] == "logistic":
             return self._logistic(count)
+        if classifier["method"] == "linear_svm":  # In float64, and 16 bytes for each that is not 0.
+            values, sparse = (
+                self.train * self._width(),
+                self.settings.get("activation", "relu") == "relu",
+            )
+            return Cost(
+                count * values * self.classes * 2e-8, stored + values * (17 if sparse else 24)
+            )
         pairwise = classifier["scheme"] == "one_vs_one"
         blocks, problems = (math.comb(self.classes, 2), 1) if pairwise else (1, self.classes)
         side = 2 * self.train / self.classes if pairwise else self.train
@@ -181,12 +219,14 @@ class Costs:
             solve = problems * (1e-3 + side**2 * ENTRY_SECONDS / 8)
             working = block_bytes + min(block_bytes, 200e6)  # libsvm's cache.
         seconds = blocks * (side**2 * entry_seconds / 2 + count * solve)
-        return Cost(seconds, stored + working + self._prediction_bytes())
+        return Cost(
+            seconds, stored * (2 if self.network else 1) + working + self._prediction_bytes()
+        )
 
     def _prediction_bytes(self) -> float:
         pairwise = self.settings["classifier"]["scheme"] == "one_vs_one"
         return (
-            (self.settings["classifier"]["method"] != "logistic")
+            (self.settings["classifier"]["method"] in ("svm", "ridge"))
             * 1024
             * (
                 12 * self.train / self.classes + 32 * self.classes**2
@@ -202,7 +242,13 @@ class Costs:
 
     def score_classifier(self) -> Cost:
         stored, entry_seconds = self._kernel()
+        if self.settings["classifier"]["method"] == "linear_svm":
+            entry_seconds = 0
         return Cost(self.test * self.train * entry_seconds, 2 * stored + self._prediction_bytes())
+
+    def score_folds(self) -> Cost:
+        whole = self.train_classifier()
+        return Cost(self.settings["folds"] * whole.work_seconds / 10, whole.working_bytes)
 
     def score_iterations(self) -> Cost:
         fit, average = self._fit(1), self.average_kernel()

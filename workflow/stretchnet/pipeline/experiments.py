@@ -8,13 +8,15 @@ from stretchnet.data.sources import sources
 from stretchnet.network.stages import Shape
 from stretchnet.pipeline.searches import REFERENCES
 
-_RBM_KEYS = ["visible", "epochs", "learning_rate", "momentum", "weight_decay"]
+_STRETCHED = ["centre", "rectify", "later_weights", "standardise"]
+_LEARNED = [*_STRETCHED, "units", "patches", "minibatch"]
+_RBM = ["visible", "hidden", "input_scale", "biases", "later_units"]
 FILTER_KEYS = {
-    "identity": ["centre"],
-    "rbm": ["centre", "units", "patches", "minibatch", *_RBM_KEYS],
-    "psd": ["centre", "units", "patches", "minibatch", "later_patches", "sparsity", "step_size"],
-    "random": ["scale"],
-    "gabor": ["scale"],
+    "identity": _STRETCHED,
+    "rbm": [*_LEARNED, *_RBM, "epochs", "learning_rate", "momentum", "weight_decay"],
+    "psd": [*_LEARNED, "later_patches", "sparsity", "step_size"],
+    "random": ["scale", "standardise"],
+    "gabor": ["scale", "standardise"],
 }
 
 
@@ -28,7 +30,7 @@ def filter_settings(entry: Json, convolutional: bool) -> Json:
     return {
         key: entry[key]
         for key in sorted(["method", *FILTER_KEYS[entry["method"]]])
-        if key != unused
+        if key != unused and key in entry
     }
 
 
@@ -37,6 +39,7 @@ def resolve(settings: Json, experiment: str) -> Json:
     row = settings["experiments"][experiment]
     resolved = {key: settings[table][row[key]] for key, table in REFERENCES.items() if key in row}
     resolved["filters"] = filter_settings(resolved["filters"], bool(resolved["network"]))
+    resolved |= {key: row[key] for key in ("folds", "width", "activation") if key in row}
     if not row["stretch"]:
         resolved["stretch"] = False
     elif resolved["network"]:

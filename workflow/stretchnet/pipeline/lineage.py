@@ -15,17 +15,20 @@ STEPS: dict[str, tuple[list[str], list[str]]] = {
     "preprocess": ([], ["content", "dataset.source", "dataset.preprocess"]),
     "split": (["preprocess"], ["seed", "dataset.split"]),
     "learn_filters": (["split"], ["filters", "patch_size"]),
-    "kernel_shard": (["learn_filters"], ["network"]),
+    "kernel_shard": (["learn_filters"], ["network", "tested"]),
     "average_kernel": (["kernel_shard"], ["iterations"]),
-    "exact_kernel": (["learn_filters"], []),
+    "exact_kernel": (["learn_filters"], ["tested"]),
+    "finite_features": (["learn_filters"], ["width", "activation"]),
     "learn_weights": (["split"], ["filters", "network"]),
-    "extract_features": (["learn_weights"], []),
+    "extract_features": (["learn_weights"], ["tested"]),
+    "unstretched_kernel": (["learn_weights"], ["tested"]),
     "pyramid_kernel": (["learn_weights"], []),
     "refine_network": (["learn_weights"], ["classifier", "refinement", "dataset.metric"]),
     "score_network": (["refine_network"], []),
     "train_classifier": ([KERNEL], ["classifier", "dataset.metric"]),
     "score_classifier": (["train_classifier"], []),
     "score_iterations": (["train_classifier"], ["curve"]),
+    "score_folds": ([KERNEL], ["classifier", "dataset.metric", "folds"]),
 }
 
 
@@ -36,9 +39,14 @@ def look_up(settings: Json, key: str) -> object:
 
 
 def kernel_rule(settings: Json) -> str:
+    classifier = settings["classifier"]
+    if classifier["method"] == "linear_svm":
+        return "finite_features"
     if settings.get("stretch", True):
         return "average_kernel" if settings["network"] else "exact_kernel"
-    return "pyramid_kernel" if "pyramid_words" in settings["classifier"] else "extract_features"
+    if classifier["method"] == "logistic":
+        return "extract_features"
+    return "pyramid_kernel" if "pyramid_words" in classifier else "unstretched_kernel"
 
 
 def lineage_digest(rule: str, settings: Json) -> str:

@@ -8,14 +8,19 @@ from typing import Any
 from stretchnet.common import WORKFLOW, Json
 from stretchnet.data.sources import sources
 from stretchnet.data.verify import verify
+from stretchnet.pipeline.checks import THEORY
 from stretchnet.pipeline.costs import Cost, Costs
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest
-from stretchnet.pipeline.experiments import changed_keys, filter_settings, resolve
+from stretchnet.pipeline.experiments import changed_keys, filter_settings, image_shape, resolve
 from stretchnet.pipeline.lineage import kernel_rule
 from stretchnet.pipeline.searches import trial_names
 from stretchnet.pipeline.settings import load_settings
 
 PUBLISHED = Path("results/published")
+
+
+def _features(names: Json) -> tuple[str | None, ...]:
+    return tuple(names.get(key) for key in ("dataset", "network", "filters"))
 
 
 class Plan:
@@ -26,10 +31,16 @@ class Plan:
         self.preset, self.seed = self.settings["preset"], self.settings["seed"]
         self.figures, self.searches = self.settings["figures"], self.settings["searches"]
         self.rows = self.settings["experiments"]
+        for figure in self.figures.values():
+            if figure["kind"] == "architecture":  # It is drawn from settings alone.
+                shown = resolve(self.settings, figure["experiments"][0])
+                figure["shown"] = {"image": image_shape(shown["dataset"]), **shown}
         trials = {
             trial for name, search in self.searches.items() for trial in trial_names(name, search)
         }
         self.experiments = {name: row for name, row in self.rows.items() if name not in trials}
+        # The features that an experiment uses, and not just a search's trial.
+        self._tested = set(map(_features, self.experiments.values()))
         self._digests: dict[str, str] = {}
         self.root = root = f"results/{self.preset}"
         self.LOGS = f"{root}/logs"
@@ -44,6 +55,8 @@ class Plan:
         self.EXACT = f"{kernels}/exact_kernel.npz"
         self.WEIGHTS = f"{kernels}/weights.npz"
         self.FEATURES = f"{kernels}/features.npz"
+        self.UNSTRETCHED = f"{kernels}/unstretched_kernel.npz"
+        self.FINITE = f"{root}/models/{{experiment}}/features{{draw}}.npz"
         self.PYRAMID = f"{kernels}/pyramid{{words}}.npz"
         self.REFINED = f"{root}/models/{{experiment}}/refined{{draw}}.npz"
         self.REFINED_SCORE = f"{root}/scores/{{experiment}}/refined{{draw}}.npz"
@@ -52,6 +65,8 @@ class Plan:
         self.MODEL = f"{root}/models/{{experiment}}/draw{{draw}}.npz"
         self.SCORE = f"{root}/scores/{{experiment}}/draw{{draw}}.npz"
         self.CURVE = f"{root}/scores/{{experiment}}/curve{{draw}}.npz"
+        self.FOLDS = f"{root}/scores/{{experiment}}/folds{{draw}}.npz"
+        self.THEOREMS = f"{root}/studies/theorems.json"
         self.RECORD = f"{root}/records/{{experiment}}.json"
         self.FIGURE = f"{root}/figures/{{figure}}.png"
 
@@ -83,11 +98,12 @@ class Plan:
         return found
 
     def facts(self, wildcards: Any) -> Json:
-        """A job's settings, with its data's `content` and its first stage's `patch_size`."""
+        """A job's settings, with its data's `content`, its `patch_size`, and if it is `tested`."""
         found = self.job_settings(wildcards)
         patch_size = next((stage["size"] for stage in found.get("network", [])), None)
         content = self.data_digest(found["dataset"]["source"])
-        return {**found, "patch_size": patch_size, "content": content}
+        tested = _features(self._names(wildcards)) in self._tested
+        return {**found, "patch_size": patch_size, "content": content, "tested": tested}
 
     def changed(self, wildcards: Any) -> list[str]:
         """The settings in which an experiment departs from the preset's experiment of that name."""
@@ -115,17 +131,12 @@ class Plan:
             "average_kernel": self.AVERAGED,
             "exact_kernel": self.EXACT,
             "extract_features": self.FEATURES,
+            "finite_features": self.FINITE,
+            "unstretched_kernel": self.UNSTRETCHED,
             "pyramid_kernel": self.PYRAMID,
         }[kernel_rule(settings)]
         return pattern.format(
             **self._names(wildcards), words=settings["classifier"].get("pyramid_words")
-        )
-
-    def tested(self, wildcards: Any) -> bool:
-        """Whether an experiment, and not just a search's trial, uses these features."""
-        keys = ("dataset", "network", "filters")
-        return any(
-            all(row[key] == wildcards[key] for key in keys) for row in self.experiments.values()
         )
 
     def trials(self, search: str) -> list[str]:
@@ -152,7 +163,9 @@ class Plan:
     def scores(self, wildcards: Any) -> list[str]:
         settings = self.job_settings(wildcards)
         patterns = [self.REFINED_SCORE if "refinement" in settings else self.SCORE]
-        patterns += [self.CURVE] * bool(settings.get("curve"))
+        patterns += [self.CURVE] * bool(settings.get("curve")) + [self.FOLDS] * (
+            "folds" in settings
+        )
         draws = range(self.experiments[wildcards.experiment]["draws"])
         return [p.format(experiment=wildcards.experiment, draw=d) for d in draws for p in patterns]
 
@@ -162,11 +175,15 @@ class Plan:
 
     def figure_inputs(self, wildcards: Any) -> dict[str, list[str]]:
         figure = self.figures[wildcards.figure]
-        if figure["kind"] == "stimuli":
-            return {
-                "studies": [self.STIMULI.format(experiment=name) for name in figure["experiments"]]
-            }
+        if figure["kind"] in (*THEORY, "stimuli", "searches", "architecture"):
+            return {"studies": self._studies_of(figure)}
         return {"records": self.records(figure["experiments"])}
+
+    def _studies_of(self, figure: Json) -> list[str]:
+        if figure["kind"] == "stimuli":
+            return [self.STIMULI.format(experiment=name) for name in figure["experiments"]]
+        searches = [self.SEARCH.format(search=name) for name in figure["searches"]]
+        return [self.THEOREMS] if figure["kind"] in THEORY else searches
 
     def illustrated(self, wildcards: Any) -> Json:
         """The wildcards of the first draw of a figure's experiment."""
@@ -180,14 +197,9 @@ class Plan:
         )
 
     def studies(self) -> list[str]:
-        shown = [
-            name
-            for f in self.figures.values()
-            if f["kind"] == "stimuli"
-            for name in f["experiments"]
-        ]
         searches = [self.SEARCH.format(search=name) for name in self.searches]
-        return searches + [self.STIMULI.format(experiment=name) for name in dict.fromkeys(shown)]
+        shown = [study for figure in self.figures.values() for study in self._studies_of(figure)]
+        return list(dict.fromkeys(searches + shown))
 
     def published(self) -> Path:
         """The working directory's published results, or else those that came with the workflow."""
@@ -222,5 +234,5 @@ class Plan:
             size = 1e6 * source.download_mb * bool(missing)
             return Cost(disk_bytes=size, download_bytes=size)
         if not hasattr(Costs, rule):
-            return Cost()
+            return Cost(10 * (rule == "check_theorems"))
         return getattr(Costs(self.job_settings(wildcards), self.settings["batch_size"]), rule)()

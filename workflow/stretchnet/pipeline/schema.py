@@ -65,10 +65,16 @@ def _typed(value: Any, rule: Json | bool) -> Any:
     known = rule.get("properties", {})
     defaults = {key: entry["default"] for key, entry in known.items() if "default" in entry}
     given = {str(key): item for key, item in value.items() if item is not None or key not in known}
-    return {
+    typed = {
         key: _typed(item, known.get(key, rule["additionalProperties"]))
         for key, item in (defaults | given).items()
     }
+    return {key: item for key, item in typed.items() if not _implied(item, known.get(key, {}))}
+
+
+def _implied(value: Any, rule: Json) -> bool:
+    same_kind = isinstance(value, bool) == (rule.get("type") == "boolean")
+    return "implied" in rule and same_kind and value == rule["implied"]
 
 
 def _explain(error: ValidationError) -> Iterator[str]:
@@ -89,7 +95,7 @@ def _explain(error: ValidationError) -> Iterator[str]:
 
 
 def refuse(problems: Iterable[str]) -> None:
-    if found := list(problems):
+    if found := list(dict.fromkeys(problems)):
         raise StretchnetError("\n  ".join(["The configuration is not valid:", *found]))
 
 

@@ -29,16 +29,27 @@ def _assign(entry: Any, path: list[str], value: str) -> None:
 
 
 def with_trials(settings: Json) -> Json:
-    """A trial gets its own copy of each entry that it changes, and shares the others' files."""
-    settings = deepcopy(settings)
+    """A trial gets its own copy of each entry that it changes."""
+    added = {key: dict(settings[key]) for key in ["experiments", *REFERENCES.values()]}
     for name, search in settings["searches"].items():
         for trial, value in zip(trial_names(name, search), search["values"], strict=True):
             row = {**settings["experiments"][search["experiment"]], "draws": search["draws"]}
-            for key, new in {**search["held"], search["setting"]: value}.items():
+            changes = {**search["held"], search["setting"]: value}
+            for key in sorted(changes, key=lambda key: "." in key):
                 reference, *path = key.split(".")
+                if path:
+                    table = added[REFERENCES[reference]]
+                    table[trial] = deepcopy(table[row[reference]])
+                    _assign(table[trial], path, changes[key])
+                row[reference] = trial if path else changes[key]
+            added["experiments"][trial] = row
+    return settings | added
+
+
+def share_entries(settings: Json) -> None:
+    """Point each trial at the first entries that equal its own, so that it shares their files."""
+    for name, search in settings["searches"].items():
+        for row in (settings["experiments"][trial] for trial in trial_names(name, search)):
+            for reference in row.keys() & REFERENCES:
                 table = settings[REFERENCES[reference]]
-                table[trial] = deepcopy(table[row[reference]])
-                row[reference] = trial
-                _assign(table[trial], path, new)
-            settings["experiments"][trial] = row
-    return settings
+                row[reference] = next(key for key in table if table[key] == table[row[reference]])

@@ -9,7 +9,7 @@ import yaml
 from stretchnet.common import WORKFLOW, Json
 from stretchnet.pipeline.checks import misfits, unknown_names
 from stretchnet.pipeline.schema import checked, refuse
-from stretchnet.pipeline.searches import with_trials
+from stretchnet.pipeline.searches import share_entries, with_trials
 
 
 @cache
@@ -29,10 +29,12 @@ def _overlay(base: Json, changes: Json) -> Json:
 def _expand_patterns(settings: Json) -> None:
     """Replace each `*` pattern by the names that it matches. One that matches none stays."""
     everything = [*settings["experiments"], *settings["searches"], *settings["figures"]]
-    lists = [
-        (figure["experiments"], settings["experiments"]) for figure in settings["figures"].values()
-    ]
-    for names, known in lists + [(members, everything) for members in settings["targets"].values()]:
+    lists = [(members, everything) for members in settings["targets"].values()]
+    for figure in settings["figures"].values():
+        paired = [name for pair in figure["pairs"].values() for name in pair]
+        figure["experiments"] = figure["experiments"] + paired
+        lists += [(figure[key], settings[key]) for key in ("experiments", "searches")]
+    for names, known in lists:
         matches = (fnmatch.filter(known, name) or [name] for name in names)
         names[:] = dict.fromkeys(chain.from_iterable(matches))
 
@@ -55,5 +57,6 @@ def load_settings(config: Json) -> Json:
     refuse(unknown_names(settings))
     _apply_shortcuts(settings)
     settings = checked(with_trials(settings))
+    share_entries(settings)
     refuse(misfits(settings))
     return settings

@@ -52,7 +52,8 @@ def shortfalls(record: Record) -> list[str]:
         ("training images", record.images["train"], protocol["train"]),
         ("test images", record.images["test"], protocol["test"]),
     ]
-    maps = [stage["maps"] for stage in settings["network"]] or [settings["filters"].get("units", 0)]
+    units = [settings["filters"].get("units", 0), *settings["filters"].get("later_units", [])]
+    maps = [stage["maps"] for stage in settings["network"]] or units
     sizes += [("units", *pair) for pair in zip(maps, protocol.get("maps", []), strict=False)]
     found = [f"{ours} of {theirs} {what}" for what, ours, theirs in sizes if ours < theirs]
     if any(draw.get("hit_cap") for draw in record.draws):

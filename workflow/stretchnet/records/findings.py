@@ -10,6 +10,7 @@ import pandas as pd
 
 from stretchnet.common import Json
 from stretchnet.records.claims import claims, shortfalls
+from stretchnet.records.differences import Paired
 from stretchnet.records.record import Record
 
 MARGIN = 2  # Points. A smaller difference counts as none: it is Table 1's tolerance.
@@ -79,13 +80,6 @@ FINDINGS: dict[str, tuple[str, list[tuple[list[tuple[str, str]], tuple[float, fl
 }
 
 
-def difference(first: Record, second: Record) -> float:
-    """The mean over the draws that both have. If one was not refitted, neither's refit counts."""
-    fit = "test" if first.refitted and second.refitted else "before_refit"
-    ours, theirs = ({d["draw"]: d[fit][r.metric] for d in r.draws} for r in (first, second))
-    return statistics.fmean(ours[draw] - theirs[draw] for draw in ours.keys() & theirs.keys())
-
-
 def _compare(
     records: dict[str, Record], names: tuple[str, str], bounds: tuple[float, float]
 ) -> Check:
@@ -94,7 +88,7 @@ def _compare(
     if len(found) < len(used) or (len(found) == 1 and found[0].data["sample"]):
         return Check("", None)
     gap = (
-        difference(*found)
+        Paired.of(found[1], found[0]).difference()[0]
         if len(found) == 2
         else found[0].score()[0] - claims()[names[0]].published
     )

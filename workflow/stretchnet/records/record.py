@@ -40,6 +40,13 @@ class Record:
         """Whether the final model saw the validation images too."""
         return bool(self.settings.get("refinement", {}).get("refit_epochs", 1))
 
+    @property
+    def core_minutes(self) -> float:
+        """The processor time of all that it needed, whether or not others need some of that too."""
+        seconds = sum(sum(draw["seconds"].values()) for draw in self.draws)
+        shared = sum(draw["seconds"].get("preprocess", 0) for draw in self.draws[1:])
+        return (seconds - shared) / 60
+
     def score(self, fit: str = "test", metric: str | None = None) -> tuple[float, float | None]:
         return mean_and_sd([draw[fit][metric or self.metric] for draw in self.draws])
 

@@ -9,19 +9,13 @@ import pandas as pd
 
 from stretchnet.common import Json, StretchnetError
 from stretchnet.files import write_json
+from stretchnet.records.differences import Paired
 from stretchnet.records.record import data_title, mean_and_sd
 
 FORMAT = 1
 SEARCH_COLUMNS = [
-    "search",
-    "experiment",
-    "setting",
-    "value",
-    "validation",
-    "sd",
-    "runs",
-    "data",
-    "held",
+    *("search", "experiment", "setting", "value", "validation", "sd", "runs"),
+    *("difference", "interval", "data", "held"),
 ]
 
 
@@ -62,6 +56,10 @@ def searches_table(studies: Sequence[Json]) -> pd.DataFrame:
         for trial in study["trials"]:
             mean, sd = mean_and_sd(trial["scores"])
             measured = [f"{mean:.2f}", "" if sd is None else f"{sd:.2f}", len(trial["scores"])]
+            first = study["trials"][0]
+            measured += (
+                ["", ""] if trial is first else Paired(first["scores"], trial["scores"]).columns()
+            )
             names = [study["id"], study["experiment"], study["setting"], trial["value"]]
             rows.append([*names, *measured, data_title(study["data"]), held])
     return pd.DataFrame(rows, columns=SEARCH_COLUMNS)

@@ -8,9 +8,11 @@ import pandas as pd
 from stretchnet.common import Json
 from stretchnet.files import write_text
 from stretchnet.records.claims import caveats, claim_of, claims, status
+from stretchnet.records.differences import differences_table
 from stretchnet.records.findings import findings_table
-from stretchnet.records.record import Record
+from stretchnet.records.record import Record, mean_and_sd
 from stretchnet.records.studies import searches_table
+from stretchnet.records.theorems import theorems_table
 
 CLAIM_COLUMNS = ["id", "paper", "item", "published", "measured", "sd", "runs", "status", "note"]
 EXPERIMENT_COLUMNS = [
@@ -41,7 +43,12 @@ def _note(record: Record) -> list[str]:
         )
     else:
         notes.append(f"Fitted on {fitted:,} of them, with no refit.")
-    return caveats(record) + notes
+    if folds := [fold for draw in record.draws for fold in draw.get("folds", [])]:
+        mean, sd = mean_and_sd([fold[record.metric] for fold in folds])
+        kind = "official" if record.draws[0]["official_folds"] else "random"
+        size = f"{len(folds)} {kind} folds of {folds[0]['train']:,} labels"
+        notes.append(f"{mean:.2f} ± {sd or 0:.2f} over {size}.")
+    return [*caveats(record), *notes, f"{record.core_minutes:.1f} core-minutes."]
 
 
 def claims_table(records: Sequence[Record]) -> pd.DataFrame:
@@ -72,12 +79,6 @@ def claims_table(records: Sequence[Record]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=CLAIM_COLUMNS, dtype=object).fillna("")
 
 
-def _core_minutes(record: Record) -> float:
-    seconds = sum(sum(draw["seconds"].values()) for draw in record.draws)
-    shared = sum(draw["seconds"].get("preprocess", 0) for draw in record.draws[1:])
-    return (seconds - shared) / 60
-
-
 def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
     rows = [
         {
@@ -88,7 +89,7 @@ def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
             "accuracy": f"{record.score(metric='accuracy')[0]:.2f}",
             "before_refit": f"{record.score('before_refit')[0]:.2f}",
             "c": " ".join(f"{draw['c']:g}" for draw in record.draws),
-            "core_minutes": f"{_core_minutes(record):.1f}",
+            "core_minutes": f"{record.core_minutes:.1f}",
             "peak_mb": max(draw["peak_mb"] for draw in record.draws),
             "commit": " ".join(sorted({c for draw in record.draws for c in draw["commits"]})),
             "note": " ".join(caveats(record)),
@@ -99,7 +100,7 @@ def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
 
 
 def write_tables(
-    records: Sequence[Record], studies: Sequence[Json], folder: Path, label: str = ""
+    records: Sequence[Record], studies: Sequence[Json], figures: Json, folder: Path, label: str = ""
 ) -> None:
     """`label` is put before the note of every row that holds a measurement."""
     tables = {"claims": claims_table(records), "experiments": experiments_table(records)}
@@ -108,6 +109,11 @@ def write_tables(
         table.loc[measured, "note"] = [
             f"{label} {note}".strip() for note in table["note"][measured]
         ]
-    tables |= {"findings": findings_table(records, studies), "searches": searches_table(studies)}
+    tables |= {
+        "differences": differences_table(records, figures),
+        "theorems": theorems_table(studies),
+        "findings": findings_table(records, studies),
+        "searches": searches_table(studies),
+    }
     for name, table in tables.items():
         write_text(folder / f"{name}.csv", table.to_csv(index=False, lineterminator="\n"))

@@ -19,6 +19,8 @@ from stretchnet.refinement.model import Parameters, Recogniser, logits
 from stretchnet.seeds import stream
 
 GROUPS = ("current", "velocity", "best")
+BIAS_SHARE = 0.01  # Of the classifier's step.
+TRACKING = 0.1  # How far the features' mean and scale move towards those of each minibatch.
 log = logging.getLogger(__name__)
 
 
@@ -35,6 +37,7 @@ class Refinement:
     momentum: float
     decay: float
     largest_step: float
+    recentre: bool = False
 
 
 @dataclass
@@ -49,8 +52,11 @@ class State:
 
     @property
     def best_epoch(self) -> int:
-        ranked = max(self.history, key=lambda row: (row["validation"], -row["validation_loss"]))
-        return ranked["epoch"]
+        return self.best_of(self.history)
+
+    @staticmethod
+    def best_of(rows: list[Json]) -> int:
+        return max(rows, key=lambda row: (row["validation"], -row["validation_loss"]))["epoch"]
 
     def arrays(self) -> dict[str, Array]:
         return {f"{g}.{name}": value for g in GROUPS for name, value in getattr(self, g).items()}
@@ -75,24 +81,28 @@ class Descent:
     seed: int
     draw: int
 
+    def _stage_step(self, name: str, value: Array, gradient: Array) -> Array:
+        """With momentum, steps of this size add up to at most `largest_step` of the norm."""
+        step = gradient * self.masks.get(name, 1) * self.settings.learning_rate
+        limit = self.settings.largest_step * (1 - self.settings.momentum) * np.linalg.norm(value)
+        return step * min(1, limit / max(np.linalg.norm(step), 1e-30))
+
+    def _head_step(self, name: str, value: Array, gradient: Array, penalty: float) -> Array:
+        """The first layer's input has a squared norm of 1. A later one's is up to its length."""
+        if name.startswith("bias"):
+            return BIAS_SHARE * self.settings.classifier_rate * gradient
+        gradient += penalty * value
+        gradient *= self.settings.classifier_rate / (1 if name == "dense0" else len(value))
+        return gradient
+
     def _step(self, state: State, gradients: Parameters, pace: float, penalty: float) -> None:
         for name, gradient in gradients.items():
             value = state.current[name]
-            if name.startswith(("bank", "gain")):
-                step = gradient * self.masks.get(name, 1) * (pace * self.settings.learning_rate)
-                limit = (
-                    pace
-                    * self.settings.largest_step
-                    * (1 - self.settings.momentum)
-                    * np.linalg.norm(value)
-                )
-                step *= min(1, limit / max(np.linalg.norm(step), 1e-30))
+            if name.startswith(("dense", "bias")):
+                step = self._head_step(name, value, gradient, penalty)
             else:
-                step = gradient + penalty * value if value.ndim == 2 else gradient
-                # The hidden layer's and the biases' inputs are not scaled to a norm of 1.
-                crowded = name == "output" and "hidden" in gradients
-                share = 1 / len(value) if crowded else 1 if value.ndim == 2 else 0.01
-                step *= pace * share * self.settings.classifier_rate
+                step = self._stage_step(name, value, gradient)
+            step *= pace
             velocity = state.velocity.setdefault(name, np.zeros_like(value))
             velocity *= self.settings.momentum
             velocity += step
@@ -102,7 +112,10 @@ class Descent:
         """One pass over the training `rows`. Returns the mean loss along the way."""
         order = stream("order", self.seed, self.draw, epoch, state.refitted).permutation(rows)
         size, pace = self.settings.minibatch, self.settings.decay ** (epoch - 1)
-        model, total = Recogniser(self.network, state.current, self.store.shape), 0.0
+        model, total = (
+            Recogniser(self.network, state.current, self.store.shape, self.settings.recentre),
+            0.0,
+        )
         starts = progress(f"epoch {epoch}", range(0, len(order), size))
         for start, images in zip(
             starts, self.store.batches(self.split.train[order], size), strict=True
@@ -111,6 +124,8 @@ class Descent:
             with np.errstate(over="ignore", invalid="ignore"):
                 loss, gradients = model.gradients(state.current, images, labels)
                 self._step(state, gradients, pace, 1 / (self.c * len(rows)))
+            for name, value in model.statistics.items():
+                state.current[name] += TRACKING * (value - state.current[name])
             if not loss < 1e3:
                 raise StretchnetError(
                     f"Refinement diverged in epoch {epoch}. Lower `classifier_rate` (now "
@@ -136,7 +151,9 @@ class Descent:
             state.best = {name: value.copy() for name, value in state.current.items()}
 
     def stalled(self, state: State) -> bool:
-        return len(state.history) - 1 - state.best_epoch >= self.settings.patience
+        """The first steps unsettle the fitted start, so progress is measured from epoch 1."""
+        trained = state.history[1:]
+        return bool(trained) and len(trained) - state.best_of(trained) >= self.settings.patience
 
     def summary(self, state: State) -> Json:
         """What a record says of the training."""

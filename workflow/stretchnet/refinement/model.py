@@ -1,5 +1,6 @@
 """A network and its classifier, as one differentiable function of named parameters."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -10,35 +11,46 @@ from stretchnet.data.store import ImageStore
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Network, Shape, pack, unpack
 
-# `bank0`, `gain0`, ... for the stages. `mean` and `scale`, which stay fixed, centre the features
-# and bring their mean squared norm to 1. Then `hidden` and `hidden_bias` if any, `output`, `bias`.
+# `bank0`, `gain0`, ... for the stages. `mean` and `scale`, which take no gradient, centre the
+# features and bring their mean squared norm to 1. Then `dense0`, `bias0`, ... for the classifier's
+# layers, with tanh after all but the last.
 Parameters: TypeAlias = dict[str, Array]
 
 
-def head(parameters: Parameters, features: Array) -> tuple[Array, Array, Array]:
-    """The scaled features, the output layer's input, and the logits."""
-    scaled = last = (features - parameters["mean"]) / parameters["scale"]
-    if "hidden" in parameters:
-        last = np.tanh(scaled @ parameters["hidden"] + parameters["hidden_bias"])
-    return scaled, last, last @ parameters["output"] + parameters["bias"]
+def head(parameters: Parameters, features: Array) -> list[Array]:
+    """The input of each of the classifier's layers, then the logits."""
+    steps = [(features - parameters["mean"]) / parameters["scale"]]
+    while f"dense{(i := len(steps) - 1)}" in parameters:
+        drive = steps[-1] @ parameters[f"dense{i}"] + parameters[f"bias{i}"]
+        steps.append(np.tanh(drive) if f"dense{i + 1}" in parameters else drive)
+    return steps
 
 
 def head_adjoint(
-    parameters: Parameters, scaled: Array, last: Array, grad: Array
+    parameters: Parameters, inputs: Sequence[Array], grad: Array
 ) -> tuple[Array, Parameters]:
     """The gradients of the features and of the head's parameters, given the logits'."""
-    found = {"output": last.T @ grad, "bias": grad.sum(axis=0)}
-    grad = grad @ parameters["output"].T
-    if "hidden" in parameters:
-        grad *= 1 - last**2
-        found |= {"hidden": scaled.T @ grad, "hidden_bias": grad.sum(axis=0)}
-        grad = grad @ parameters["hidden"].T
-    return grad / parameters["scale"], found
+    found: Parameters = {}
+    for i, own in reversed(list(enumerate(inputs))):
+        found |= {f"dense{i}": own.T @ grad, f"bias{i}": grad.sum(axis=0)}
+        grad = grad @ parameters[f"dense{i}"].T
+        grad *= 1 - own**2 if i else 1 / parameters["scale"]
+    return grad, found
 
 
 class Recogniser:
-    def __init__(self, network: Network, parameters: Parameters, image: Shape) -> None:
+    """With `recentre`, each minibatch is centred and scaled by its own `statistics`.
+
+    A step of the filters then cannot move all images' features together, which would act on the
+    classifier as a large random change of its biases.
+    """
+
+    def __init__(
+        self, network: Network, parameters: Parameters, image: Shape, recentre: bool = False
+    ) -> None:
         self.fast = FastNetwork(network, unpack(parameters), image, trainable=True)
+        self.recentre = recentre
+        self.statistics: Parameters = {}
 
     def gradients(
         self, parameters: Parameters, images: Array, labels: Array
@@ -46,13 +58,20 @@ class Recogniser:
         """The mean cross-entropy of a minibatch, and its gradient."""
         self.fast.load(unpack(parameters))
         maps = self.fast(images)
-        scaled, last, logits = head(parameters, maps.reshape(len(images), -1))
+        features, count = maps.reshape(len(images), -1), len(images)
+        self.statistics = {}
+        if self.recentre and count > 1 and (scale := np.sqrt(features.var(axis=0, ddof=1).sum())):
+            self.statistics = {"mean": features.mean(axis=0), "scale": scale}
+        parameters = parameters | self.statistics
+        *inputs, logits = head(parameters, features)
         loss, grad = cross_entropy(logits, labels)
-        grad, found = head_adjoint(parameters, scaled, last, grad / len(images))
-        return loss / len(images), found | pack(self.fast.backward(grad.reshape(maps.shape)))
+        grad, found = head_adjoint(parameters, inputs, grad / count)
+        if self.statistics:
+            grad -= grad.mean(axis=0) + inputs[0] * (np.vdot(grad, inputs[0]) / (count - 1))
+        return loss / count, found | pack(self.fast.backward(grad.reshape(maps.shape)))
 
 
 def logits(network: Network, parameters: Parameters, store: ImageStore, indices: Array) -> Array:
     fast = FastNetwork(network, unpack(parameters), store.shape)
-    batches = (fast(images).reshape(len(images), -1) for images in store.batches(indices, 48))
-    return np.concatenate([head(parameters, features)[2] for features in batches])
+    batches = (fast(images).reshape(len(images), -1) for images in store.batches(indices))
+    return np.concatenate([head(parameters, features)[-1] for features in batches])

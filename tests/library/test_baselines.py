@@ -1,0 +1,107 @@
+"""Finite stretching, belief networks and folds."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from stretchnet.classifiers.linear_svm import fit_linear_svm
+from stretchnet.classifiers.machines import Classifier
+from stretchnet.classifiers.selection import select_and_refit
+from stretchnet.common import StretchnetError
+from stretchnet.data.splits import Split, fold_rows
+from stretchnet.filters.learn import learn_belief_network
+from stretchnet.kernels.dense import ACTIVATIONS, finite_features
+from stretchnet.kernels.matrices import ExactKernel
+from stretchnet.refinement.model import head
+from stretchnet.refinement.start import initial_head
+from support import sample_digits
+
+ROWS = np.arange(200)
+SPLIT = Split(2 * ROWS, ROWS % 2, ROWS >= 160, ROWS[:0], ROWS[:0])
+
+
+def test_finite_features_tend_to_each_activations_closed_form(rng):
+    drives = rng.normal(size=(5, 3)).astype(np.float32)
+    norms = np.outer(*[np.linalg.norm(drives, axis=1)] * 2)
+    angle = np.arccos((drives @ drives.T / norms).clip(-1, 1))
+    relu = norms * (np.sin(angle) + (np.pi - angle) * np.cos(angle)) / (2 * np.pi)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(60)
+    for name in ACTIVATIONS:
+        features = finite_features(drives, 200_000, name, rng).astype(float)
+        found = features @ features.T
+        if name in ("sigmoid", "tanh"):  # By quadrature, on the diagonal.
+            values = {"sigmoid": expit, "tanh": np.tanh}[name](
+                np.outer(norms.diagonal() ** 0.5, nodes)
+            )
+            found, expected = found.diagonal(), values**2 @ weights / weights.sum()
+        else:
+            expected = {
+                "relu": relu,
+                "abs": 4 * relu - drives @ drives.T,
+                "step": (np.pi - angle) / (2 * np.pi),
+                "linear": drives @ drives.T,
+            }[name]
+        assert_allclose(found, expected, atol=0.02 * expected.max())
+    assert_array_equal(finite_features(drives, None, "relu", rng), drives.clip(0))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_linear_svm_minimises_the_squared_hinge(rng, classes):
+    labels = np.arange(70) % classes
+    x = 30 * (rng.normal(size=(70, 4)) + np.eye(4)[labels]).astype(np.float32)
+    (machine,) = fit_linear_svm(x, labels, np.arange(60), [2], 1000)
+    scale = np.sqrt((x[:60] ** 2).sum(axis=1).mean())
+    inputs = np.column_stack([x[:60] / scale, np.ones(60)])
+    for label in range(classes):
+
+        def loss(w, label=label):
+            margins = np.where(labels[:60] == label, 1, -1) * (inputs @ w)
+            return w @ w / 2 + 2 * np.sum(np.maximum(1 - margins, 0) ** 2)
+
+        ours = np.append(scale * machine.weights[:, label], machine.intercepts[label])
+        assert loss(ours) == pytest.approx(minimize(loss, np.zeros(5)).fun, rel=0.01)
+
+
+def test_a_belief_network_enters_refinement_computing_what_its_rbms_do(rng):
+    images, labels = sample_digits("train", 600)
+    x = images.reshape(600, -1).astype(np.float32) / 255
+    settings = {"units": 40, "later_units": [20], "visible": "binary", "hidden": "sigmoid"}
+    settings |= {"epochs": 8, "learning_rate": 0.1, "momentum": 0.9, "weight_decay": 0}
+    layers = learn_belief_network(x.copy(), settings | {"minibatch": 20}, rng)
+    assert [layer.shape for layer in layers] == [(785, 40), (41, 20)]
+    top = x
+    for layer in layers:
+        top = expit(top @ layer[:-1] + layer[-1])
+    parameters = initial_head(x.copy(), labels, 10, {}, rng, layers)
+    assert_allclose((1 + head(parameters, x)[2]) / 2, top, atol=1e-4)
+    centres = np.stack([top[labels == digit].mean(axis=0) for digit in range(10)])
+    assert np.mean(((top[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1) == labels) > 0.5
+
+
+def test_official_folds_are_found_among_the_training_rows(rng):
+    official = np.array([[8, 2, 398], [0, 4, 6]])
+    assert [rows.tolist() for rows in fold_rows(SPLIT, official, 2, rng)] == [
+        [1, 4, 199],
+        [0, 2, 3],
+    ]
+    with pytest.raises(StretchnetError, match="only 2"):
+        fold_rows(SPLIT, official, 3, rng)
+    with pytest.raises(StretchnetError, match="need all training images"):
+        fold_rows(SPLIT, official + 1, 2, rng)
+
+
+def test_a_folds_classifier_sees_no_label_outside_it(rng):
+    fold, other = fold_rows(SPLIT, None, 2, rng)
+    assert (len(fold), SPLIT.held_out[fold].sum(), SPLIT.train_labels[fold].sum()) == (40, 8, 20)
+    assert set(fold) != set(other)
+    kernel = ExactKernel(rng.normal(size=(200, 5)) + SPLIT.train_labels[:, None])
+    spoilt = np.where(np.isin(ROWS, fold), SPLIT.train_labels, 1 - SPLIT.train_labels)
+    svm = Classifier("svm", "one_vs_rest", [1, 10], 1000)
+    ours, theirs = (
+        select_and_refit(kernel, labels, SPLIT.held_out, svm, "accuracy", rows=fold)
+        for labels in (SPLIT.train_labels, spoilt)
+    )
+    np.testing.assert_equal(ours.arrays(), theirs.arrays())
+    assert ours.selection == theirs.selection

@@ -1,0 +1,45 @@
+"""Verdicts on the 2014 paper: its theorems, and paired differences."""
+
+import json
+
+import pytest
+from scipy.stats import ttest_rel
+
+from stretchnet.records.differences import Paired, differences_table
+from stretchnet.records.theorems import theorems_table
+from stretchnet.theory.experiments import run_all
+from support import fake_record
+
+
+def test_the_misprints_fail_and_their_corrections_hold_on_another_seed():
+    study = json.loads(json.dumps({"kind": "theorems", **run_all(seed=7)}))
+    table = theorems_table([study])
+    failed = table["statement"][table["verdict"] != "holds"]
+    assert [statement[:22] for statement in failed] == [
+        "Theorem 3.2 as printed",
+        "Theorem 4.1 as printed",
+        "The same bound with ma",
+    ]
+    assert len(table) == 8
+
+
+@pytest.mark.parametrize(
+    ("shift", "verdict"), [(3, "helps"), (0, "no clear effect"), (-3, "hurts")]
+)
+def test_the_interval_is_scipys(rng, shift, verdict):
+    before = rng.normal(60, 10, 5)
+    after = before + shift + [0.4, -0.3, 0.9, -0.8, 0]
+    paired = Paired(before.tolist(), after.tolist())
+    mean, half = paired.difference()
+    assert (mean - half, mean + half) == pytest.approx(
+        ttest_rel(after, before).confidence_interval()
+    )
+    assert paired.verdict() == verdict
+
+
+def test_only_shared_draws_of_finished_pairs_are_compared():
+    records = [fake_record(), fake_record("caltech_sdn_ridge", [75, 77, 99], first_draw=3)]
+    pairs = {"ridge": ["caltech_sdn", "caltech_sdn_ridge"], "other": ["caltech_sdn", "step_t1"]}
+    (row,) = differences_table(records, {"steps": {"pairs": pairs}}).to_dict("records")
+    assert (row["after"], row["difference"], row["runs"]) == ("76.00", "+2.00", 2)
+    assert row["verdict"] == "no clear effect (reduced)"

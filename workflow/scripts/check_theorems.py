@@ -1,0 +1,10 @@
+"""Put the 2014 paper's theorems to the test, on made-up vectors."""
+
+from stretchnet.pipeline.job import running_job
+from stretchnet.pipeline.provenance import environment
+from stretchnet.records.studies import save_study
+from stretchnet.theory.experiments import DATA, run_all
+
+with running_job() as job:
+    source = {"data": DATA, "jobs": {"check_theorems": environment()}}
+    save_study(job.output("study"), "theorems", [source], run_all(job.params.seed))

@@ -1,0 +1,72 @@
+"""The 2014 paper's Figure 3: a configured network, with its real shapes."""
+
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from stretchnet.common import Json
+from stretchnet.network.stages import Shape, build_network, shapes
+
+SHEETS, SHIFT, GAP = 5, 0.035, 0.62  # The maps drawn in a stack, their offset, and an arrow's room.
+
+
+def _steps(settings: Json) -> Iterator[tuple[str, Shape]]:
+    """Each stack of maps after the image, with what makes it."""
+    network = build_network(settings["network"])
+    chain = shapes(network, settings["image"])
+    for depth, (stage, (height, width, inputs)) in enumerate(zip(network, chain, strict=False)):
+        source = ("random" if depth else "AW/√L") if settings.get("stretch", True) else ""
+        bank = [f"{stage.size}x{stage.size} filters", source, f"fan-in {stage.fan_in or inputs}"]
+        pool = [
+            f"{stage.pooling} pool",
+            f"{stage.pool_size}x{stage.pool_size}, step {stage.pool_stride}",
+        ]
+        layers = ["tanh"] * stage.tanh + [stage.rectifier] * (stage.rectifier != "none")
+        if stage.normalise:
+            own = pool if stage.normalise_at == "after_pooling" else layers
+            own.insert(
+                stage.tanh if stage.normalise_at == "before_rectifier" else len(own), "normalise"
+            )
+        yield (
+            "\n".join(filter(None, bank + layers)),
+            (stage.convolved(height), stage.convolved(width), stage.maps),
+        )
+        yield "\n".join(pool), chain[depth + 1]
+
+
+def plot_architecture(figure: Figure, settings: Json) -> None:
+    steps = [("", settings["image"]), *_steps(settings)]
+    axes, left, unit = figure.subplots(), 0.0, max(settings["image"][:2])
+    arrow = {"arrowstyle": "->", "color": "0.3"}
+    for label, (height, width, maps) in steps:
+        if label:
+            axes.annotate("", (left + GAP - 0.05, 0), (left + 0.05, 0), arrowprops=arrow)
+            axes.text(left + GAP / 2, 0.06, label, ha="center", va="bottom", fontsize=7.5)
+            left += GAP
+        sheets, across, down = min(maps, SHEETS), 0.8 * width / unit, 0.8 * height / unit
+        for sheet in reversed(range(sheets)):
+            corner = left + SHIFT * sheet, SHIFT * (sheet - (sheets - 1) / 2) - down / 2
+            axes.add_patch(
+                Rectangle(
+                    corner, across, down, facecolor="#dbe7f3", edgecolor="0.25", linewidth=0.7
+                )
+            )
+        extent = across + SHIFT * (sheets - 1)
+        axes.text(left + extent / 2, -0.62, f"{maps} x {height} x {width}", ha="center")
+        left += extent
+    ending = [f"inner products of\n{maps * height * width:,} values"]
+    if "iterations" in settings:
+        ending.append(f"averaged over\nT = {settings['iterations']} draws")
+    if (
+        settings["classifier"]["method"] in ("svm", "ridge")
+        and "last_layer" not in settings["classifier"]
+    ):
+        ending.append("arc-cosine layer")
+    axes.annotate("", (left + 0.25, 0), (left + 0.05, 0), arrowprops=arrow)
+    text = "\n\N{DOWNWARDS ARROW}\n".join([*ending, settings["classifier"]["method"]])
+    box = {"boxstyle": "round", "facecolor": "0.96", "edgecolor": "0.25"}
+    axes.text(left + 0.65, 0, text, ha="center", va="center", fontsize=7.5, bbox=box)
+    axes.set(xlim=(-0.05, left + 1.05), ylim=(-0.7, 0.7), aspect="equal")
+    axes.set_axis_off()
+    figure.set_size_inches(1.75 * (left + 1.1), 3.1)

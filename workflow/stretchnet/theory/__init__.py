@@ -1,0 +1,1 @@
+"""The 2014 paper's theorems, as experiments."""
