@@ -214,12 +214,7 @@ searches:
     experiment: table1_R+R+_abs_avg
     setting: classifier.c_grid
     values: [10, 1000]
-    held: {refinement.epochs: 3, refinement.largest_step: 0.1}
-  caltech_annealed_step_limit:
-    experiment: table1_R+R+_abs_n_avg
-    setting: refinement.largest_step
-    values: [0.1, 0.02]
-    held: {refinement.epochs: 6, refinement.patience: 6, refinement.decay: 0.7}
+    held: {refinement.epochs: 3}
   mnist_sparsity:
     experiment: mnist_refined
     setting: filters.sparsity
@@ -262,4 +257,4 @@ targets:
   table1_refined: [table1_*+_*]
   multistage:
     [table1_*, RR_relu_n_avg, norb_*, mnist_refined, '*_sparsity', '*_learning_rate', multistage_*,
-     '*_step_limit', caltech_penalty]
+     caltech_step_limit, caltech_penalty]
