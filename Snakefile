@@ -1,13 +1,8 @@
 """Reproduces two papers on object recognition. Start with README.md."""
 
-from pathlib import Path
-
 from snakemake.utils import min_version
 
 min_version("9.27")
-
-
-configfile: "config.yaml" if Path("config.yaml").exists() else Path(workflow.basedir, "config.yaml")
 
 
 report: "workflow/report/workflow.rst"

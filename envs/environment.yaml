@@ -6,6 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - jinja2==3.1.6
       - jsonschema==4.26.0
       - matplotlib==3.11.2
       - numba==0.68.1

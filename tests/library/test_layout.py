@@ -19,7 +19,9 @@ ORDER = [
     "records",
     "figures",
     "benchmark",
+    "model",
     "pipeline",
+    "commands",
 ]
 
 

@@ -8,13 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+from snakemake.utils import update_config
 
 LIBRARY = str(Path(workflow.basedir, "workflow"))
 sys.path.insert(0, LIBRARY)
 
-from stretchnet.common import RESOURCES, StretchnetError
+from stretchnet.common import COMMAND, RESOURCES, StretchnetError
 from stretchnet.data.sources import sources
 from stretchnet.pipeline import notices
+from stretchnet.pipeline.config_file import read_config
 from stretchnet.pipeline.digests import code_digest, file_digest
 from stretchnet.pipeline.lineage import lineage_digest, look_up
 from stretchnet.pipeline.plan import PUBLISHED, Plan
@@ -63,6 +65,12 @@ def for_experiment(pattern):
 
 def images(pattern):
     return lambda wildcards: plan.images(pattern, wildcards)
+
+
+def receipt(wildcards):
+    """A user's own images are not downloaded."""
+    dataset = plan.job_settings(wildcards)["dataset"]
+    return [] if "path" in dataset else plan.SOURCE.format(**dataset)
 
 
 def in_report(file, caption, category, name):
@@ -118,6 +126,10 @@ def announce_results():
 
 
 with plain_errors():
+    # In place of `configfile:`, which takes only UTF-8 and does not name a faulty line.
+    given = read_config(Path("config.yaml" if Path("config.yaml").exists() else f"{workflow.basedir}/config.yaml"))
+    update_config(given, config)
+    config.update(given)
     plan = Plan(config)
 
 # Scripts read these from the configuration: as parameters, changing them would rerun jobs.

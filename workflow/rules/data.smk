@@ -17,12 +17,13 @@ rule download:
 rule preprocess:
     """Turn a data set into one array of images, as the papers prepare them."""
     input:
-        receipt=lambda w: plan.SOURCE.format(**plan.job_settings(w)["dataset"]),
+        receipt=receipt,
     output:
         images=plan.IMAGES,
         index=plan.INDEX,
     params:
         source=setting("dataset.source"),
+        collection=lambda w: tuple(plan.collection(w) or ()),
         steps=setting("dataset.preprocess"),
         content=setting("content"),
         lineage=lineage("preprocess"),

@@ -10,6 +10,7 @@ rule kernel_shard:
         network=setting("network"),
         seed=plan.seed,
         tested=setting("tested"),
+        keep_features=plan.settings.get("keep_features", False),
         lineage=lineage("kernel_shard"),
     log:
         f"{plan.LOGS}/kernel_shard/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{iteration}}.log",

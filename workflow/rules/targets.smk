@@ -17,5 +17,5 @@ for target in sorted(plan.paper.targets.keys() - plan.targets.keys()):
             target
         input:
             lambda w, name=target: stop(
-                f"{name} needs the real data. Run: ./run {name} --config preset=paper"
+                f"{name} needs the real data. Run: {COMMAND} {name} --config preset=paper"
             ),

@@ -20,7 +20,7 @@ properties:
   preset:
     description: Which file of workflow/presets to run. Results go to results/PRESET.
     type: string
-    enum: [sample, paper]
+    enum: [sample, paper, empty]
     default: sample
   data_dir:
     description: The folder that holds data sets, and that missing ones are downloaded to.
@@ -50,20 +50,34 @@ properties:
     <<: *count
     description: Images in one pass through a network. It affects speed and memory, not results.
     default: 48
+  keep_features:
+    description: Keep the training images' features in each shard, as a model file needs them.
+    type: boolean
+    implied: false
 
   datasets:
     <<: *table
-    description: A source with its preprocessing and its protocol.
+    description: A source, or your own images, with their preprocessing and protocol.
     additionalProperties:
       <<: *entry
-      required: [source, split]
       properties:
         source: {<<: *name, description: A key of workflow/resources/sources.yaml.}
+        path:
+          description: In place of a source, a folder of class folders or a table of `path,label`.
+          type: string
+          minLength: 1
+        skip_unreadable:
+          description: With `path`, leave out images that cannot be read, and do not stop.
+          type: boolean
+          implied: false
         preprocess:
           <<: *entry
-          description: Colour becomes grey and values run from 0 to 1; then these steps follow.
+          description: Values run from 0 to 1; then these steps follow.
           default: {}
           properties:
+            colour:
+              description: Keep colour. By default it is kept with `path`, and a source turns grey.
+              type: boolean
             resize:
               <<: *count
               description: >-
@@ -80,12 +94,22 @@ properties:
         split:
           <<: *entry
           description: How each draw divides the images.
-          required: [validation_per_class]
+          default: {}
           properties:
+            test_parts:
+              description: >-
+                With `path` and no test set, deal the images into this many parts, and let each draw
+                test on the next. With 0, nothing is tested.
+              type: integer
+              minimum: 0
+              not: {const: 1}
+              implied: 5
             train_per_class: {<<: *count, description: "Training images. By default, all."}
             validation_per_class:
               <<: *count
-              description: Training images held out to choose C. In NORB, rounded up to whole toys.
+              description: >-
+                Training images held out to choose C, in whole groups such as NORB's toys. A source
+                needs it. With `path` it is an average, and by default a fifth.
             test_per_class: {<<: *count, description: "Test images at most. By default, all."}
             exclude:
               description: Classes to leave out.
@@ -255,6 +279,10 @@ properties:
           type: string
           enum: [arc_cosine, linear]
           implied: arc_cosine
+        balanced:
+          description: For a kernel, give each class the same total weight in the loss.
+          type: boolean
+          implied: false
         weigh_validation:
           description: >-
             Score validation images by plain accuracy, with each class weighted by its size in the

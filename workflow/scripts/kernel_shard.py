@@ -4,8 +4,8 @@ from stretchnet.data.splits import load_split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle
 from stretchnet.filters.stretch import Basis, draw_weights
-from stretchnet.kernels.features import network_kernel
-from stretchnet.kernels.shards import shard_identity
+from stretchnet.kernels.features import split_features
+from stretchnet.kernels.shards import linear_kernel, shard_identity
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import build_network
 from stretchnet.pipeline.job import running_job
@@ -19,6 +19,9 @@ with running_job() as job:
 
     weights = draw_weights(Basis(**basis), stages, (seed, split_meta["draw"], iteration), later)
     network, batch = FastNetwork(stages, weights, store.shape), job.config["batch_size"]
-    shard = network_kernel(store, split, network, batch, settings.get("standardise", False))
+    train, test = split_features(store, split, network, batch, settings.get("standardise", False))
+    arrays = linear_kernel(train, test)._asdict() | (
+        {"features": train} if job.params.keep_features else {}
+    )
     identity = shard_identity(split_meta, filters, job.params.network, seed)
-    job.save("shard", {"identity": {**identity, "iteration": iteration}}, shard._asdict())
+    job.save("shard", {"identity": {**identity, "iteration": iteration}}, arrays)

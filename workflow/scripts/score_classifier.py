@@ -1,5 +1,6 @@
 """Score a draw's classifier on the test images, as it was before the refit and after."""
 
+from stretchnet.classifiers.machines import Machine
 from stretchnet.classifiers.metrics import draw_results
 from stretchnet.classifiers.selection import load_model
 from stretchnet.common import settings_of
@@ -18,4 +19,7 @@ with running_job() as job:
     )
     results = draw_results(split, before_refit, predicted) | model.selection
     description = {"data": meta["data"], "draw": meta["draw"], "results": results}
-    job.save("score", description, {"predicted": predicted})
+    arrays = {"predicted": predicted}
+    if isinstance(model.final, Machine) and model.final.intercepts.ndim == 1:
+        arrays["decisions"] = model.final.decisions(kernel, split.test_rows)
+    job.save("score", description, arrays)

@@ -18,12 +18,14 @@ with running_job() as job:
     classifier, labels = settings_of(Classifier, job.params.classifier), split.train_labels
     c, shards = load_meta(job.input("model"))["selection"]["c"], job.inputs("shards")
 
-    curve, finish = [], settings_of(Finish, job.params.classifier)
+    curve, predicted, finish = [], {}, settings_of(Finish, job.params.classifier)
     averages = running_averages(read_shards(shards, identity))
     for count, average in enumerate(progress("iterations", averages, total=len(shards)), 1):
         if count in job.params.curve:
             kernel = StoredKernel.from_linear(average.products, average.squares, finish)
             (machine,) = fit_machines(kernel, labels, np.arange(len(labels)), classifier, [c])
-            result = scores(split.test_labels, machine.predict(kernel, labels, split.test_rows))
+            predicted[str(count)] = machine.predict(kernel, labels, split.test_rows)
+            result = scores(split.test_labels, predicted[str(count)])
             curve.append({"iterations": count, **result, "converged": bool(machine.converged)})
-    job.save("curve", {"data": meta["data"], "draw": meta["draw"], "results": {"curve": curve}})
+    description = {"data": meta["data"], "draw": meta["draw"], "results": {"curve": curve}}
+    job.save("curve", description, predicted)

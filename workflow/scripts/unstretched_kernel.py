@@ -3,7 +3,8 @@
 from stretchnet.data.splits import load_split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle
-from stretchnet.kernels.features import network_kernel
+from stretchnet.kernels.features import split_features
+from stretchnet.kernels.shards import linear_kernel
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import build_network, unpack
 from stretchnet.pipeline.job import running_job
@@ -15,5 +16,7 @@ with running_job() as job:
     )
     weights, batch = unpack(load_bundle(job.input("weights"))[1]), job.config["batch_size"]
     network = FastNetwork(build_network(job.params.network), weights, store.shape)
-    kernel = network_kernel(store, split, network, batch, bool(job.params.standardise))
+    kernel = linear_kernel(
+        *split_features(store, split, network, batch, bool(job.params.standardise))
+    )
     job.save("kernel", {"kind": "products"}, kernel._asdict())

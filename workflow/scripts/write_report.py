@@ -1,14 +1,15 @@
 """Write the page of a preset's results."""
 
+from stretchnet.common import COMMAND
 from stretchnet.figures.report import write_report
 from stretchnet.pipeline.job import running_job
 
 SAMPLE = (
     "These are reduced runs on small samples of MNIST and Fashion-MNIST, and fill none of the "
     "papers' rows. The paper-scale results are [redrawn from the published records]"
-    "(redrawn/README.md). To compute those yourself: `./run --config preset=paper`."
+    f"(redrawn/README.md). To compute those yourself: `{COMMAND} --config preset=paper`."
 )
-PAPER = "These were computed here. `./run publish` merges their records into `results/published`."
+PAPER = f"These were computed here. `{COMMAND} publish` merges them into `results/published`."
 
 with running_job() as job:
     folder = job.output("page").parent

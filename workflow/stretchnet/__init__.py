@@ -1,8 +1,28 @@
 """Stretched and multi-stage networks for object recognition.
 
-Each subpackage imports only from those before it: network, data, filters, kernels, theory,
-classifiers, refinement, records, figures, benchmark, pipeline. The `__init__` files import
-nothing, so that a rule depends on just the modules that it uses.
+The public names are those in `__all__`. They are imported on first use, and the subpackages'
+`__init__` files import nothing, so that a rule depends on just the modules that it uses.
 """
 
-__version__ = "0.1.0"
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stretchnet.model.estimators import (
+        StretchedClassifier,
+        StretchedFeatures,
+        arc_cosine_kernel,
+    )
+
+__version__ = "0.2.0"
+__all__ = ["StretchedClassifier", "StretchedFeatures", "arc_cosine_kernel"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'stretchnet' has no attribute {name!r}")
+    return getattr(import_module("stretchnet.model.estimators"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

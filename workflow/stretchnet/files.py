@@ -1,18 +1,19 @@
 """Files that are written whole or not at all, and checked when read."""
 
+import codecs
 import hashlib
 import json
 import os
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from stretchnet.common import Array, DamagedFileError, Json
+from stretchnet.common import Array, DamagedFileError, Json, StretchnetError
 
 BUNDLE_FORMAT = 1
 
@@ -31,6 +32,20 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def read_text(path: Path) -> str:
+    """A file that a person saved: Unicode by its byte-order mark, else UTF-8, else Windows-1252."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise StretchnetError(f"{path} cannot be read: {error.strerror}.") from error
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
+        with suppress(UnicodeError):
+            if "\0" not in (text := content.decode(encoding)):
+                return text
+    raise StretchnetError(f"{path} is not text in an encoding that we know. Save it as UTF-8.")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,12 +1,15 @@
-"""Progress of long loops as log lines, which stay readable when several jobs share a terminal."""
+"""Progress of long loops: log lines, which several jobs can share a terminal with, or bars."""
 
 import logging
+import sys
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any
 
 from tqdm import tqdm
 
 QUIET_SECONDS = 30
+BARS = ContextVar("bars", default=False)  # A command, which has the terminal to itself, sets it.
 log = logging.getLogger(__name__)
 
 
@@ -20,7 +23,9 @@ class _LogLines:
 
 
 def progress(label: str, steps: Iterable[Any] | None = None, **options: Any) -> Any:
-    """A tqdm meter that reports every `QUIET_SECONDS`, and so never for a short loop."""
+    """A tqdm meter. As log lines, it reports every `QUIET_SECONDS`, so never for a short loop."""
+    if BARS.get():
+        return tqdm(steps, desc=label, mininterval=0.1 if sys.stderr.isatty() else 10, **options)
     return tqdm(
         steps,
         desc=label,

@@ -22,6 +22,7 @@ class Classifier:
     scheme: Literal["one_vs_rest", "one_vs_one"]
     c_grid: Sequence[float]
     max_steps: int
+    balanced: bool = False
 
 
 @dataclass
@@ -46,9 +47,14 @@ class Machine:
         support = np.flatnonzero(among & self.weights.any(axis=1))
         return kernel.between(rows, support) @ self.weights[support]
 
+    def decisions(self, kernel: Kernel, rows: Array) -> Array:
+        """One against the rest: each class's score."""
+        everything = np.ones(len(self.weights), bool)
+        sums = [self._sums(kernel, rows[span], everything) for span in spans(len(rows))]
+        return np.concatenate(sums) + self.intercepts
+
     def _best_class(self, kernel: Kernel, labels: Array, rows: Array) -> Array:
-        everything = np.ones(len(labels), bool)
-        return (self._sums(kernel, rows, everything) + self.intercepts).argmax(axis=1)
+        return self.decisions(kernel, rows).argmax(axis=1)
 
     def _vote(self, kernel: Kernel, labels: Array, rows: Array) -> Array:
         classes = range(len(self.intercepts))
@@ -75,7 +81,9 @@ def fit_machines(
         block = kernel.among(members)
         block /= scale
         targets = np.where(labels[members, None] == np.array(positive), 1.0, -1.0)
-        return [solve(block, targets, c, classifier.max_steps) for c in grid]
+        inverse = 1 / np.bincount(labels[members])[labels[members]]
+        shares = inverse / inverse.mean() if classifier.balanced else None
+        return [solve(block, targets, c, classifier.max_steps, shares) for c in grid]
 
     if classifier.scheme == "one_vs_rest":
         machines = []

@@ -1,6 +1,7 @@
 """The dual problems of the SVM and of ridge regression, on one block of a kernel.
 
-Each solver imports its library when called, since that takes longer than most predictions.
+`shares` weight each image's loss. Each solver imports its library when called, since that takes
+longer than most predictions.
 """
 
 import warnings
@@ -20,7 +21,9 @@ class Solution(NamedTuple):
     converged: bool
 
 
-def solve_svm(block: Array, targets: Array, c: float, max_steps: int) -> Solution:
+def solve_svm(
+    block: Array, targets: Array, c: float, max_steps: int, shares: Array | None = None
+) -> Solution:
     """A soft-margin SVM for each column of `targets`, whose entries are 1 and -1."""
     import sklearn
     from sklearn.exceptions import ConvergenceWarning
@@ -32,30 +35,32 @@ def solve_svm(block: Array, targets: Array, c: float, max_steps: int) -> Solutio
     with sklearn.config_context(assume_finite=True), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         for problem, signs in enumerate(targets.T):
-            machine.fit(block, signs)
+            machine.fit(block, signs, shares)
             weights[machine.support_, problem] = machine.dual_coef_[0]
             intercepts[problem] = machine.intercept_[0]
             converged &= machine.fit_status_ == 0
     return Solution(weights, intercepts, converged)
 
 
-def solve_ridge(block: Array, targets: Array, c: float, max_steps: int) -> Solution:
+def solve_ridge(
+    block: Array, targets: Array, c: float, max_steps: int, shares: Array | None = None
+) -> Solution:
     """Least squares on the centred targets, with penalty 1 / C. It is direct: no steps to bound."""
     from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
     shifted = block.copy()
-    shifted.flat[:: len(block) + 1] += 1 / c
+    shifted.flat[:: len(block) + 1] += 1 / c / (1 if shares is None else shares)
     try:
         factor = cho_factor(shifted.T, overwrite_a=True, check_finite=False)
     except LinAlgError as error:
         raise StretchnetError(
             f"Ridge is singular to rounding at C = {c:g}. Take that out of `c_grid`."
         ) from error
-    means = targets.mean(axis=0)
+    means = np.average(targets, axis=0, weights=shares)
     return Solution(cho_solve(factor, targets - means, check_finite=False), means, True)
 
 
-SOLVERS: dict[str, Callable[[Array, Array, float, int], Solution]] = {
+SOLVERS: dict[str, Callable[[Array, Array, float, int, Array | None], Solution]] = {
     "svm": solve_svm,
     "ridge": solve_ridge,
 }

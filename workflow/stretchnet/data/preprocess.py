@@ -7,28 +7,29 @@ import numpy as np
 from PIL import Image
 
 from stretchnet.common import Array
+from stretchnet.data.images import LUMA, with_channels
 from stretchnet.network.layers import WINDOW_RADIUS, normalise
 from stretchnet.network.stages import Shape
-
-LUMA = np.array([0.299, 0.587, 0.114])
 
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """Steps in the order that they apply, as `workflow/schemas/config.yaml` describes them."""
+    """The steps, as `workflow/schemas/config.yaml` describes them."""
 
     resize: int | None = None
     standardise: bool = False
     normalise: bool = False
+    colour: bool = False
 
     def output_shape(self, raw: Sequence[int]) -> Shape:
         height, width = (self.resize, self.resize) if self.resize else raw[:2]
         lost = 2 * WINDOW_RADIUS if self.normalise else 0
-        return height - lost, width - lost, 1 if raw[2] == len(LUMA) else raw[2]
+        return height - lost, width - lost, 1 if raw[2] == len(LUMA) and not self.colour else raw[2]
 
     def __call__(self, pixels: Array) -> Array:
-        """From (height, width, channels) in uint8 to `output_shape` in float32."""
-        image = (pixels @ LUMA)[..., None] if pixels.shape[2] == len(LUMA) else pixels
+        """From (height, width, channels) from 0 to 255, to `output_shape` in float32."""
+        shape = self.output_shape(pixels.shape)
+        image = with_channels(pixels, shape[2])
         if self.resize:
             image = _resize(image, self.resize)
         image = image.astype(np.float64) / 255
@@ -36,9 +37,15 @@ class Preprocessing:
             # The floor is far below one grey level: it only keeps rounding noise from growing.
             image = (image - image.mean()) / max(image.std(), 1e-5)
         if self.normalise:
+            # A thin image would lose most of itself with its edges, so it is given others.
+            thin = [
+                n <= 4 * WINDOW_RADIUS and n < side
+                for n, side in zip(image.shape, shape, strict=True)
+            ]
+            image = np.pad(image, [(WINDOW_RADIUS * own,) * 2 for own in thin])
             inner = slice(WINDOW_RADIUS, -WINDOW_RADIUS)
             image = normalise(image[None], "reweight", 1, relative=False)[0, inner, inner]
-        return _pad(image, self.output_shape(pixels.shape)).astype(np.float32)
+        return _pad(image, shape).astype(np.float32)
 
 
 def _resize(image: Array, longer_side: int) -> Array:

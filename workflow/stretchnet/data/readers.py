@@ -1,4 +1,4 @@
-"""The publishers' file formats."""
+"""The publishers' file formats, and a user's own images."""
 
 import gzip
 import math
@@ -12,7 +12,10 @@ import numpy as np
 from PIL import Image
 
 from stretchnet.common import Array, StretchnetError
+from stretchnet.data.images import open_image, with_channels
+from stretchnet.data.listing import Entry
 from stretchnet.data.sources import Source
+from stretchnet.data.survey import Survey
 from stretchnet.data.verify import class_images
 
 NORB_TYPES = {0x1E3D4C55: "u1", 0x1E3D4C54: "<i4"}
@@ -22,7 +25,7 @@ NORB_TYPES = {0x1E3D4C55: "u1", 0x1E3D4C54: "<i4"}
 class RawData:
     """A data set as published, its training images first."""
 
-    images: Iterable[Array]  # Each (height, width, channels) in uint8. To be read once.
+    images: Iterable[Array]  # Each (height, width, channels) from 0 to 255. To be read once.
     labels: Array
     is_test: Array
     classes: Sequence[str]
@@ -158,3 +161,15 @@ def read(source: Source, folder: Path) -> RawData:
             "Check data_dir. `--forcerun download` fetches it again, and rebuilds all from it."
         )
     return READERS[source.reader](source, folder)
+
+
+def read_own(found: Survey) -> RawData:
+    def pixels(entry: Entry) -> Array:
+        try:
+            return with_channels(open_image(entry.path), found.source.shape[2])
+        except StretchnetError as error:
+            raise StretchnetError(f"{entry.name} has changed during the run: {error}.") from error
+
+    return RawData(
+        map(pixels, found.entries), found.labels, found.is_test, found.classes, found.groups
+    )

@@ -15,10 +15,11 @@ from stretchnet.seeds import stream
 class Protocol:
     """How to split, as `workflow/schemas/config.yaml` describes it."""
 
-    validation_per_class: int
+    validation_per_class: int = 0
     train_per_class: int | None = None
     test_per_class: int | None = None
     exclude: Sequence[str] = ()
+    test_parts: int = 5
 
 
 @dataclass(frozen=True)

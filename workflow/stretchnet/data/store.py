@@ -28,16 +28,20 @@ def write_images(path: Path, images: Iterable[Array], count: int) -> None:
 
 
 class ImageStore:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    """Of a file that `write_images` wrote, or of the same array in memory."""
+
+    def __init__(self, source: Path | Array) -> None:
+        self.source = source
         _, height, width, channels = self._map().shape
         self.shape: Shape = (height, width, channels)
 
     def _map(self) -> Array:
+        if not isinstance(self.source, Path):
+            return self.source
         try:
-            return np.load(self.path, mmap_mode="r")
+            return np.load(self.source, mmap_mode="r")
         except (ValueError, EOFError) as error:
-            raise DamagedFileError(self.path, "is cut short or damaged") from error
+            raise DamagedFileError(self.source, "is cut short or damaged") from error
 
     def batches(self, indices: Array, size: int = BATCH) -> Iterator[Array]:
         # Mapped anew each time, so that pages already read do not count against the job's memory.

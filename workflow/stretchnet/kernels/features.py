@@ -7,7 +7,6 @@ import numpy as np
 from stretchnet.common import Array, StretchnetError
 from stretchnet.data.splits import Split
 from stretchnet.data.store import ImageStore
-from stretchnet.kernels.shards import Shard, linear_kernel
 from stretchnet.network.fast import FastNetwork
 from stretchnet.progress import progress
 
@@ -34,13 +33,13 @@ def standardise(train: Array, test: Array, fitted: Array) -> None:
     test *= scale
 
 
-def network_kernel(
+def split_features(
     store: ImageStore, split: Split, network: FastNetwork, batch: int, standardised: bool
-) -> Shard:
-    """The linear kernel of a network's outputs."""
+) -> tuple[Array, Array]:
+    """Of the training images, and of the test images."""
     train, test = (
         pooled_features(store, part, network, batch) for part in (split.train, split.test)
     )
     if standardised:
         standardise(train, test, ~split.held_out)
-    return linear_kernel(train, test)
+    return train, test

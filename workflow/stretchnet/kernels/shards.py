@@ -45,7 +45,7 @@ def read_shards(paths: Sequence[Path], identity: Json) -> Iterator[Shard]:
         for key, expected in {**identity, "iteration": iteration}.items():
             if meta.get("identity", {}).get(key) != expected:
                 raise DamagedFileError(path, f"is a shard of another {key}")
-        yield Shard(**arrays)
+        yield Shard(arrays["products"], arrays["squares"])
 
 
 def running_averages(shards: Iterable[Shard]) -> Iterator[Shard]:

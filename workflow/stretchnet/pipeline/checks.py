@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from stretchnet.common import Json, StretchnetError
 from stretchnet.data.sources import sources
+from stretchnet.data.survey import source_of
 from stretchnet.network.layers import WINDOW_RADIUS
 from stretchnet.network.stages import build_network, shapes
 from stretchnet.pipeline.experiments import image_shape, resolve
@@ -20,7 +21,8 @@ def unknown_names(settings: Json) -> Iterator[str]:
     for key in "accept_unverified", "mirrors":
         uses += [(key, name, sources()) for name in settings[key]]
     for name, dataset in settings["datasets"].items():
-        uses.append((f"datasets.{name}.source", dataset["source"], sources()))
+        if "path" not in dataset:
+            uses.append((f"datasets.{name}.source", dataset.get("source"), sources()))
     for name, row in experiments.items():
         uses += [
             (f"experiments.{name}.{k}", row[k], settings[t])
@@ -49,14 +51,18 @@ def unknown_names(settings: Json) -> Iterator[str]:
 
 
 def _dataset_problems(dataset: Json) -> Iterator[str]:
-    source, steps, split = sources()[dataset["source"]], dataset["preprocess"], dataset["split"]
+    source, steps, split = source_of(dataset), dataset["preprocess"], dataset["split"]
     if source.reader == "folders" and "resize" not in steps:
-        yield f"preprocess.resize: {source.title} needs it, since its images differ in size."
+        yield f"preprocess.resize: {source.title} needs it, since its images may differ in size."
     if min(image_shape(dataset)) < 1:
         yield f"preprocess.resize: normalising needs more than {2 * WINDOW_RADIUS} pixels."
-    if not source.images[1] and "train_per_class" not in split:
+    if "path" not in dataset and "validation_per_class" not in split:
+        yield f"split.validation_per_class: {source.title} needs it."
+    if "path" not in dataset and "test_parts" in split:
+        yield "split.test_parts: it is for your own images, with `path`."
+    if "path" not in dataset and not source.images[1] and "train_per_class" not in split:
         yield f"split.train_per_class: {source.title} needs it, since it has no test set."
-    if split["validation_per_class"] >= split.get("train_per_class", float("inf")):
+    if split.get("validation_per_class", 1) >= split.get("train_per_class", float("inf")):
         yield "split.validation_per_class: it must be less than train_per_class."
 
 
@@ -86,6 +92,8 @@ def _classifier_problems(resolved: Json) -> Iterator[str]:
         yield "`width` goes with linear_svm on a stretched network, and each needs the other."
     if "activation" in resolved and not finite:
         yield "`activation` needs linear_svm."
+    if "balanced" in classifier and method not in ("svm", "ridge"):
+        yield "`balanced` needs svm or ridge."
     if pyramid or method not in ("svm", "ridge"):
         kernels_only = classifier.keys() & {"centre", "unit_diagonal", "last_layer"}
         kernels_only |= resolved.keys() & {"folds"} | resolved["filters"].keys() & {"standardise"}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from stretchnet.common import Json
-from stretchnet.data.sources import sources
+from stretchnet.data.survey import source_of
 from stretchnet.network.stages import SPECTRAL_INPUTS, build_network, shapes
 from stretchnet.pipeline.experiments import image_shape
 
@@ -41,12 +41,16 @@ class Costs:
 
     def __init__(self, settings: Json, batch_size: int) -> None:
         self.settings, self.batch_size = settings, batch_size
-        self.source = source = sources()[settings["dataset"]["source"]]
+        self.source = source = source_of(settings["dataset"])
         self.shape = image_shape(settings["dataset"])
         self.pixels = math.prod(self.shape)
         self.network = build_network(settings.get("network", []))
         split, (train, test) = settings["dataset"]["split"], source.images
         self.classes = max(source.classes - len(split["exclude"]), 2)
+        if "path" in settings["dataset"]:  # Its excluded classes are gone already.
+            self.classes, parts = source.classes, split.get("test_parts", 5)
+            if parts and not test:
+                train, test = train - train // parts, train // parts
         self.train = min(train, split.get("train_per_class", train) * self.classes)
         test = test or train - self.train
         self.test = min(test, split.get("test_per_class", test) * self.classes)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from stretchnet.common import WORKFLOW
+from stretchnet.common import PACKAGE, WORKFLOW
 from stretchnet.data.sources import Source
 from stretchnet.data.verify import class_images, differences
 from stretchnet.files import digest, write_text
@@ -36,7 +36,7 @@ def _parse(path: Path) -> tuple[str, set[Path]]:
         ):
             node.body[0] = ast.Pass()
     names = {name for name in _imported(tree) if name.startswith("stretchnet.")} - PLUMBING
-    files = {WORKFLOW.joinpath(*name.split(".")).with_suffix(".py") for name in names}
+    files = {PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py") for name in names}
     return ast.unparse(tree), {file for file in files if file.is_file()}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from stretchnet.common import Json
 from stretchnet.data.preprocess import Preprocessing
-from stretchnet.data.sources import sources
+from stretchnet.data.survey import source_of
 from stretchnet.network.stages import Shape
 from stretchnet.pipeline.searches import REFERENCES
 
@@ -21,7 +21,7 @@ FILTER_KEYS = {
 
 
 def image_shape(dataset: Json) -> Shape:
-    return Preprocessing(**dataset["preprocess"]).output_shape(sources()[dataset["source"]].shape)
+    return Preprocessing(**dataset["preprocess"]).output_shape(source_of(dataset).shape)
 
 
 def filter_settings(entry: Json, convolutional: bool) -> Json:

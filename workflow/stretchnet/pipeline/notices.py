@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from stretchnet.common import StretchnetError
+from stretchnet.common import COMMAND, StretchnetError
 from stretchnet.pipeline.costs import Cost
 from stretchnet.records.claims import caveats
 from stretchnet.records.record import load_record
@@ -58,6 +58,7 @@ def closing(records: Sequence[Path], report: Path | None, preset: str) -> str:
         lines.append(f"The report is {report}")
     if report and preset == "sample":
         lines.append(
-            "To run the papers on the real data: ./run --config preset=paper  (-n shows the cost)"
+            f"To run the papers on the real data: {COMMAND} --config preset=paper  "
+            "(-n shows the cost)"
         )
     return "\n".join(lines)

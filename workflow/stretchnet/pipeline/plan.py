@@ -7,6 +7,7 @@ from typing import Any
 
 from stretchnet.common import WORKFLOW, Json
 from stretchnet.data.sources import sources
+from stretchnet.data.survey import Collection, survey
 from stretchnet.data.verify import verify
 from stretchnet.pipeline.checks import THEORY
 from stretchnet.pipeline.costs import Cost, Costs
@@ -101,7 +102,7 @@ class Plan:
         """A job's settings, with its data's `content`, its `patch_size`, and if it is `tested`."""
         found = self.job_settings(wildcards)
         patch_size = next((stage["size"] for stage in found.get("network", [])), None)
-        content = self.data_digest(found["dataset"]["source"])
+        content = self._content(found["dataset"])
         tested = _features(self._names(wildcards)) in self._tested
         return {**found, "patch_size": patch_size, "content": content, "tested": tested}
 
@@ -122,6 +123,7 @@ class Plan:
             name
             for name, other in self.settings["datasets"].items()
             if all(other[key] == own[key] for key in ("source", "preprocess"))
+            and ("path" not in own or self._content(other) == self._content(own))
         )
         return pattern.format(dataset=first)
 
@@ -166,8 +168,9 @@ class Plan:
         patterns += [self.CURVE] * bool(settings.get("curve")) + [self.FOLDS] * (
             "folds" in settings
         )
-        draws = range(self.experiments[wildcards.experiment]["draws"])
-        return [p.format(experiment=wildcards.experiment, draw=d) for d in draws for p in patterns]
+        name = wildcards["experiment"]
+        draws = range(self.experiments[name]["draws"])
+        return [p.format(experiment=name, draw=d) for d in draws for p in patterns]
 
     def records(self, experiments: Iterable[str] | None = None) -> list[str]:
         names = self.experiments if experiments is None else experiments
@@ -215,6 +218,14 @@ class Plan:
         for name, group in self.settings["targets"].items():
             files[name] = list(dict.fromkeys(file for member in group for file in files[member]))
         return files
+
+    def collection(self, wildcards: Any) -> Collection | None:
+        dataset = self.job_settings(wildcards)["dataset"]
+        return Collection.of(dataset) if "path" in dataset else None
+
+    def _content(self, dataset: Json) -> str:
+        own = "path" in dataset
+        return survey(Collection.of(dataset)).digest if own else self.data_digest(dataset["source"])
 
     def data_digest(self, name: str) -> str:
         if name not in self._digests:

@@ -5,6 +5,7 @@ take the type that the schema names, here and nowhere else, before they are vali
 """
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
@@ -14,7 +15,7 @@ from typing import Any
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
-from stretchnet.common import WORKFLOW, Json, StretchnetError
+from stretchnet.common import WORKFLOW, Json, refuse_all
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -32,7 +33,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 def _typed_scalar(value: Any, kind: str) -> Any:
     if kind == "boolean":
-        return BOOLEANS.get(str(value).lower(), value)
+        return BOOLEANS.get(str(value).strip().lower(), value)
     if kind == "string" and isinstance(value, int | float):
         return str(value)
     if kind == "string" or isinstance(value, bool) or not isinstance(value, str | int | float):
@@ -48,6 +49,26 @@ def _typed_scalar(value: Any, kind: str) -> Any:
     return value
 
 
+def folded(entry: Json, known: Iterable[str]) -> list[tuple[str, Any]]:
+    """The entry's items, with each of the `known` keys spelt as the schema does."""
+    words = {key: re.sub(r"[- ]", "_", str(key).strip().lower()) for key in entry}
+    return [
+        (word if word in known and word not in entry else str(key), entry[key])
+        for key, word in words.items()
+    ]
+
+
+def respelt(value: Any, rule: Json | bool) -> Any:
+    """Keys typed in another letter case, put right before they are laid over a preset's."""
+    if not isinstance(rule, dict) or not isinstance(value, dict) or rule["type"] != "object":
+        return value
+    known = rule.get("properties", {})
+    return {
+        key: respelt(item, known.get(key, rule["additionalProperties"]))
+        for key, item in folded(value, known)
+    }
+
+
 def _typed(value: Any, rule: Json | bool) -> Any:
     """`value` with its types and defaults. What does not fit is left for the validator."""
     if not isinstance(rule, dict):
@@ -59,12 +80,15 @@ def _typed(value: Any, rule: Json | bool) -> Any:
             _typed(item, rule["items"]) for item in (value if isinstance(value, list) else [value])
         ]
     if rule["type"] != "object":
-        return _typed_scalar(value, rule["type"])
+        word = value.strip().lower() if isinstance(value, str) else None
+        return word if word in rule.get("enum", []) else _typed_scalar(value, rule["type"])
     if not isinstance(value, dict):
         return value
     known = rule.get("properties", {})
     defaults = {key: entry["default"] for key, entry in known.items() if "default" in entry}
-    given = {str(key): item for key, item in value.items() if item is not None or key not in known}
+    given = {
+        key: item for key, item in folded(value, known) if item is not None or key not in known
+    }
     typed = {
         key: _typed(item, known.get(key, rule["additionalProperties"]))
         for key, item in (defaults | given).items()
@@ -95,8 +119,7 @@ def _explain(error: ValidationError) -> Iterator[str]:
 
 
 def refuse(problems: Iterable[str]) -> None:
-    if found := list(dict.fromkeys(problems)):
-        raise StretchnetError("\n  ".join(["The configuration is not valid:", *found]))
+    refuse_all("The configuration is not valid:", problems)
 
 
 def checked(settings: Json) -> Json:

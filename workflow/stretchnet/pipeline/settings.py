@@ -7,6 +7,7 @@ from itertools import chain
 import yaml
 
 from stretchnet.common import WORKFLOW, Json
+from stretchnet.data.survey import OWN
 from stretchnet.pipeline.checks import misfits, unknown_names
 from stretchnet.pipeline.schema import checked, refuse
 from stretchnet.pipeline.searches import share_entries, with_trials
@@ -53,6 +54,10 @@ def load_settings(config: Json) -> Json:
     """The typed and checked settings. Their `experiments` include the searches' trials."""
     preset = checked({"preset": config.get("preset")})["preset"]
     settings = checked(_overlay(_preset(preset), config))
+    for dataset in settings["datasets"].values():
+        if "path" in dataset:
+            dataset["source"] = OWN
+            dataset["preprocess"].setdefault("colour", True)
     _expand_patterns(settings)
     refuse(unknown_names(settings))
     _apply_shortcuts(settings)

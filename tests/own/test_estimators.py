@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from stretchnet import StretchedClassifier, StretchedFeatures, arc_cosine_kernel
+from support import sample_digits
+
+QUICK = {"filters": "identity", "iterations": 1}
+# The checks pass rows of a few numbers, which become images one pixel high.
+LINES = {**QUICK, "size": 20, "image_shape": (1, -1)}
+
+
+@pytest.fixture(scope="module")
+def digits():
+    return sample_digits("train", 200)
+
+
+@parametrize_with_checks([StretchedClassifier(**LINES), StretchedFeatures(**LINES)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_works_in_cross_validation_grids_and_pipelines(digits):
+    assert cross_val_score(StretchedClassifier(iterations=1), *digits, cv=2).mean() > 0.75
+    grid = {"C": [10, 1e-4], "classifier": ["svm"]}
+    search = GridSearchCV(StretchedClassifier(**QUICK), grid, cv=2).fit(*digits)
+    assert search.best_params_["C"] == search.best_estimator_.C_ == 10
+    pipeline = make_pipeline(StretchedFeatures(**QUICK), SVC(kernel=arc_cosine_kernel))
+    assert pipeline.fit(*digits).score(*sample_digits("t10k", 100)) > 0.75
+
+
+def test_the_classifier_is_kernel_ridge_on_the_transformers_features(digits):
+    images, labels = digits[0][:60], np.arange(60) % 3
+    options = {"filters": "identity", "iterations": 2}
+    features = StretchedFeatures(**options).fit(images).transform(digits[0][:80])
+    kernel = arc_cosine_kernel(features.astype(float), features[:60].astype(float))
+    kernel /= kernel.diagonal().mean()
+    targets = 2 * np.eye(3)[labels] - 1
+    ridge = KernelRidge(alpha=0.2, kernel="precomputed").fit(kernel[:60], targets + 1 / 3)
+    found = (
+        StretchedClassifier(C=5, **options).fit(images, labels).decision_function(digits[0][:80])
+    )
+    assert_allclose(found, ridge.predict(kernel) - 1 / 3, atol=1e-3)
+
+
+def test_arrays_rows_lists_and_scales_are_the_same_images(digits):
+    images = digits[0][:20]
+    transformer = StretchedFeatures(**QUICK).fit(images)
+    expected = transformer.transform(images)
+    for same in images.reshape(20, -1), images[..., None] / 1e6, list(images.astype(np.uint16)):
+        assert_allclose(transformer.transform(same), expected, atol=2e-3)
+    assert transformer.transform([images[0, :9], np.zeros((50, 60, 3))]).shape == (2, 2048)
+
+
+def test_colour_is_kept_unless_grey_is_asked_for(rng):
+    labels = np.arange(40) % 2
+    images = (
+        rng.normal(size=(40, 16, 16, 1))
+        + np.array([[0.587, -0.299, 0], [-0.587, 0.299, 0]])[labels, None, None]
+    )
+    colour, grey = (
+        StretchedClassifier(grey=grey, **QUICK)
+        .fit(images[:20], labels[:20])
+        .score(images[20:], labels[20:])
+        for grey in (False, True)
+    )
+    assert (colour, grey < 0.8) == (1, True)
+
+
+@pytest.mark.parametrize("network", ["tiny", "small", "large"])
+def test_a_score_depends_on_neither_batch_nor_order(digits, rng, network):
+    model = StretchedClassifier(network=network, **QUICK).fit(digits[0][:6], [0, 1, 2] * 2)
+    images, order = digits[0][100:119], rng.permutation(19)
+    together = model.decision_function(images)
+    assert_array_equal(model.decision_function(images[order]), together[order])
+    assert_array_equal(model.decision_function(images[17:18]), together[17:18])
+
+
+@pytest.mark.parametrize(
+    ("options", "shape", "message"),
+    [
+        ({"network": "medium", "size": 40}, (4, 9, 9), "takes from 60 to 512 pixels"),
+        ({"iterations": 0}, (4, 9, 9), "iterations must be 1 or more"),
+        ({"network": "huge"}, (4, 9, 9), "network must be auto or one of"),
+        ({}, (4, 12), "Set image_shape"),
+        ({}, (4, 3, 32, 32), r"\(height, width, channels\), not \(3, 32, 32\)"),
+    ],
+)
+def test_bad_input_is_a_value_error(options, shape, message):
+    with pytest.raises(ValueError, match=message):
+        StretchedClassifier(**options).fit(np.zeros(shape), [0, 1, 0, 1])
+
+
+def test_the_arc_cosine_kernel_is_a_wide_relu_layer(rng):
+    x, y, weights = rng.normal(size=(4, 3)), rng.normal(size=(2, 3)), rng.normal(size=(3, 200_000))
+    expected = np.maximum(x @ weights, 0) @ np.maximum(y @ weights, 0).T / 200_000
+    assert_allclose(arc_cosine_kernel(x, y), expected, atol=0.02)
+    assert_allclose(arc_cosine_kernel([[3, 4], [0, 0]]), [[12.5, 0], [0, 0]])

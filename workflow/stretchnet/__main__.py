@@ -1,0 +1,3 @@
+from stretchnet.commands.main import main
+
+main()

@@ -1,0 +1,181 @@
+"""`stretchnet evaluate`: the method and its baselines on the same splits."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from stretchnet import __version__
+from stretchnet.classifiers.intervals import Outcomes
+from stretchnet.commands.page import write_page
+from stretchnet.commands.training import OURS, Task, describe, prepare, refuse_inside, write_config
+from stretchnet.commands.workflow import run_rules, working_in
+from stretchnet.common import Array, Json, StretchnetError
+from stretchnet.data.splits import Protocol, load_split
+from stretchnet.data.survey import Survey
+from stretchnet.files import load_bundle, write_json
+from stretchnet.filters.stretch import Basis, draw_weights
+from stretchnet.model.recipe import classifier_entry
+from stretchnet.network.stages import build_network
+from stretchnet.pipeline.plan import Plan
+
+FORMAT = 1
+PIXELS, RANDOM = "pixel_svm", "random_network"
+PIXEL_SIDE = 32
+MISTAKES = 24
+
+
+def with_baselines(task: Task, splits: int) -> Json:
+    """The configuration, with the splits, the curve and two more experiments."""
+    config, colour = task.config, task.recipe.steps.colour
+    own = config["experiments"][OURS] | {"draws": splits}
+    small = config["datasets"][OURS] | {"preprocess": {"resize": PIXEL_SIDE, "colour": colour}}
+    stages = [stage | {"tanh": True, "rectifier": "abs"} for stage in task.recipe.stages]
+    added: Json = {
+        "datasets": {PIXELS: small},
+        "networks": {PIXELS: [], RANDOM: stages},
+        "filters": {PIXELS: {"method": "identity", "centre": True}, RANDOM: {"method": "random"}},
+        "classifiers": {
+            PIXELS: classifier_entry("svm"),
+            RANDOM: config["classifiers"][OURS] | {"last_layer": "linear"},
+        },
+        "experiments": {
+            OURS: own | {"curve": [t for t in (1, 2, 3, 5, 10, 20, 50) if t < own["iterations"]]},
+            PIXELS: own | dict.fromkeys(("dataset", "network", "filters", "classifier"), PIXELS),
+            RANDOM: own
+            | dict.fromkeys(("network", "filters", "classifier"), RANDOM)
+            | {"stretch": False},
+        },
+    }
+    return config | {table: config[table] | entries for table, entries in added.items()}
+
+
+class Results:
+    """What the rules wrote, over all splits."""
+
+    def __init__(self, plan: Plan, found: Survey, splits: int) -> None:
+        self.plan, self.survey = plan, found
+        self.splits = [load_split(self.path(plan.SPLIT, OURS, d))[1] for d in range(splits)]
+        self.tested = np.concatenate([split.test for split in self.splits])
+
+    def path(self, pattern: str, experiment: str, draw: int) -> Path:
+        return Path(self.plan.file(pattern, {"experiment": experiment, "draw": draw}))
+
+    def joined(self, pattern: str, experiment: str, name: str) -> Array:
+        paths = (self.path(pattern, experiment, draw) for draw in range(len(self.splits)))
+        return np.concatenate([load_bundle(path)[1][name] for path in paths])
+
+    def outcomes(self, predicted: Array) -> Outcomes:
+        return Outcomes(self.tested, self.survey.labels[self.tested], predicted)
+
+    def summary(self, predicted: Array) -> Json:
+        outcomes = self.outcomes(predicted)
+        parts = np.split(
+            np.arange(len(predicted)), np.cumsum([len(s.test) for s in self.splits])[:-1]
+        )
+        return {
+            "balanced_accuracy": outcomes.balanced_accuracy(),
+            "interval": outcomes.interval(self.survey.groups),
+            "accuracy": round(100 * float(np.mean(outcomes.truth == predicted)), 2),
+            "splits": [
+                Outcomes(*(column[rows] for column in outcomes)).balanced_accuracy()
+                for rows in parts
+            ],
+        }
+
+    def majority(self) -> Array:
+        """One class for all splits: each training set's own is the one that its test set lacks."""
+        return np.full(
+            len(self.tested), np.bincount(self.survey.labels[~self.survey.is_test]).argmax()
+        )
+
+    def mistakes(self) -> list[tuple[int, int, float]]:
+        """Each mistaken image, the class that it got, and by what margin: the worst first."""
+        decisions, truth = (
+            self.joined(self.plan.SCORE, OURS, "decisions"),
+            self.survey.labels[self.tested],
+        )
+        predicted, margins = (
+            decisions.argmax(axis=1),
+            decisions.max(axis=1) - decisions[np.arange(len(truth)), truth],
+        )
+        worst: dict[int, tuple[int, int, float]] = {}
+        for row in np.argsort(-margins, kind="stable"):
+            if predicted[row] != truth[row]:
+                image = int(self.tested[row])
+                worst.setdefault(image, (image, int(predicted[row]), round(float(margins[row]), 4)))
+        return list(worst.values())
+
+
+def measure(results: Results, settings: Json) -> Json:
+    """The content of metrics.json."""
+    found, plan = results.survey, results.plan
+    predicted = {
+        name: results.joined(plan.SCORE, name, "predicted") for name in (OURS, PIXELS, RANDOM)
+    }
+    curve = {t: results.joined(plan.CURVE, OURS, str(t)) for t in plan.experiments[OURS]["curve"]}
+    curve[settings["iterations"]] = predicted[OURS]
+    confusion = np.zeros((len(found.classes),) * 2, int)
+    np.add.at(confusion, (found.labels[results.tested], predicted[OURS]), 1)
+    return {
+        **{"format": FORMAT, "stretchnet": __version__},
+        **results.summary(predicted[OURS]),
+        "baselines": {"majority": results.summary(results.majority())}
+        | {name: results.summary(predicted[name]) for name in (PIXELS, RANDOM)},
+        "iterations": [
+            {"iterations": t, "balanced_accuracy": results.outcomes(own).balanced_accuracy()}
+            for t, own in curve.items()
+        ],
+        "classes": found.classes,
+        "confusion": confusion.tolist(),
+        "mistakes": [
+            {
+                "image": found.entries[image].name,
+                "label": found.entries[image].label,
+                "predicted": found.classes[given],
+                "margin": margin,
+            }
+            for image, given, margin in results.mistakes()
+        ],
+        "data": {
+            "name": found.title,
+            "images": len(found.entries),
+            "tested": len(set(results.tested)),
+            "groups": int(found.groups.max()) + 1,
+            "own_test_set": bool(found.is_test.any()),
+            "notes": found.notes,
+        },
+        "settings": settings,
+    }
+
+
+def run(options: Namespace) -> None:
+    out: Path = options.out
+    refuse_inside(out, options.data)
+    if out.exists() and not out.is_dir():
+        raise StretchnetError(f"{out} is a file. --out takes a folder.")
+    with working_in(out / ".work", options.keep_work) as lock:
+        task = prepare(options, tested=True)
+        parts = min(Protocol.test_parts, int(task.survey.groups.max()) + 1)
+        splits = options.splits or (1 if task.survey.is_test.any() else parts)
+        plan = write_config(with_baselines(task, splits))
+        filters = plan.file(plan.FILTERS, {"experiment": OURS, "draw": 0})
+        scores = [file for name in plan.experiments for file in plan.scores({"experiment": name})]
+        run_rules([*scores, filters], options.cores, lock)
+
+        results = Results(plan, task.survey, splits)
+        metrics = measure(results, describe(task, options))
+        network = build_network(task.recipe.stages)
+        weights = draw_weights(Basis(**load_bundle(Path(filters))[1]), network, (plan.seed, 0, 1))
+        worst = [image for image, _, _ in results.mistakes()[:MISTAKES]]
+        write_page(out / "report.html", metrics, task, worst, weights)
+        write_json(out / "metrics.json", metrics)
+    score, (low, high) = metrics["balanced_accuracy"], metrics["interval"]
+    print(f"Balanced accuracy {score:.1f}% (95% interval {low:.1f} to {high:.1f}).")
+    print(
+        "Baselines: "
+        + ", ".join(
+            f"{name} {own['balanced_accuracy']:.1f}%" for name, own in metrics["baselines"].items()
+        )
+    )
+    print(f"The report is {out / 'report.html'}")

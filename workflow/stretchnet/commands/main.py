@@ -1,0 +1,175 @@
+"""The command line. Each command's module is imported only when it runs, so `--help` is quick."""
+
+import errno
+import os
+import signal
+import sys
+import warnings
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from stretchnet import __version__
+from stretchnet.commands.workflow import snakemake_command
+from stretchnet.common import StretchnetError
+from stretchnet.model.recipe import CLASSIFIERS, ITERATIONS, NETWORKS
+from stretchnet.progress import BARS
+
+DATA = (
+    "a folder for each class, with or without train/ and test/ above them; or a table with the "
+    "columns path and label, and optionally split and group"
+)
+REPRODUCE = """Run the papers' workflow in the current folder, with its config.yaml if it has one.
+All arguments go to Snakemake. With none, it runs everything on sample data, in a few minutes.
+For the real data, add `--config preset=paper`; `-n` shows the cost first."""
+
+
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most:,}")
+        return int(text)
+
+    return parse
+
+
+def _path(text: str) -> Path:
+    if not text:
+        raise ArgumentTypeError("it is empty")
+    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
+
+
+def _training_options(command: ArgumentParser) -> None:
+    command.add_argument("data", metavar="DATA", type=_path, help=DATA)
+    add = command.add_argument_group("method").add_argument
+    add(
+        "--network",
+        choices=["auto", *NETWORKS],
+        default="auto",
+        help="by default, the one that suits the images' size",
+    )
+    add(
+        "--size",
+        type=_whole(1, 10**6),
+        metavar="PIXELS",
+        help="scale each image's longer side to this; by default, the network's own size",
+    )
+    add("--grey", "--gray", action="store_true", help="discard colour")
+    add(
+        "--iterations",
+        type=_whole(1, 100),
+        default=ITERATIONS,
+        metavar="T",
+        help="draws of random filters to average (%(default)s)",
+    )
+    add(
+        "--classifier",
+        choices=CLASSIFIERS,
+        default=CLASSIFIERS[0],
+        help="what is fitted to the kernel (%(default)s)",
+    )
+    add("--seed", type=_whole(0, 2**32), default=0, help="the root of all randomness (%(default)s)")
+    add = command.add_argument_group("running").add_argument
+    add("--skip-unreadable", action="store_true", help="leave out bad images, and do not stop")
+    add("--cores", type=_whole(1, 4096), metavar="N", help="by default, all")
+    add(
+        "--memory-mb", type=_whole(1, 10**9), metavar="MB", help="by default, 90%% of the machine's"
+    )
+    add(
+        "--keep-work",
+        action="store_true",
+        help="keep the hidden work folder, so that a run with more iterations or splits reuses it",
+    )
+    add("--quiet", action="store_true", help="show no progress bars")
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="stretchnet", description="Classify images with a stretched network, on a CPU."
+    )
+    top.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, more: str) -> ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=f"{summary.capitalize()}. {more}", allow_abbrev=False
+        )
+
+    resumes = "If it is interrupted, the same command resumes it."
+    evaluate = command("evaluate", "measure how well your images can be classified", resumes)
+    evaluate.add_argument(
+        "--out",
+        required=True,
+        metavar="DIR",
+        type=_path,
+        help="the folder for report.html and metrics.json",
+    )
+    evaluate.add_argument(
+        "--splits",
+        type=_whole(1, 100),
+        metavar="N",
+        help="every 5 test each image once (5, or 1 if DATA has a test set)",
+    )
+    _training_options(evaluate)
+    fit = command(
+        "fit", "train a model on your images", f"A test set in DATA is left out. {resumes}"
+    )
+    fit.add_argument("--model", required=True, metavar="FILE", type=_path, help="the file to write")
+    _training_options(fit)
+    predict = command(
+        "predict", "label images with a model", "An image that cannot be read gets a row too."
+    )
+    predict.add_argument("model", metavar="FILE", type=Path, help="a model that `fit` wrote")
+    predict.add_argument(
+        "images", metavar="IMAGES", type=Path, nargs="+", help="files, or folders to search"
+    )
+    predict.add_argument(
+        "--output",
+        required=True,
+        metavar="CSV",
+        type=_path,
+        help="the table to write: path, label, runner_up, margin, error",
+    )
+    predict.add_argument("--quiet", action="store_true", help="show no progress bar")
+    reproduce = commands.add_parser(
+        "reproduce",
+        help="run the two papers' experiments in the current folder",
+        description=REPRODUCE,
+        epilog="`snakemake --help` lists Snakemake's arguments.",
+    )
+    reproduce.add_argument(
+        "arguments", nargs="*", metavar="ARGUMENT", help="a target or option of Snakemake's"
+    )
+    return top
+
+
+def _run(options: Namespace) -> None:
+    BARS.set(not options.quiet)
+    warnings.filterwarnings("ignore", module="PIL")  # Of large images, and of odd EXIF data.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    import_module(f"stretchnet.commands.{options.command}").run(options)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if list(arguments[:1]) == ["reproduce"] and not {"-h", "--help"} & set(arguments):
+        os.execv(sys.executable, [*snakemake_command(), *arguments[1:]])
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    options = parser().parse_args(arguments)
+    try:
+        _run(options)
+    except StretchnetError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        advice = " Free some space, and run the same command again." * (error.errno == errno.ENOSPC)
+        sys.exit(f"Error: {error.filename or 'a file'}: {error.strerror or error}.{advice}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Use fewer images, fewer iterations or a smaller network.")
+    except KeyboardInterrupt:
+        print(
+            "Interrupted." + " The same command resumes it." * (options.command != "predict"),
+            file=sys.stderr,
+        )
+        sys.exit(130)

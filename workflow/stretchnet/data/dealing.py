@@ -1,0 +1,81 @@
+"""Splits of a user's own images: stratified by class, with each group on one side."""
+
+from itertools import chain
+
+import numpy as np
+
+from stretchnet.common import Array, StretchnetError
+from stretchnet.data.splits import Protocol, Split
+from stretchnet.seeds import stream
+
+VALIDATION_PARTS = 5
+ATTEMPTS = 20
+
+
+def _members(groups: Array) -> list[Array]:
+    order = np.argsort(groups, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+
+
+def deal(labels: Array, groups: Array, parts: int, rng: np.random.Generator) -> Array:
+    """Each image's part. Groups go, roughly the largest first, where their classes are rarest."""
+    members, totals = _members(groups), np.bincount(labels)
+    loads, dealt = np.zeros((parts, len(totals))), np.empty(len(labels), int)
+    sizes = np.zeros(parts)
+    for number in np.argsort([-len(own) * rng.uniform(1, 2) for own in members]):
+        own = labels[members[number]]
+        part = np.lexsort((sizes, (loads[:, own] / totals[own] ** 2).sum(axis=1)))[0]
+        np.add.at(loads[part], own, 1)
+        sizes[part] += len(own)
+        dealt[members[number]] = part
+    return rng.permutation(parts)[dealt]
+
+
+def hold_out(
+    labels: Array, groups: Array, rng: np.random.Generator, parts: int = VALIDATION_PARTS
+) -> Array:
+    """A mask of about one part, in whole groups, that leaves some of every class."""
+    members, left = _members(groups), np.bincount(labels)
+    dealt, held = deal(labels, groups, min(parts, len(members)), rng), np.zeros(len(labels), bool)
+    wanted = [own for own in members if dealt[own[0]] == 0]
+    for place, own in enumerate(chain(wanted, members)):
+        if place >= len(wanted) and held.any():
+            break
+        if (after := left - np.bincount(labels[own], minlength=len(left)))[labels[own]].all():
+            held[own], left = True, after
+    if not held.any():
+        raise StretchnetError("No group can be held out to choose C: each has a class to itself.")
+    return held
+
+
+def _test_part(labels: Array, groups: Array, parts: int, seed: int, draw: int) -> Array:
+    """Draws take the parts of one dealing in turn, then those of the next."""
+    parts = min(parts, len(np.unique(groups)))
+    rng = stream("parts", seed, draw // parts)
+    for _ in range(ATTEMPTS):
+        dealt = deal(labels, groups, parts, rng)
+        if all(len(np.unique(dealt[labels == label])) > 1 for label in np.unique(labels)):
+            return dealt == draw % parts
+    raise StretchnetError("The groups cannot be split so that every class is always trained on.")
+
+
+def _at_most(count: int | None, chosen: Array, labels: Array, rng: np.random.Generator) -> Array:
+    kept = (
+        rng.permutation(np.flatnonzero(chosen & (labels == k)))[:count] for k in np.unique(labels)
+    )
+    return np.sort(np.concatenate(list(kept)))
+
+
+def dealt_split(
+    labels: Array, is_test: Array, groups: Array, protocol: Protocol, seed: int, draw: int
+) -> Split:
+    if protocol.test_parts and not is_test.any():
+        is_test = _test_part(labels, groups, protocol.test_parts, seed, draw)
+    rng = stream("dealt", seed, draw)
+    train = _at_most(protocol.train_per_class, ~is_test, labels, rng)
+    parts = VALIDATION_PARTS
+    if protocol.validation_per_class:
+        parts = max(2, round(len(train) / (labels.max() + 1) / protocol.validation_per_class))
+    held_out = hold_out(labels[train], groups[train], rng, parts)
+    test = _at_most(protocol.test_per_class, is_test, labels, rng)
+    return Split(train, labels[train], held_out, test, labels[test])

@@ -1,0 +1,255 @@
+"""Checks all of a user's images before anything is computed, and puts them in a fixed order."""
+
+import json
+import os
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from stretchnet.common import Array, Json, StretchnetError, refuse_all
+from stretchnet.data.images import open_image
+from stretchnet.data.listing import Entry, Listing, as_text, list_folders
+from stretchnet.data.sources import Source, sources
+from stretchnet.data.table import list_table
+from stretchnet.files import digest, write_text
+from stretchnet.progress import progress
+
+OWN = "own"  # The source's name in settings and records.
+MOST_IMAGES, MOST_CLASSES = 20_000, 1_000
+PROBES = Path(".snakemake/image-probes.json")
+
+
+class Collection(NamedTuple):
+    """Where a user's images are, and which of them count."""
+
+    path: str
+    skip_unreadable: bool = False
+    tested: bool = True  # If not, any test set is left out, and a class needs one image less.
+    exclude: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, dataset: Json) -> "Collection":
+        split, path = dataset["split"], str(Path(dataset["path"]).expanduser().absolute())
+        skip = dataset.get("skip_unreadable", False)
+        return cls(path, skip, split.get("test_parts") != 0, tuple(split["exclude"]))
+
+
+class Probe(NamedTuple):
+    """What decoding an image showed."""
+
+    digest: str = ""
+    side: int = 0
+    channels: int = 0
+    problem: str = ""
+
+
+@dataclass
+class Survey:
+    """Images are in the order of their labels and pixels, so names and places decide nothing."""
+
+    title: str
+    entries: list[Entry]
+    probes: list[Probe]
+    notes: list[str]
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return sorted({entry.label for entry in self.entries})
+
+    @cached_property
+    def labels(self) -> Array:
+        numbers = {name: number for number, name in enumerate(self.classes)}
+        return np.array([numbers[entry.label] for entry in self.entries], int)
+
+    @cached_property
+    def is_test(self) -> Array:
+        return np.array([entry.is_test for entry in self.entries], bool)
+
+    @cached_property
+    def groups(self) -> Array:
+        """A number for each image, shared with its group and with its copies."""
+        from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and seldom needed.
+
+        joined = DisjointSet(range(len(self.entries)))
+        first: dict[tuple[str, str | None], int] = {}
+        for i, (entry, probe) in enumerate(zip(self.entries, self.probes, strict=True)):
+            joined.merge(i, first.setdefault(("pixels", probe.digest), i))
+            if entry.group is not None:
+                joined.merge(i, first.setdefault(("group", entry.group), i))
+        numbers: dict[int, int] = {}
+        return np.array(
+            [numbers.setdefault(joined[i], len(numbers)) for i in range(len(self.entries))], int
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        pixels = [probe.digest for probe in self.probes]
+        return digest(pixels, self.classes, self.labels, self.is_test, self.groups)
+
+    @cached_property
+    def source(self) -> Source:
+        side = int(statistics.median(probe.side for probe in self.probes))
+        shape = side, side, max(probe.channels for probe in self.probes)
+        counts = int(np.sum(~self.is_test)), int(np.sum(self.is_test))
+        return Source(OWN, self.title, "folders", counts, len(self.classes), shape, {})
+
+
+def _probe(path: Path) -> Probe:
+    try:
+        pixels = open_image(path)
+    except StretchnetError as error:
+        return Probe(problem=str(error))
+    return Probe(digest(pixels), max(pixels.shape[:2]), pixels.shape[2])
+
+
+def _stamp(path: Path) -> str:
+    """No tool can keep the status-change time when it replaces a file."""
+    with suppress(OSError):
+        status = path.stat()
+        return digest(str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return digest(str(path))
+
+
+def _probe_all(paths: Sequence[Path]) -> list[Probe]:
+    """Only files that have changed since the last run here are decoded."""
+    known: dict[str, Probe] = {}
+    with suppress(OSError, ValueError, TypeError):
+        known = {key: Probe(*value) for key, value in json.loads(PROBES.read_bytes()).items()}
+    stamps = list(map(_stamp, paths))
+    if new := {
+        stamp: path for stamp, path in zip(stamps, paths, strict=True) if stamp not in known
+    }:
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+        try:
+            found = progress("checking images", pool.map(_probe, new.values()), total=len(new))
+            known.update(zip(new, found, strict=True))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        with suppress(OSError):
+            write_text(
+                PROBES, json.dumps({k: probe for k, probe in known.items() if not probe.problem})
+            )
+    return [known[stamp] for stamp in stamps]
+
+
+def _list(collection: Collection) -> Listing:
+    path = Path(collection.path)
+    if not path.exists():
+        raise StretchnetError(f"{as_text(path)} does not exist.")
+    found = list_folders(path) if path.is_dir() else list_table(path)
+    if not collection.tested and (count := sum(entry.is_test for entry in found.entries)):
+        found.notes.append(f"Left out the {count} test images.")
+    found.entries = [
+        entry
+        for entry in found.entries
+        if entry.label not in collection.exclude and (collection.tested or not entry.is_test)
+    ]
+    counts = len(found.entries), len({entry.label for entry in found.entries})
+    for count, most, what in zip(
+        counts, (MOST_IMAGES, MOST_CLASSES), ("images", "classes"), strict=True
+    ):
+        if count > most:
+            raise StretchnetError(
+                f"{as_text(path)} has {count:,} {what}, and the limit is {most:,}."
+            )
+    return found
+
+
+def _settle_copies(pairs: list[tuple[Entry, Probe]], notes: list[str]) -> list[tuple[Entry, Probe]]:
+    """Note each picture that occurs twice, and keep none both in training and in a test set."""
+    copies = defaultdict(list)
+    for entry, probe in pairs:
+        copies[probe.digest].append(entry)
+    for same in copies.values():
+        if len({entry.label for entry in same}) > 1:
+            names = "; ".join(f"{entry.name} is {entry.label!r}" for entry in same)
+            notes.append(f"One picture has conflicting labels: {names}.")
+    if twice := [same for same in copies.values() if len(same) > 1]:
+        notes.append(
+            f"Pictures that occur more than once: {len(twice)}, such as {twice[0][0].name} and "
+            f"{twice[0][1].name}. Copies stay on one side of each split."
+        )
+    tested = {probe.digest for entry, probe in pairs if entry.is_test}
+    leaked = {entry for entry, probe in pairs if probe.digest in tested and not entry.is_test}
+    if leaked:
+        names = ", ".join(sorted(entry.name for entry in leaked))
+        notes.append(f"Left out of training, as copies of test images: {names}.")
+    return [pair for pair in pairs if pair[0] not in leaked]
+
+
+def _label_problems(entries: Sequence[Entry]) -> Iterator[str]:
+    spellings: dict[str, dict[str, Entry]] = defaultdict(dict)
+    sides: dict[str | None, dict[bool, Entry]] = defaultdict(dict)
+    for entry in entries:
+        spellings[entry.label.casefold()].setdefault(entry.label, entry)
+        sides[entry.group].setdefault(entry.is_test, entry)
+    for same in spellings.values():
+        if len(same) > 1:
+            names = " and ".join(f"{label!r} ({entry.name})" for label, entry in same.items())
+            yield f"the labels {names} differ only in letter case. Make them equal, or distinct"
+    for group, both in sides.items():
+        if group is not None and len(both) > 1:
+            yield f"group {group!r} is in train, {both[False].name}, and test, {both[True].name}"
+
+
+def _class_problems(found: Survey, empty: Sequence[str], tested: bool) -> Iterator[str]:
+    """A class needs something to fit, to validate, and to test unless there is a test set."""
+    needed = 2 + (tested and not found.is_test.any())
+    names = sorted({*found.classes, *empty})
+    if len(names) < 2:
+        there = (
+            f"only {names[0]!r}"
+            if names
+            else "none. Put each class's images in a folder of its own"
+        )
+        yield f"at least 2 classes are needed, but there is {there}"
+    grouped = any(entry.group is not None for entry in found.entries)
+    for name in names:
+        own = found.labels == (found.classes.index(name) if name in found.classes else -1)
+        images, count = np.sum(own & ~found.is_test), len(set(found.groups[own & ~found.is_test]))
+        if own.any() and not images:
+            yield f"class {name!r} is in the test set only"
+        elif count < needed:
+            unit = "groups" if grouped else "distinct images" if count < images else "images"
+            yield f"class {name!r} needs at least {needed} {unit}, and has {count}"
+
+
+@cache
+def survey(collection: Collection) -> Survey:
+    """Raises with all problems at once."""
+    listing = _list(collection)
+    pairs = list(zip(listing.entries, _probe_all([e.path for e in listing.entries]), strict=True))
+    unreadable = [f"{entry.name}: {probe.problem}" for entry, probe in pairs if probe.problem]
+    problems = [*listing.problems, *_label_problems(listing.entries)]
+    if collection.skip_unreadable:
+        listing.notes += [f"Skipped {line}." for line in unreadable]
+    else:
+        problems += unreadable
+    pairs = _settle_copies([pair for pair in pairs if not pair[1].problem], listing.notes)
+    pairs.sort(key=lambda pair: (pair[0].label, pair[1].digest, pair[0].is_test, pair[0].name))
+    title = as_text(Path(collection.path).resolve().name)
+    found = Survey(title, [e for e, _ in pairs], [p for _, p in pairs], listing.notes)
+    empty = {*listing.empty, *(entry.label for entry in listing.entries)} - {*collection.exclude}
+    if problems := problems + list(_class_problems(found, sorted(empty), collection.tested)):
+        if unreadable and not collection.skip_unreadable:
+            problems.append(
+                "(--skip-unreadable, or `skip_unreadable: true`, leaves out bad images)"
+            )
+        skipped = [f"({note})" for note in listing.notes if note.startswith("Skipped")]
+        refuse_all(f"{as_text(collection.path)} cannot be used as it is:", problems + skipped)
+    return found
+
+
+def source_of(dataset: Json) -> Source:
+    """What is known of a data set's images before they are preprocessed."""
+    return (
+        survey(Collection.of(dataset)).source if "path" in dataset else sources()[dataset["source"]]
+    )

@@ -1,0 +1,1 @@
+"""A stretched network as a classifier of new images: its recipe, its file, and estimators."""

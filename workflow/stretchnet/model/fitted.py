@@ -1,0 +1,94 @@
+"""A fitted model, and how it scores new images."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from stretchnet.common import Array
+from stretchnet.data.images import with_channels
+from stretchnet.data.preprocess import Preprocessing
+from stretchnet.data.store import BATCH
+from stretchnet.kernels.arccos import arc_cosine
+from stretchnet.kernels.tiles import spans, squared_norms
+from stretchnet.network.fast import FastNetwork
+from stretchnet.network.stages import Network, Shape, Weights, shapes
+
+T = TypeVar("T")
+CHUNK = 256  # Images that share the cost of preparing each iteration's network.
+
+
+def chunks(items: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
+
+
+@dataclass
+class Extractor:
+    """Preprocessing, and the network with each iteration's filters."""
+
+    steps: Preprocessing
+    channels: int
+    network: Network
+    iterations: Sequence[Weights]
+
+    @property
+    def shape(self) -> Shape:
+        return self.steps.output_shape((0, 0, self.channels))
+
+    @property
+    def width(self) -> int:
+        """The features of one iteration."""
+        return math.prod(shapes(self.network, self.shape)[-1])
+
+    def prepare(self, pixels: Array) -> Array:
+        return self.steps(with_channels(pixels, self.channels))
+
+    def __call__(self, prepared: Array, batch: int = BATCH) -> Array:
+        """All iterations' features side by side. Their inner products are the averaged kernel."""
+        found = np.empty((len(prepared), len(self.iterations), self.width), np.float32)
+        for number, weights in enumerate(self.iterations):
+            network = FastNetwork(self.network, weights, self.shape)
+            for start in range(0, len(prepared), batch):
+                maps = network(prepared[start : start + batch])
+                found[start : start + batch, number] = maps.reshape(len(maps), -1)
+        found /= len(self.iterations) ** 0.5
+        return found.reshape(len(prepared), -1)
+
+
+@dataclass
+class Model:
+    extractor: Extractor
+    classes: Sequence[str]
+    support: Array  # The features of the training images that have a weight.
+    weights: Array  # (support images, classes)
+    intercepts: Array
+
+    @cached_property
+    def _squares(self) -> Array:
+        return squared_norms(self.support)
+
+    def decisions(self, prepared: Array) -> Array:
+        """Each class's score: near 1 for an image's own class, and near -1 for the others.
+
+        BLAS rounds an image differently at each place in a batch. So images pass through the
+        network singly, and the rest is in float64, whose rounding the result is too coarse to show.
+        """
+        features = self.extractor(prepared, batch=1).astype(np.float64)
+        sums, squares = np.tile(self.intercepts, (len(features), 1)), squared_norms(features)
+        for span in spans(len(self.support)):
+            products = features @ self.support[span].astype(np.float64).T
+            sums += arc_cosine(products, squares, self._squares[span]) @ self.weights[span]
+        return sums.astype(np.float32)
+
+
+def ranked(decisions: Array) -> tuple[Array, Array, Array]:
+    """Each image's best class, its runner-up, and the margin between their scores."""
+    best, second = np.argsort(-decisions, axis=1, kind="stable")[:, :2].T
+    rows = np.arange(len(decisions))
+    return best, second, decisions[rows, best] - decisions[rows, second]

@@ -1,0 +1,63 @@
+"""What the commands and the estimators compute, as entries of the configuration's tables."""
+
+from typing import NamedTuple
+
+from stretchnet.common import BadValueError, Json
+from stretchnet.data.preprocess import Preprocessing
+from stretchnet.network.layers import WINDOW_RADIUS
+from stretchnet.network.stages import build_network, smallest_input
+
+ITERATIONS = 4
+C_GRID = [1.0, 10.0, 100.0]
+CLASSIFIERS = ("ridge", "svm")
+LARGEST_SIZE = 512
+# A sixth of the paper preset's training, which is plenty for 64 filters that are then mixed.
+RBM: Json = {
+    **{"method": "rbm", "units": 64, "visible": "gaussian", "patches": 30_000, "epochs": 5},
+    **{"learning_rate": 0.005, "momentum": 0.9, "weight_decay": 1e-4, "minibatch": 100},
+}
+
+
+class _Design(NamedTuple):
+    suits: float  # Images whose longer side is up to this.
+    size: int  # What that side is scaled to.
+    stages: list[Json]
+
+
+def _stage(maps: int, size: int, pool_size: int, pool_stride: int, **more: int) -> Json:
+    return {"maps": maps, "size": size, "pool_size": pool_size, "pool_stride": pool_stride, **more}
+
+
+# Each ends in maps of 4x4. `medium` is the 2014 paper's network for STL-10.
+NETWORKS = {
+    "tiny": _Design(44, 32, [_stage(32, 5, 4, 2), _stage(128, 5, 3, 2, fan_in=16)]),
+    "small": _Design(75, 56, [_stage(64, 5, 4, 2), _stage(256, 5, 5, 4, fan_in=30)]),
+    "medium": _Design(112, 96, [_stage(64, 9, 8, 3), _stage(256, 9, 5, 4, fan_in=30)]),
+    "large": _Design(float("inf"), 128, [_stage(64, 7, 9, 5), _stage(256, 7, 7, 3, fan_in=30)]),
+}
+
+
+class Recipe(NamedTuple):
+    name: str
+    steps: Preprocessing
+    stages: list[Json]
+
+
+def choose_recipe(network: str, size: int | None, side: int, colour: bool) -> Recipe:
+    """`side` is the images' typical longer side, and `size` what the user wants it scaled to."""
+    if network == "auto":
+        network = next(name for name, own in NETWORKS.items() if (size or side) <= own.suits)
+    design = NETWORKS[network]
+    normalise = network != "tiny"  # Such images cannot spare their edges.
+    smallest = smallest_input(build_network(design.stages)) + 2 * WINDOW_RADIUS * normalise
+    size = size or design.size
+    if not smallest <= size <= LARGEST_SIZE:
+        raise BadValueError(
+            f"The {network} network takes from {smallest} to {LARGEST_SIZE} pixels, not {size}."
+        )
+    return Recipe(network, Preprocessing(size, True, normalise, colour), design.stages)
+
+
+def classifier_entry(method: str, c_grid: list[float] = C_GRID) -> Json:
+    entry = {"method": method, "scheme": "one_vs_rest", "c_grid": c_grid, "max_steps": 1_000_000}
+    return entry | {"balanced": True}
