@@ -9,7 +9,8 @@ from typing import Any
 from tqdm import tqdm
 
 QUIET_SECONDS = 30
-BARS = ContextVar("bars", default=False)  # A command, which has the terminal to itself, sets it.
+# A command, which has the terminal to itself, sets whether it wants bars or nothing.
+BARS: ContextVar[bool | None] = ContextVar("bars", default=None)
 log = logging.getLogger(__name__)
 
 
@@ -24,8 +25,9 @@ class _LogLines:
 
 def progress(label: str, steps: Iterable[Any] | None = None, **options: Any) -> Any:
     """A tqdm meter. As log lines, it reports every `QUIET_SECONDS`, so never for a short loop."""
-    if BARS.get():
-        return tqdm(steps, desc=label, mininterval=0.1 if sys.stderr.isatty() else 10, **options)
+    if BARS.get() is not None:
+        interval = 0.1 if sys.stderr.isatty() else 10
+        return tqdm(steps, desc=label, mininterval=interval, disable=not BARS.get(), **options)
     return tqdm(
         steps,
         desc=label,

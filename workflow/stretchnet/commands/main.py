@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from stretchnet import __version__
 from stretchnet.commands.workflow import snakemake_command
 from stretchnet.common import StretchnetError
@@ -148,7 +150,9 @@ def _run(options: Namespace) -> None:
     BARS.set(not options.quiet)
     warnings.filterwarnings("ignore", module="PIL")  # Of large images, and of odd EXIF data.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    import_module(f"stretchnet.commands.{options.command}").run(options)
+    command = import_module(f"stretchnet.commands.{options.command}")
+    with threadpool_limits(1):  # The cores are for the workflow's jobs.
+        command.run(options)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

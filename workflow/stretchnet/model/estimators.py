@@ -28,7 +28,7 @@ from stretchnet.filters.learn import learn_basis
 from stretchnet.filters.stretch import draw_weights
 from stretchnet.kernels.matrices import ExactKernel, Finish, StoredKernel
 from stretchnet.kernels.shards import linear_kernel
-from stretchnet.model.fitted import Extractor, Model, chunks
+from stretchnet.model.fitted import Extractor, Model, chunks, one_thread
 from stretchnet.model.recipe import (
     C_GRID,
     CLASSIFIERS,
@@ -124,11 +124,11 @@ class _Stretched(BaseEstimator):
         self._seed = int(check_random_state(self.random_state).randint(2**31))
         recipe = choose_recipe(self.network, self.size, side, colour=channels == len(LUMA))
         extractor = Extractor(recipe.steps, channels, build_network(recipe.stages), [])
-        prepared = np.stack([extractor.prepare(from_array(image)) for image in images])
-        store, rng = ImageStore(prepared), stream("filters", self._seed, 0)
-        basis = learn_basis(
-            store, np.arange(len(images)), extractor.network[0].size, FILTERS[self.filters], rng
-        )
+        rng, patch = stream("filters", self._seed, 0), extractor.network[0].size
+        with one_thread():
+            prepared = np.stack([extractor.prepare(from_array(image)) for image in images])
+            rows = np.arange(len(images))
+            basis = learn_basis(ImageStore(prepared), rows, patch, FILTERS[self.filters], rng)
         extractor.iterations = [
             draw_weights(basis, extractor.network, (self._seed, 0, t + 1))
             for t in range(self.iterations)
@@ -139,7 +139,9 @@ class _Stretched(BaseEstimator):
     def _prepared_chunks(self, X: Any) -> Iterator[Array]:
         check_is_fitted(self)
         for chunk in chunks(self._images(X, reset=False)):
-            yield np.stack([self.extractor_.prepare(from_array(image)) for image in chunk])
+            with one_thread():
+                prepared = [self.extractor_.prepare(from_array(image)) for image in chunk]
+            yield np.stack(prepared)
 
 
 class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stretched):
@@ -193,7 +195,9 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
 
     def transform(self, X: Any) -> Array:
         """(images, features), in float32."""
-        return np.concatenate([self.extractor_(chunk, batch=1) for chunk in self._prepared_chunks(X)])
+        return np.concatenate(
+            [self.extractor_(chunk, batch=1) for chunk in self._prepared_chunks(X)]
+        )
 
 
 class StretchedClassifier(ClassifierMixin, _Stretched):

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from stretchnet.common import Array
 from stretchnet.data.images import with_channels
@@ -20,6 +22,14 @@ from stretchnet.network.stages import Network, Shape, Weights, shapes
 
 T = TypeVar("T")
 CHUNK = 256  # Images that share the cost of preparing each iteration's network.
+
+
+_pools = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager:
+    """Our products are small. On a busy machine, sharing them among threads is ten times slower."""
+    return _pools().limit(limits=1)
 
 
 def chunks(items: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
@@ -52,11 +62,12 @@ class Extractor:
     def __call__(self, prepared: Array, batch: int = BATCH) -> Array:
         """All iterations' features side by side. Their inner products are the averaged kernel."""
         found = np.empty((len(prepared), len(self.iterations), self.width), np.float32)
-        for number, weights in enumerate(self.iterations):
-            network = FastNetwork(self.network, weights, self.shape)
-            for start in range(0, len(prepared), batch):
-                maps = network(prepared[start : start + batch])
-                found[start : start + batch, number] = maps.reshape(len(maps), -1)
+        with one_thread():
+            for number, weights in enumerate(self.iterations):
+                network = FastNetwork(self.network, weights, self.shape)
+                for start in range(0, len(prepared), batch):
+                    maps = network(prepared[start : start + batch])
+                    found[start : start + batch, number] = maps.reshape(len(maps), -1)
         found /= len(self.iterations) ** 0.5
         return found.reshape(len(prepared), -1)
 
