@@ -89,7 +89,8 @@ filters:
   random: {method: random}
   gabor: {method: gabor}
   psd: {method: psd, sparsity: 0.1, patches: 300000}  # As caltech_sparsity chose.
-  mnist_psd: {method: psd, sparsity: 0.2, patches: 300000, later_patches: 100000}
+  mnist_psd:  # As mnist_sparsity chose.
+    {method: psd, sparsity: 0.8, patches: 300000, later_patches: 100000}
 
 classifiers:
   svm: {method: svm, scheme: one_vs_rest, c_grid: [0.1, 1, 10, 100, 1000]}
