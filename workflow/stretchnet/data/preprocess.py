@@ -11,6 +11,9 @@ from stretchnet.data.images import LUMA, with_channels
 from stretchnet.network.layers import WINDOW_RADIUS, normalise
 from stretchnet.network.stages import Shape
 
+# Normalisation leaves only edges, which areas of colour at full strength would drown.
+CHROMA = 0.1
+
 
 @dataclass(frozen=True)
 class Preprocessing:
@@ -38,14 +41,17 @@ class Preprocessing:
             image = (image - image.mean()) / max(image.std(), 1e-5)
         if self.normalise:
             # A thin image would lose most of itself with its edges, so it is given others.
-            thin = [
-                n <= 4 * WINDOW_RADIUS and n < side
-                for n, side in zip(image.shape, shape, strict=True)
-            ]
-            image = np.pad(image, [(WINDOW_RADIUS * own,) * 2 for own in thin])
-            inner = slice(WINDOW_RADIUS, -WINDOW_RADIUS)
-            image = normalise(image[None], "reweight", 1, relative=False)[0, inner, inner]
+            sides = zip(image.shape, shape, strict=True)
+            thin = [n <= 4 * WINDOW_RADIUS and n < side for n, side in sides]
+            image = _normalise(np.pad(image, [(WINDOW_RADIUS * own,) * 2 for own in thin]))
         return _pad(image, shape).astype(np.float32)
+
+
+def _normalise(image: Array) -> Array:
+    """Of a colour image, the luminance is normalised, and a share of the colour is added back."""
+    plain = with_channels(image, 1) if image.shape[2] == len(LUMA) else image
+    found = normalise(plain[None], "reweight", 1, relative=False)[0] + CHROMA * (image - plain)
+    return found[WINDOW_RADIUS:-WINDOW_RADIUS, WINDOW_RADIUS:-WINDOW_RADIUS]
 
 
 def _resize(image: Array, longer_side: int) -> Array:

@@ -7,7 +7,7 @@ from stretchnet.data.preprocess import Preprocessing
 from stretchnet.network.layers import WINDOW_RADIUS
 from stretchnet.network.stages import build_network, smallest_input
 
-ITERATIONS = 4
+ITERATIONS = 3
 C_GRID = [1.0, 10.0, 100.0]
 CLASSIFIERS = ("ridge", "svm")
 LARGEST_SIZE = 512
@@ -24,16 +24,24 @@ class _Design(NamedTuple):
     stages: list[Json]
 
 
-def _stage(maps: int, size: int, pool_size: int, pool_stride: int, **more: int) -> Json:
-    return {"maps": maps, "size": size, "pool_size": pool_size, "pool_stride": pool_stride, **more}
+def _stages(maps: int, size: int, first: tuple[int, int], second: tuple[int, int]) -> list[Json]:
+    """`first` and `second` are each pool's size and stride.
+
+    The first stage keeps the positive part, as abs would confuse opposite colours.
+    """
+    later = {"maps": 4 * maps, "fan_in": min(30, maps // 2), "rectifier": "abs"}
+    return [
+        {"size": size, "pool_size": pool, "pool_stride": stride, **own}
+        for (pool, stride), own in ((first, {"maps": maps}), (second, later))
+    ]
 
 
-# Each ends in maps of 4x4. `medium` is the 2014 paper's network for STL-10.
+# Each ends in maps of 4x4. `medium` has the sizes of the 2014 paper's network for STL-10.
 NETWORKS = {
-    "tiny": _Design(44, 32, [_stage(32, 5, 4, 2), _stage(128, 5, 3, 2, fan_in=16)]),
-    "small": _Design(75, 56, [_stage(64, 5, 4, 2), _stage(256, 5, 5, 4, fan_in=30)]),
-    "medium": _Design(112, 96, [_stage(64, 9, 8, 3), _stage(256, 9, 5, 4, fan_in=30)]),
-    "large": _Design(float("inf"), 128, [_stage(64, 7, 9, 5), _stage(256, 7, 7, 3, fan_in=30)]),
+    "tiny": _Design(44, 32, _stages(32, 5, (4, 2), (3, 2))),
+    "small": _Design(75, 56, _stages(64, 5, (4, 2), (5, 4))),
+    "medium": _Design(112, 96, _stages(64, 9, (8, 3), (5, 4))),
+    "large": _Design(float("inf"), 128, _stages(64, 7, (9, 5), (7, 3))),
 }
 
 

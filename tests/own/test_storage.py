@@ -1,0 +1,121 @@
+"""The model file, and the other files that people keep or type."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from stretchnet.commands.predict import as_cell
+from stretchnet.commands.workflow import working_in
+from stretchnet.common import StretchnetError
+from stretchnet.model.storage import load_model, save_model
+from stretchnet.pipeline.config_file import read_config
+from stretchnet.pipeline.settings import load_settings
+
+FORMATS = Path(__file__).parent / "formats"
+
+
+def decisions(model):
+    """On colour waves of several shapes."""
+    images = [
+        127 * (1 + np.sin(np.indices((20 + 9 * k, 40, 3)).sum(axis=0) / k)) for k in (1, 2, 3)
+    ]
+    return model.decisions(np.stack(list(map(model.extractor.prepare, images))))
+
+
+@pytest.mark.parametrize("number", [1])
+def test_a_model_of_each_released_format_scores_as_it_did(number, tmp_path):
+    model = load_model(FORMATS / f"model{number}.zip")
+    assert_allclose(
+        decisions(model), json.loads((FORMATS / f"model{number}.json").read_text()), atol=1e-4
+    )
+    save_model(model, {}, tmp_path / "again")
+    assert (decisions(load_model(tmp_path / "again")) == decisions(model)).all()
+
+
+def rewritten(path, changes, arrays=()):
+    with zipfile.ZipFile(FORMATS / "model1.zip") as old, zipfile.ZipFile(path, "w") as new:
+        new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | changes))
+        for name in old.namelist()[1:]:
+            with new.open(name, "w") as member:
+                np.save(member, arrays[name]) if name in arrays else member.write(old.read(name))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("changes", "arrays", "message"),
+    [
+        ({"format": 2}, {}, "model format 2, and this version reads 1"),
+        ({"classes": ["one"]}, {}, "do not fit its description"),
+        ({}, {"weights.npy": np.array([print], object)}, "damaged"),
+    ],
+)
+def test_an_unknown_format_a_misfit_and_a_pickle_are_refused_and_kept(
+    tmp_path, changes, arrays, message
+):
+    with pytest.raises(StretchnetError, match=message):
+        load_model(rewritten(tmp_path / "m", changes, arrays))
+    assert (tmp_path / "m").exists()
+
+
+def test_a_model_that_is_cut_short_or_altered_is_refused(tmp_path):
+    content = bytearray((FORMATS / "model1.zip").read_bytes())
+    (tmp_path / "short").write_bytes(content[:-50])
+    content[len(content) // 2] ^= 1
+    (tmp_path / "altered").write_bytes(content)
+    for name, message in ("short", "cut short"), ("altered", "damaged"):
+        with pytest.raises(StretchnetError, match=message):
+            load_model(tmp_path / name)
+
+
+def test_only_what_could_be_a_formula_is_escaped():
+    formulas, others = ["=1", " @a", "+a()", "-1+2"], ["-1", "+1", "0.5", "a=b", ""]
+    assert list(map(as_cell, formulas + others)) == [f"'{text}" for text in formulas] + others
+
+
+def test_a_work_folder_takes_one_run_and_is_never_someone_elses(tmp_path):
+    with working_in(tmp_path / "work", keep=False):
+        with pytest.raises(StretchnetError, match="Another run"):
+            working_in(tmp_path / "work", keep=False).__enter__()
+        assert (tmp_path / "work").exists()
+    (tmp_path / "theirs/thesis").mkdir(parents=True)
+    with pytest.raises(StretchnetError, match="in the way"):
+        working_in(tmp_path / "theirs", keep=False).__enter__()
+
+
+CONFIG = "preset: paper\ndata_dir: é\nfilters:\n  patch_rbm: {learning_rate: 1e-3}\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CONFIG.encode("utf-16"),
+        CONFIG.replace("\n", "\t\r\n\r\n").encode("cp1252"),
+        CONFIG.replace("paper", "“Paper”").replace("  ", "\u00a0 ").encode("utf-8-sig"),
+        CONFIG.replace("filters", "FILTERS").replace("learning_rate", "Learning rate").encode(),
+    ],
+)
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "clean").write_bytes(CONFIG.encode())
+    (tmp_path / "saved").write_bytes(content)
+    clean, saved = (load_settings(read_config(tmp_path / name)) for name in ("clean", "saved"))
+    assert saved == clean
+    assert saved["filters"]["patch_rbm"]["learning_rate"] == 0.001
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CONFIG + "preset: sample\n", "line 5: preset is given twice"),
+        (CONFIG.replace("  ", "\t"), "line 4: use spaces, not tabs"),
+        ("My settings\n" + CONFIG, "line 2: mapping values are not allowed"),
+        ("preset:paper\n", "with a space after the colon"),
+    ],
+)
+def test_a_faulty_config_is_refused_by_line(tmp_path, text, message):
+    (tmp_path / "config.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(StretchnetError, match=message):
+        read_config(tmp_path / "config.yaml")
