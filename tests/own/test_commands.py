@@ -116,7 +116,11 @@ def test_evaluate_keeps_groups_apart_and_shows_a_wrong_label_as_the_worst_mistak
         csv.writer(stream).writerows([("path", "label", "group"), *table])
     run("evaluate", tmp_path / "labels.csv", "--out", tmp_path / "out", *QUICK, "--keep-work")
 
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [".work", "metrics.json", "report.html"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        ".work",
+        "metrics.json",
+        "report.html",
+    ]
     metrics = json.loads((tmp_path / "out/metrics.json").read_bytes())
     assert metrics["confusion"] == [[7, 0, 0], [1, 8, 0], [0, 0, 8]]
     assert metrics["balanced_accuracy"] == pytest.approx(100 * (2 + 8 / 9) / 3, abs=0.01)

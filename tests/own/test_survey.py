@@ -132,6 +132,7 @@ SAVED = {
     "semicolons": ("sep=;\n" + CLEAN.replace(",l", ";l").replace(',"', ';"')).encode(),
     "title": ("Our labels, 2nd go\n,\n" + CLEAN.replace("\n", ",,\n,,\n")).encode(),
     "typed": CLEAN.replace("path,label", " Path, LABEL ").replace(',"', ' , "').encode(),
+    "pasted": CLEAN.replace("é, or", "e\u0301,\u00a0 or", 1).encode(),
     "letter case": CLEAN.replace("img", "IMG").replace("png", "PNG").encode(),
     "two joined": CLEAN.replace("img/é9", "path,label\nimg/é9").encode(),
     "reversed": "\n".join(["path,label", *CLEAN.splitlines()[:0:-1]]).encode(),

@@ -1,6 +1,5 @@
 """Finds a user's images in folders. Nothing is decoded here."""
 
-import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -35,8 +34,14 @@ class Listing:
 
 def as_text(name: str | Path) -> str:
     """One spelling on every file system, which is safe to print whatever bytes the name has."""
-    text = unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+    decoded = str(name).encode(errors="surrogateescape").decode(errors="backslashreplace")
+    text = unicodedata.normalize("NFC", decoded)
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
+
+
+def as_label(name: str) -> str:
+    """Spaces of any kind and number look alike, so they count alike."""
+    return as_text(" ".join(name.split()) or name)
 
 
 class Walker:
@@ -107,7 +112,7 @@ def list_folders(root: Path) -> Listing:
         if others := [as_text(folder.name) for folder in folders if folder not in parts]:
             found.notes.append(f"Skipped folders beside train and test: {', '.join(others)}.")
     for folder, is_test in classes:
-        label, paths = as_text(folder.name).strip(), list(walker.images(folder, (top.resolve(),)))
+        label, paths = as_label(folder.name), list(walker.images(folder, (top.resolve(),)))
         found.entries += [Entry(p, as_text(p.relative_to(root)), label, is_test) for p in paths]
         found.empty += [label] * (not paths and not is_test)
     if loose:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-import yaml
-
+from stretchnet.bundled import load_bundled
 from stretchnet.common import RESOURCES
 
 
@@ -34,5 +33,5 @@ class Source:
 
 @cache
 def sources() -> dict[str, Source]:
-    table = yaml.safe_load((RESOURCES / "sources.yaml").read_text(encoding="utf-8"))
+    table = load_bundled("resources/sources.yaml")
     return {name: Source(name, **row) for name, row in table.items()}

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from stretchnet.common import StretchnetError
-from stretchnet.data.listing import PARTS, Entry, Listing, as_text
+from stretchnet.data.listing import PARTS, Entry, Listing, as_label, as_text
 from stretchnet.files import read_text
 
 REQUIRED, OPTIONAL = ("path", "label"), ("split", "group")
@@ -100,10 +100,10 @@ def list_table(path: Path) -> Listing:
         found.problems += [f"line {line}: {problem}" for problem in problems]
         if not problems:
             is_test = PARTS[row["split"].lower()] if "split" in used else False
-            group = as_text(row["group"]).casefold() if "group" in used else None
+            group = as_label(row["group"]).casefold() if "group" in used else None
             name = f"{as_text(row['path'])} (line {line})"
             found.entries.append(
-                Entry(find(row["path"]), name, as_text(row["label"]), is_test, group)
+                Entry(find(row["path"]), name, as_label(row["label"]), is_test, group)
             )
     if others := [name for name in header if name and name not in REQUIRED + OPTIONAL]:
         found.notes.append(

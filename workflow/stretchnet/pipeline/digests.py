@@ -1,17 +1,20 @@
 """Digests of what Snakemake would not notice by itself: library code, and the data's content."""
 
 import ast
-from collections.abc import Iterator
+import json
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from stretchnet.common import PACKAGE, WORKFLOW
 from stretchnet.data.sources import Source
 from stretchnet.data.verify import class_images, differences
 from stretchnet.files import digest, write_text
 
-DATA_CACHE = Path(".snakemake/data-digests")
+CACHE = Path(".snakemake/digests")
 SOUND_DATA = digest({})
 # How a job logs and reports. It decides no result, so editing it rebuilds nothing.
 PLUMBING = {"stretchnet.pipeline.job", "stretchnet.progress"}
@@ -26,18 +29,34 @@ def _imported(tree: ast.Module) -> Iterator[str]:
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@cache
-def _parse(path: Path) -> tuple[str, set[Path]]:
-    """A file's code without comments, docstrings or layout, and the library files it imports."""
-    tree = ast.parse(path.read_bytes(), path)
+def _remembered(key: str, compute: Callable[[], Any]) -> Any:
+    """A JSON value that is kept from run to run, where the folder can be written to."""
+    with suppress(OSError, ValueError):
+        return json.loads((CACHE / key).read_bytes())
+    found = compute()
+    with suppress(OSError):
+        write_text(CACHE / key, json.dumps(found))
+    return found
+
+
+def _summary(code: str, path: Path) -> tuple[str, list[str]]:
+    tree = ast.parse(code, path)
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
             node
         ):
             node.body[0] = ast.Pass()
-    names = {name for name in _imported(tree) if name.startswith("stretchnet.")} - PLUMBING
+    return digest(ast.unparse(tree)), sorted(_imported(tree))
+
+
+@cache
+def _parse(path: Path) -> tuple[str, set[Path]]:
+    """A digest of a file less comments, docstrings and layout, and the modules that it imports."""
+    code = path.read_text(encoding="utf-8")
+    found, imported = _remembered(digest(code, sys.version), lambda: _summary(code, path))
+    names = {name for name in imported if name.startswith("stretchnet.")} - PLUMBING
     files = {PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py") for name in names}
-    return ast.unparse(tree), {file for file in files if file.is_file()}
+    return found, {file for file in files if file.is_file()}
 
 
 def sources_of(rule: str) -> list[Path]:
@@ -70,9 +89,4 @@ def data_digest(source: Source, folder: Path) -> str:
     key = digest(
         source.files, [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
     )
-    with suppress(OSError):
-        return (DATA_CACHE / key).read_text()
-    found = digest(differences(source, folder))
-    with suppress(OSError):
-        write_text(DATA_CACHE / key, found)
-    return found
+    return _remembered(key, lambda: digest(differences(source, folder)))

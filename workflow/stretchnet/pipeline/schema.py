@@ -12,17 +12,17 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
-import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
-from stretchnet.common import WORKFLOW, Json, refuse_all
+from stretchnet.bundled import load_bundled
+from stretchnet.common import Json, refuse_all
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @cache
 def schema() -> Json:
-    return yaml.safe_load((WORKFLOW / "schemas/config.yaml").read_bytes())
+    return load_bundled("schemas/config.yaml")
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

@@ -4,9 +4,8 @@ import fnmatch
 from functools import cache
 from itertools import chain
 
-import yaml
-
-from stretchnet.common import WORKFLOW, Json
+from stretchnet.bundled import load_bundled
+from stretchnet.common import Json
 from stretchnet.data.survey import OWN
 from stretchnet.pipeline.checks import misfits, unknown_names
 from stretchnet.pipeline.schema import checked, refuse
@@ -15,7 +14,7 @@ from stretchnet.pipeline.searches import share_entries, with_trials
 
 @cache
 def _preset(name: str) -> Json:
-    return yaml.safe_load((WORKFLOW / "presets" / f"{name}.yaml").read_bytes())
+    return load_bundled(f"presets/{name}.yaml")
 
 
 def _overlay(base: Json, changes: Json) -> Json:

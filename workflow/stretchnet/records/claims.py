@@ -4,8 +4,7 @@ import csv
 from dataclasses import dataclass
 from functools import cache
 
-import yaml
-
+from stretchnet.bundled import load_bundled
 from stretchnet.common import RESOURCES, Json
 from stretchnet.records.record import Record
 
@@ -22,7 +21,7 @@ class Claim:
 
 @cache
 def claims() -> dict[str, Claim]:
-    protocols = yaml.safe_load((RESOURCES / "protocols.yaml").read_bytes()) | {"quoted": None}
+    protocols = load_bundled("resources/protocols.yaml") | {"quoted": None}
     with (RESOURCES / "published.csv").open(encoding="utf-8", newline="") as stream:
         rows: list[Json] = list(csv.DictReader(stream))
     for row in rows:
