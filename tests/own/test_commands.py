@@ -156,7 +156,7 @@ def test_a_presets_method_takes_a_folder_from_config_yaml(data, tmp_path):
     config["experiments"]["mine_rr"] |= {"classifier": "logistic", "stretch": False}
     (tmp_path / "current/config.yaml").write_text(json.dumps(config), encoding="utf-16")
     output = run("reproduce", "mine_rr", "--config", "preset=paper")
-    assert "mine_rr: 100.00% on my lab's {data}" in output
+    assert "mine_rr: 100.00% on own images (my lab's {data})" in output
 
 
 def test_bad_requests_are_refused_and_leave_nothing(data, model, tmp_path):

@@ -72,6 +72,13 @@ def test_colour_is_kept_unless_grey_is_asked_for(rng):
     assert (colour, grey < 0.8) == (1, True)
 
 
+def test_lone_spots_on_a_blank_field_do_not_make_the_rbm_diverge(rng):
+    images, labels = np.full((20, 32, 32, 3), 10, np.uint8), np.arange(20) % 2
+    images[range(20), 6 + 16 * labels, rng.integers(12, 16, 20)] = 255
+    model = StretchedClassifier(iterations=1).fit(images[:12], labels[:12])
+    assert model.score(images[12:], labels[12:]) == 1
+
+
 @pytest.mark.parametrize("network", ["tiny", "small", "large"])
 def test_a_score_depends_on_neither_batch_nor_order(digits, rng, network):
     model = StretchedClassifier(network=network, **QUICK).fit(digits[0][:6], [0, 1, 2] * 2)

@@ -109,7 +109,6 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, content):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CONFIG + "preset: sample\n", "line 5: preset is given twice"),
         (CONFIG.replace("  ", "\t"), "line 4: use spaces, not tabs"),
         ("My settings\n" + CONFIG, "line 2: mapping values are not allowed"),
         ("preset:paper\n", "with a space after the colon"),
@@ -119,3 +118,9 @@ def test_a_faulty_config_is_refused_by_line(tmp_path, text, message):
     (tmp_path / "config.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(StretchnetError, match=message):
         read_config(tmp_path / "config.yaml")
+
+
+def test_a_key_given_twice_keeps_its_last_value_and_is_reported(tmp_path, capsys):
+    (tmp_path / "config.yaml").write_text(CONFIG + "  patch_rbm: {epochs: 2}\n", encoding="utf-8")
+    assert read_config(tmp_path / "config.yaml")["filters"] == {"patch_rbm": {"epochs": 2}}
+    assert "line 5: patch_rbm is given again" in capsys.readouterr().err

@@ -240,6 +240,11 @@ properties:
           default: 100000
         epochs: {<<: *count, description: The RBM's passes over the data., default: 10}
         learning_rate: {<<: *positive, description: The step of CD-1., default: 0.01}
+        largest_step:
+          <<: *positive
+          description: >-
+            A limit on the norm of the RBM's step. It keeps images that are mostly blank, whose few
+            other patches are then huge, from making it diverge.
         momentum:
           description: The share of each of the RBM's steps that carries over to the next.
           type: number

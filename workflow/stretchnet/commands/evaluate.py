@@ -154,6 +154,9 @@ def run(options: Namespace) -> None:
     refuse_inside(out, options.data)
     if out.exists() and not out.is_dir():
         raise StretchnetError(f"{out} is a file. --out takes a folder.")
+    for path in out / "report.html", out / "metrics.json":
+        if path.exists() and b"stretchnet" not in path.read_bytes():
+            raise StretchnetError(f"{path} is not ours, so it is left alone. Name another folder.")
     with working_in(out / ".work", options.keep_work) as lock:
         task = prepare(options, tested=True)
         parts = min(Protocol.test_parts, int(task.survey.groups.max()) + 1)

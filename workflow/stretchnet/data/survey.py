@@ -99,7 +99,9 @@ class Survey:
         side = int(statistics.median(probe.side for probe in self.probes))
         shape = side, side, max(probe.channels for probe in self.probes)
         counts = int(np.sum(~self.is_test)), int(np.sum(self.is_test))
-        return Source(OWN, self.title, "folders", counts, len(self.classes), shape, {})
+        return Source(
+            OWN, f"own images ({self.title})", "folders", counts, len(self.classes), shape, {}
+        )
 
 
 def _probe(path: Path) -> Probe:

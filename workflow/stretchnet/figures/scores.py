@@ -106,7 +106,8 @@ def plot_validation(figure: Figure, records: Sequence[Record]) -> None:
             means = [mean_and_sd([trial["score"] for trial in same])[0] for same in trials]
             axes.semilogx(grid, means, "o-", label=_label(record))
         title, metric = data(panel[0])
-        axes.set(title=title, xlabel="C", ylabel=f"validation {METRICS[metric]}")
+        axes.set_title(title, parse_math=False)
+        axes.set(xlabel="C", ylabel=f"validation {METRICS[metric]}")
         axes.legend()
 
 

@@ -26,6 +26,7 @@ class RbmSettings:
     weight_decay: float
     minibatch: int
     hidden: Literal["relu", "sigmoid"] = "relu"
+    largest_step: float | None = None
 
 
 @dataclass
@@ -101,10 +102,14 @@ def _train_epoch(
         if not np.isfinite(error):
             return error
         directions[0] -= settings.weight_decay * rbm.weights
+        rate = settings.learning_rate
+        if settings.largest_step:
+            length = sum(float(np.vdot(direction, direction)) for direction in directions) ** 0.5
+            rate = min(rate, settings.largest_step / max(length, 1e-30))
         parameters = (rbm.weights, rbm.visible_bias, rbm.hidden_bias)
         for parameter, velocity, direction in zip(parameters, velocities, directions, strict=True):
             velocity *= settings.momentum
-            velocity += settings.learning_rate * direction
+            velocity += rate * direction
             parameter += velocity
         total += error * len(visible)
     return total / len(data)

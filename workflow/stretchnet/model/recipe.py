@@ -15,6 +15,7 @@ LARGEST_SIZE = 512
 RBM: Json = {
     **{"method": "rbm", "units": 64, "visible": "gaussian", "patches": 30_000, "epochs": 5},
     **{"learning_rate": 0.005, "momentum": 0.9, "weight_decay": 1e-4, "minibatch": 100},
+    "largest_step": 0.03,
 }
 
 

@@ -1,7 +1,8 @@
 """Reads config.yaml as people save it, and says by line what is wrong with it."""
 
+import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -13,35 +14,39 @@ from stretchnet.pipeline.schema import respelt, schema
 LOOKALIKES = str.maketrans("\u201c\u201d\u00a0", '"" ')
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a key that is given twice, of which YAML would keep the last without a word."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        None, None, f"{key.value} is given twice", key.start_mark
-                    )
-                seen.add(key.value)
-        return node
+def _repeats(node: yaml.Node | None) -> Iterator[yaml.Node]:
+    """Keys that are given again in one mapping. YAML keeps the last without a word."""
+    seen = set()
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if str(key.value) in seen:
+            yield key
+        seen.add(str(key.value))
+        if (
+            value.start_mark.index > key.start_mark.index
+        ):  # An alias points back, maybe in a circle.
+            yield from _repeats(value)
 
 
 def read_config(path: Path) -> Json:
-    text = read_text(path).translate(LOOKALIKES)
-    lines = text.splitlines()
+    lines = [line.rstrip() for line in read_text(path).translate(LOOKALIKES).splitlines()]
+    text = "\n".join(lines)
     try:
-        found = yaml.load("\n".join(line.rstrip() for line in lines), _Loader)
+        found = yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = min(mark.line, len(lines) - 1) if mark else 0
-        problem = "use spaces, not tabs" if "\t" in lines[line].rstrip() else error.problem
+        problem = "use spaces, not tabs" if "\t" in lines[line] else error.problem
         raise StretchnetError(f"{path}, line {line + 1}: {problem}.\n  {lines[line]}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise StretchnetError(f"{path} is not valid YAML: {error}") from error
     if not isinstance(found, dict | None):
         raise StretchnetError(
             f"{path} must hold lines of `key: value`, with a space after the colon."
+        )
+    for key in _repeats(yaml.compose(text, yaml.SafeLoader)):
+        place = f"{path}, line {key.start_mark.line + 1}"
+        print(
+            f"Warning: {place}: {key.value} is given again, so its earlier value is dropped.",
+            file=sys.stderr,
         )
     return respelt(found or {}, schema())

@@ -10,7 +10,7 @@ from stretchnet.pipeline.searches import REFERENCES
 
 _STRETCHED = ["centre", "rectify", "later_weights", "standardise"]
 _LEARNED = [*_STRETCHED, "units", "patches", "minibatch"]
-_RBM = ["visible", "hidden", "input_scale", "biases", "later_units"]
+_RBM = ["visible", "hidden", "input_scale", "biases", "later_units", "largest_step"]
 FILTER_KEYS = {
     "identity": _STRETCHED,
     "rbm": [*_LEARNED, *_RBM, "epochs", "learning_rate", "momentum", "weight_decay"],

@@ -41,8 +41,8 @@ def refuse_oversized(jobs: Sequence[tuple[str, Cost]], budget_mb: int) -> None:
     if cost.memory_mb > budget_mb:
         raise StretchnetError(
             f"Nothing was started: {name} needs about {cost.memory_mb} MB of memory, and the "
-            f"budget is {budget_mb} MB. Raise `memory_mb` if the machine has more. Or use fewer "
-            "training images, or `scheme: one_vs_one` for a classifier."
+            f"budget is {budget_mb} MB. Raise `memory_mb` (or --memory-mb) if the machine has "
+            "more. Or use fewer training images, or `scheme: one_vs_one` in config.yaml."
         )
 
 
