@@ -10,7 +10,7 @@ from stretchnet.filters.fixed import fixed_weights
 from stretchnet.kernels.features import pooled_features
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Stage, pack, unpack
-from stretchnet.refinement.descent import Descent, Refinement, refine
+from stretchnet.refinement.descent import Descent, Refinement, State, refine
 from stretchnet.refinement.start import initial_head
 from support import sample_digits, stored
 
@@ -60,6 +60,17 @@ def test_recentring_tracks_the_features_and_survives_a_minibatch_of_one(problem,
     network = FastNetwork(NETWORK, unpack(found), descent.store.shape)
     mean = pooled_features(descent.store, np.arange(300), network, 48).mean(axis=0)
     assert np.linalg.norm(found["mean"] - mean) < 0.5 * np.linalg.norm(start()["mean"] - mean)
+
+
+def test_a_step_is_sgd_with_momentum_a_penalty_on_the_classifier_and_a_limit_on_filters(problem):
+    descent, ones = problem[0], np.ones((2, 2), np.float32)
+    state = State({"dense0": 2 * ones, "gain0": 10 * ones[0]})
+    for _ in range(2):
+        descent._step(state, {"dense0": ones, "gain0": 1e6 * ones[0]}, pace=0.5, penalty=0.25)
+    first = 0.5 * (1 + 0.25 * 2)
+    second = 0.9 * first + 0.5 * (1 + 0.25 * (2 - first))
+    assert state.current["dense0"] == pytest.approx((2 - first - second) * ones)
+    assert state.current["gain0"] == pytest.approx(10 * (1 - 0.001 * 2.9), abs=1e-4)
 
 
 def test_it_starts_from_the_fitted_classifier(problem, tmp_path):

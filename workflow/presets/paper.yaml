@@ -107,7 +107,8 @@ classifiers:
   hidden_200: {method: logistic, hidden_units: 200, c_grid: [1000]}
 
 refinements:
-  caltech: {epochs: 15, patience: 3}
+  caltech: {epochs: 8, patience: 3, recentre: true, largest_step: 0.05, decay: 0.72}
+  three_plain_epochs: {epochs: 3}
   belief: {epochs: 50, patience: 8, refit_epochs: 3, minibatch: 100, decay: 0.95}
   norb: {epochs: 30, patience: 4, refit_epochs: 3}
   mnist: {epochs: 50, patience: 8, refit_epochs: 3}
@@ -309,27 +310,32 @@ searches:
     experiment: table1_R+R+_abs_avg
     setting: refinement.learning_rate
     values: [0.001, 0.01, 0.1]
-    held: {refinement.epochs: 3}
+    held: {refinement: three_plain_epochs}
   caltech_step_limit:
     experiment: table1_R+R+_n_max
     setting: refinement.largest_step
     values: [0.02, 0.1, 0.004]
-    held: {refinement.epochs: 3}
+    held: {refinement: three_plain_epochs}
   caltech_penalty:
     experiment: table1_R+R+_abs_avg
     setting: classifier.c_grid
     values: [10, 1000]
-    held: {refinement.epochs: 3}
+    held: {refinement: three_plain_epochs}
   caltech_recentring:
     experiment: table1_R+R+_abs_avg
     setting: refinement.recentre
     values: [false, true]
-    held: {refinement.epochs: 3, refinement.largest_step: 0.05}
+    held: {refinement: three_plain_epochs, refinement.largest_step: 0.05}
   caltech_annealed_step_limit:
     experiment: table1_R+R+_abs_n_avg
     setting: refinement.largest_step
     values: [0.05, 0.0125]
     held: {refinement.epochs: 5, refinement.decay: 0.6, refinement.recentre: true}
+  # Why some cells differ from the paper's.
+  cause_scale_without_n:
+    {experiment: table1_RR_abs_avg, setting: filters.scale, values: [1, 0.25, 4], draws: 2}
+  cause_scale: {experiment: table1_R_abs_n_avg, setting: filters.scale, values: [1, 0.25, 4], draws: 2}
+  cause_border: {experiment: table1_RR_n_max, setting: network.border, values: [reweight, zero], draws: 2}
   mnist_sparsity:
     experiment: mnist_refined
     setting: filters.sparsity
@@ -424,4 +430,4 @@ targets:
   table1_refined: [table1_*+_*]
   multistage:
     [table1_*, RR_relu_n_avg, norb_*, mnist_refined, '*_sparsity', '*_learning_rate', multistage_*,
-     '*_step_limit', caltech_penalty, caltech_recentring]
+     '*_step_limit', caltech_penalty, caltech_recentring, cause_*]

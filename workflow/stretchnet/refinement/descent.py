@@ -13,6 +13,7 @@ from stretchnet.common import Array, Json, StretchnetError
 from stretchnet.data.splits import Split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle, save_bundle
+from stretchnet.network.loops import compiled
 from stretchnet.network.stages import Network
 from stretchnet.progress import progress
 from stretchnet.refinement.model import Parameters, Recogniser, logits
@@ -69,6 +70,15 @@ def named(arrays: dict[str, Array], group: str) -> Parameters:
     }
 
 
+@compiled
+def _descend(value: Array, velocity: Array, gradient: Array, factors: Array) -> None:
+    """In one pass, since a one-stage network's classifier has millions of weights."""
+    rate, penalty, momentum = factors
+    for i in range(len(value)):
+        velocity[i] = momentum * velocity[i] + rate * (gradient[i] + penalty * value[i])
+        value[i] -= velocity[i]
+
+
 @dataclass
 class Descent:
     store: ImageStore
@@ -81,32 +91,31 @@ class Descent:
     seed: int
     draw: int
 
-    def _stage_step(self, name: str, value: Array, gradient: Array) -> Array:
-        """With momentum, steps of this size add up to at most `largest_step` of the norm."""
-        step = gradient * self.masks.get(name, 1) * self.settings.learning_rate
-        limit = self.settings.largest_step * (1 - self.settings.momentum) * np.linalg.norm(value)
-        return step * min(1, limit / max(np.linalg.norm(step), 1e-30))
-
-    def _head_step(self, name: str, value: Array, gradient: Array, penalty: float) -> Array:
-        """The first layer's input has a squared norm of 1. A later one's is up to its length."""
+    def _rate(self, name: str, value: Array, gradient: Array) -> float:
+        settings = self.settings
         if name.startswith("bias"):
-            return BIAS_SHARE * self.settings.classifier_rate * gradient
-        gradient += penalty * value
-        gradient *= self.settings.classifier_rate / (1 if name == "dense0" else len(value))
-        return gradient
+            return BIAS_SHARE * settings.classifier_rate
+        if name.startswith("dense"):
+            # The first layer's input has a squared norm of 1. A later one's is up to its length.
+            return settings.classifier_rate / (1 if name == "dense0" else len(value))
+        # With momentum, steps of this length add up to `largest_step` of the norm.
+        limit = settings.largest_step * (1 - settings.momentum) * float(np.linalg.norm(value))
+        return min(settings.learning_rate, limit / max(float(np.linalg.norm(gradient)), 1e-30))
 
     def _step(self, state: State, gradients: Parameters, pace: float, penalty: float) -> None:
         for name, gradient in gradients.items():
-            value = state.current[name]
-            if name.startswith(("dense", "bias")):
-                step = self._head_step(name, value, gradient, penalty)
-            else:
-                step = self._stage_step(name, value, gradient)
-            step *= pace
-            velocity = state.velocity.setdefault(name, np.zeros_like(value))
-            velocity *= self.settings.momentum
-            velocity += step
-            value -= velocity
+            if name in self.masks:
+                gradient = gradient * self.masks[name]
+            if name not in state.velocity:
+                state.current[name] = np.ascontiguousarray(state.current[name])
+                state.velocity[name] = np.zeros_like(state.current[name])
+            value, velocity = state.current[name], state.velocity[name]
+            rate, pull = (
+                pace * self._rate(name, value, gradient),
+                penalty * name.startswith("dense"),
+            )
+            factors = np.array([rate, pull, self.settings.momentum], np.float32)
+            _descend(value.reshape(-1), velocity.reshape(-1), gradient.ravel(), factors)
 
     def _epoch(self, state: State, rows: Array, epoch: int) -> float:
         """One pass over the training `rows`. Returns the mean loss along the way."""
