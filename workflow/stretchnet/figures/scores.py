@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
 
@@ -88,7 +89,8 @@ def plot_cost(figure: Figure, records: Sequence[Record]) -> None:
                 label=f"published: {claim.published:g}",
             )
     axes.set(xlabel="core-minutes a draw, all rules", ylabel=f"test {METRICS[records[0].metric]}")
-    axes.set_xlim(0, 1.1 * axes.get_xlim()[1])
+    heights = [float(np.max(line.get_ydata())) for line in axes.lines]
+    axes.set(xlim=(0, 1.1 * axes.get_xlim()[1]), ylim=(min(heights) - 0.2, max(heights) + 0.2))
     figure.legend(loc="outside right center")
 
 
