@@ -1,6 +1,7 @@
 """`stretchnet evaluate`: the method and its baselines on the same splits."""
 
 from argparse import Namespace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,7 @@ class Results:
             len(self.tested), np.bincount(self.survey.labels[~self.survey.is_test]).argmax()
         )
 
+    @cached_property
     def mistakes(self) -> list[tuple[int, int, float]]:
         """Each mistaken image, the class that it got, and by what margin: the worst first."""
         decisions, truth = (
@@ -135,7 +137,7 @@ def measure(results: Results, settings: Json) -> Json:
                 "predicted": found.classes[given],
                 "margin": margin,
             }
-            for image, given, margin in results.mistakes()
+            for image, given, margin in results.mistakes
         ],
         "data": {
             "name": found.title,
@@ -170,7 +172,7 @@ def run(options: Namespace) -> None:
         metrics = measure(results, describe(task, options))
         network = build_network(task.recipe.stages)
         weights = draw_weights(Basis(**load_bundle(Path(filters))[1]), network, (plan.seed, 0, 1))
-        worst = [image for image, _, _ in results.mistakes()[:MISTAKES]]
+        worst = [image for image, _, _ in results.mistakes[:MISTAKES]]
         write_page(out / "report.html", metrics, task, worst, weights)
         write_json(out / "metrics.json", metrics)
     score, (low, high) = metrics["balanced_accuracy"], metrics["interval"]

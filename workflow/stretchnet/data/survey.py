@@ -76,7 +76,7 @@ class Survey:
     @cached_property
     def groups(self) -> Array:
         """A number for each image, shared with its group and with its copies."""
-        from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and seldom needed.
+        from scipy.cluster.hierarchy import DisjointSet  # Slow, and every run imports this module.
 
         joined = DisjointSet(range(len(self.entries)))
         first: dict[tuple[str, str | None], int] = {}

@@ -28,7 +28,7 @@ _pools = cache(ThreadpoolController)
 
 
 def one_thread() -> AbstractContextManager:
-    """Our products are small. On a busy machine, sharing them among threads is ten times slower."""
+    """Our products are small. On a busy machine, sharing them among threads is much slower."""
     return _pools().limit(limits=1)
 
 
