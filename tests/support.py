@@ -24,7 +24,7 @@ def sha256(content):
 def random_network(rng):
     return [
         Stage(
-            maps=int(rng.integers(3, 14)),
+            maps=int(rng.integers(3, 36)),
             size=int(rng.integers(1, 5)),
             fan_in=2 if depth and rng.random() < 0.5 else None,
             tanh=rng.random() < 0.5,

@@ -106,10 +106,11 @@ def test_whole_networks_plain_and_fused(seed):
         assert_allclose(fused[name], expected, atol=1e-3 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("rows", [slice(0, 1), slice(5, 9), slice(15, 16)])
-def test_skipping_rows_of_padding_changes_neither_pass(rng, rows):
+@pytest.mark.parametrize("rows", [[0], slice(5, 9), [15], [1, 12]])
+@pytest.mark.parametrize("columns", [slice(0, 7), slice(0, 1), slice(3, 4), slice(6, 7)])
+def test_skipping_padding_changes_neither_pass(rng, rows, columns):
     network, images = [Stage(4, 3, tanh=True, rectifier="none")], np.zeros((2, 16, 7, 1))
-    images[:, rows] = rng.normal(size=images[:, rows].shape)
+    images[:, rows, columns] = rng.normal(size=images[:, rows, columns].shape)
     weights, grad = [Filters.of(rng.normal(size=(3, 3, 1, 4)))], rng.normal(size=(2, 14, 5, 4))
     fast = FastNetwork(network, weights, images.shape[1:], trainable=True)
     assert_allclose(fast(images), layers.forward(images, network, weights), atol=1e-4)

@@ -8,6 +8,7 @@ from stretchnet.filters.stretch import Basis, draw_weights
 from stretchnet.network import layers
 from stretchnet.network.convolution import DirectConvolution, SpectralConvolution
 from stretchnet.network.fast import FastNetwork
+from stretchnet.network.simd import padded
 from stretchnet.network.stages import Stage, build_network, shapes, smallest_input
 from stretchnet.pipeline.settings import load_settings
 from support import random_network
@@ -60,8 +61,9 @@ def test_pooling_is_a_loop_over_windows(rng, pooling, reduce):
 def test_both_fast_convolutions_equal_the_plain_one(rng, method, height, width, size):
     maps = rng.standard_normal((3, height, width, 4), np.float32)
     bank = rng.standard_normal((size, size, 4, 5), np.float32)
-    out = method(bank, maps.shape[1:])(np.ascontiguousarray(maps.transpose(1, 2, 0, 3)))
-    out = out.transpose(2, 0, 1, 3)
+    out = method(padded(bank), maps.shape[1:])(maps.transpose(1, 2, 0, 3))
+    assert not out[..., 5:].any()
+    out = out[..., :5].transpose(2, 0, 1, 3)
     assert_allclose(out, layers.convolve(maps, bank), atol=1e-4)
 
 

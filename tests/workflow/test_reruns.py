@@ -33,7 +33,7 @@ def test_an_edit_to_the_library_reruns_the_rules_that_import_it(finished):
     assert not finished.planned("tiny")
     finished.edit("workflow/stretchnet/classifiers/solvers.py", "1 / c", "2 / c")
     assert finished.planned("tiny") == CLASSIFY
-    finished.edit("workflow/stretchnet/network/loops.py", "1 / depth", "2 / depth")
+    finished.edit("workflow/stretchnet/network/loops.py", "1 / count", "2 / count")
     assert finished.planned("tiny") == SHARDS
 
 

@@ -1,6 +1,7 @@
 """Two ways to apply a filter bank, both as float32 matrix products, each with its adjoint.
 
-Maps have shape (height, width, images, maps). `group` is the most images that one call should take.
+Maps have shape (height, width, images, maps). Banks, and so outputs, are `simd.padded`. `group` is
+the most images that one call should take.
 """
 
 import sys
@@ -9,59 +10,34 @@ from collections.abc import Iterator
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.network import loops
+from stretchnet.network import patch_products
+from stretchnet.network.simd import empty, padded
 from stretchnet.network.stages import Shape
 
-STRIP_VALUES = 60_000  # Patch values in one product, so that they stay in the L2 cache.
 GROUP_VALUES = 300_000  # Output values in one call, so that they stay in the L3 cache.
 
 
 class DirectConvolution:
-    """Patches times filters, a strip at a time. Best with few input maps."""
+    """Patches times filters. Best with few input maps."""
 
     def __init__(self, bank: Array, shape: Shape) -> None:
-        self.bank_shape, self.size = bank.shape, len(bank)
-        self.height, self.width = (length - self.size + 1 for length in shape[:2])
+        self.bank_shape = bank.shape
+        self.height, self.width = (length - len(bank) + 1 for length in shape[:2])
         self.group = max(1, GROUP_VALUES // (self.height * self.width * bank.shape[3]))
         self.load(bank)
 
     def load(self, bank: Array) -> None:
-        self.filters = np.ascontiguousarray(bank.reshape(-1, bank.shape[3]), np.float32)
-
-    def _filled(self, maps: Array) -> slice:
-        """The output rows that read more than zeros, such as those of an image's padding."""
-        used = np.flatnonzero(maps.reshape(len(maps), -1).any(axis=1))
-        if not len(used):
-            return slice(0, 0)
-        return slice(max(used[0] - self.size + 1, 0), min(used[-1] + 1, self.height))
-
-    def _strips(self, maps: Array, filled: slice) -> Iterator[tuple[slice, Array]]:
-        """Some output rows and their patches, one in each column, until `filled` is done."""
-        height, _, images, inputs = maps.shape
-        planes = np.ascontiguousarray(maps.transpose(3, 0, 1, 2)).reshape(inputs, height, -1)
-        row_values = self.width * images * len(self.filters)
-        strip = max(1, STRIP_VALUES // row_values)
-        buffer = np.empty(strip * row_values, np.float32)
-        for top in range(filled.start, filled.stop, strip):
-            rows = min(strip, filled.stop - top)
-            patches = buffer[: rows * row_values].reshape(self.size, self.size, inputs, rows, -1)
-            loops.gather_patches(planes, top, images, patches)
-            yield slice(top, top + rows), patches.reshape(len(self.filters), -1)
+        self.filters = bank.reshape(-1, bank.shape[3])
 
     def __call__(self, maps: Array) -> Array:
-        outputs, filled = self.filters.shape[1], self._filled(maps)
-        out = np.empty((self.height, self.width, maps.shape[2], outputs), np.float32)
-        out[: filled.start] = out[filled.stop :] = 0
-        for rows, patches in self._strips(maps, filled):
-            np.matmul(patches.T, self.filters, out=out[rows].reshape(-1, outputs))
+        out = empty((self.height, self.width, maps.shape[2], self.bank_shape[3]))
+        patch_products.correlate(np.ascontiguousarray(maps), self.filters, out)
         return out
 
     def adjoint(self, maps: Array, grad: Array) -> tuple[None, Array]:
         """The bank's gradient alone: this is for a first stage, whose input is the image."""
-        total = np.zeros_like(self.filters)
-        for rows, patches in self._strips(maps, self._filled(maps)):
-            total += patches @ grad[rows].reshape(-1, grad.shape[3])
-        return None, total.reshape(self.bank_shape)
+        found = patch_products.filters_gradient(np.ascontiguousarray(maps), grad)
+        return None, found.reshape(self.bank_shape)
 
 
 class NoConvolution:
@@ -73,10 +49,10 @@ class NoConvolution:
         pass
 
     def __call__(self, maps: Array) -> Array:
-        return maps
+        return padded(maps)
 
     def adjoint(self, maps: Array, grad: Array) -> tuple[Array, Array]:
-        return grad, np.zeros(0, np.float32)
+        return grad[..., : maps.shape[3]], np.zeros(0, np.float32)
 
 
 def _waves(length: int, frequencies: int, positions: int) -> tuple[Array, Array]:
@@ -128,7 +104,7 @@ class SpectralConvolution:
 
     def load(self, bank: Array) -> None:
         half, planes, size = *self.spectra.shape[:2], len(bank)
-        columns = self.bank_down @ bank.reshape(size, -1).astype(np.float32, copy=False)
+        columns = self.bank_down @ bank.reshape(size, -1)
         out = self.spectra.reshape(half, planes, -1)
         np.matmul(self.bank_across, columns.reshape(half, 2 * size, -1), out=out)
 

@@ -8,6 +8,7 @@ import numpy as np
 from stretchnet.common import Array
 from stretchnet.network import layers, loops
 from stretchnet.network.convolution import DirectConvolution, NoConvolution, SpectralConvolution
+from stretchnet.network.simd import empty, padded
 from stretchnet.network.stages import (
     SPECTRAL_INPUTS,
     Filters,
@@ -37,10 +38,8 @@ class _Pass:
 
     def __init__(self, stage: Stage, shape: Shape, convolve: Convolution) -> None:
         self.stage, self.convolve = stage, convolve
-        self.gain, self.slope = (
-            np.ones(stage.maps, np.float32),
-            np.float32(layers.SLOPES[stage.rectifier]),
-        )
+        self.gain = padded(np.ones(stage.maps))
+        self.slope = np.float32(layers.SLOPES[stage.rectifier])
         self.offset: Array | None = None
         self.window, self.maximum = (stage.pool_size, stage.pool_stride), stage.pooling == "max"
         self.share = np.float32(1 if self.maximum else 1 / stage.pool_size**2)
@@ -55,8 +54,8 @@ class _Pass:
         self.traces: list[_Trace] = []
 
     def load_scalars(self, filters: Filters) -> None:
-        self.gain = filters.gain.astype(np.float32)
-        self.offset = None if filters.offset is None else filters.offset.astype(np.float32)
+        self.gain = padded(filters.gain)
+        self.offset = None if filters.offset is None else padded(filters.offset)
 
     def forward(self, inputs: Array, keep: bool) -> Array:
         self.traces, parts, group = [], [], self.convolve.group
@@ -65,7 +64,7 @@ class _Pass:
             parts.append(np.empty((*self.pooled, *trace.maps.shape[2:]), np.float32))
             loops.scale_and_pool(*self._normalised(trace), *self.window, self.maximum, parts[-1])
             self.traces += [trace] * keep
-        return np.concatenate(parts, axis=2) * self.share
+        return np.concatenate(parts, axis=2)[..., : self.stage.maps] * self.share
 
     def _trace(self, inputs: Array) -> _Trace:
         maps = self.convolve(inputs)
@@ -76,7 +75,7 @@ class _Pass:
         mean, variance = np.zeros((2, *maps.shape[:3]), np.float32)
         if not self.stage.normalise:
             return _Trace(inputs, maps, mean, variance, mean, np.ones_like(mean))
-        loops.moments(maps, self.gain, self.slope, mean, variance)
+        loops.moments(maps, self.gain, self.slope, self.stage.maps, mean, variance)
         shift = self.reweight * loops.blur(mean, self.taps)
         sigma = np.sqrt(self.reweight * loops.blur(variance + (mean - shift) ** 2, self.taps))
         floor = (self.stage.floor * sigma.mean(axis=(0, 1), dtype=np.float64)).astype(np.float32)
@@ -90,9 +89,9 @@ class _Pass:
         """A direct convolution, whose images come in several groups, gives no input gradient."""
         d_banks, d_gains, d_offsets, start = [], [], [], 0
         for trace in self.traces:
-            own = np.ascontiguousarray(self.share * grad[:, :, start : start + trace.maps.shape[2]])
+            own = padded(self.share * grad[:, :, start : start + trace.maps.shape[2]])
             start += own.shape[2]
-            spread = np.empty_like(trace.maps)
+            spread = empty(trace.maps.shape)
             if self.maximum:
                 loops.spread_maxima(*self._normalised(trace), *self.window, own, spread)
             else:
@@ -106,11 +105,11 @@ class _Pass:
             if self.offset is not None:
                 d_offsets.append(spread.sum(axis=(0, 1, 2), dtype=np.float64).astype(np.float32))
         sums = (np.sum(parts, axis=0) for parts in (d_banks, d_gains, d_offsets) if parts)
-        return d_inputs, Filters(*sums)
+        return d_inputs, Filters(*(values[..., : self.stage.maps] for values in sums))
 
     def _contrast_adjoint(self, trace: _Trace, grad: Array) -> tuple[Array, Array]:
         """The a and b of `loops.pull_back`: what reaches x by way of sigma and of the shift."""
-        sums, depth = np.zeros((2, *trace.mean.shape), np.float32), trace.maps.shape[3]
+        sums, depth = np.zeros((2, *trace.mean.shape), np.float32), self.stage.maps
         if not self.stage.normalise:
             return sums[0], sums[1]
         loops.gradient_sums(trace.maps, self.gain, self.slope, trace.shift, grad, sums)
@@ -152,15 +151,15 @@ class FastNetwork:
         self._weighted: list[_Pass] = []  # The first of each stage.
         for stage, filters, shape in zip(network, weights, inputs, strict=True):
             spectral = shape[2] >= SPECTRAL_INPUTS or (trainable and self.passes)
-            convolve = (SpectralConvolution if spectral else DirectConvolution)(filters.bank, shape)
-            own = _passes(stage, shape, convolve)
+            kind = SpectralConvolution if spectral else DirectConvolution
+            own = _passes(stage, shape, kind(padded(filters.bank), shape))
             own[0].load_scalars(filters)
             self.passes += own
             self._weighted.append(own[0])
 
     def __call__(self, images: Array) -> Array:
         """From (images, height, width, channels) to (images, *output_shape), in float32."""
-        maps = np.ascontiguousarray(images.transpose(1, 2, 0, 3), np.float32)
+        maps = images.transpose(1, 2, 0, 3).astype(np.float32, copy=False)
         for step in self.passes:
             maps = step.forward(maps, keep=self.trainable)
         return maps.transpose(2, 0, 1, 3)
@@ -177,5 +176,5 @@ class FastNetwork:
 
     def load(self, weights: Weights) -> None:
         for step, filters in zip(self._weighted, weights, strict=True):
-            step.convolve.load(filters.bank)
+            step.convolve.load(padded(filters.bank))
             step.load_scalars(filters)

@@ -1,18 +1,16 @@
 """Compiled loops for the passes that NumPy would spend most of its time copying in.
 
-Maps have shape (height, width, images, maps) here, in float32 and C order. They hold t, the
-filters' output after any tanh. The rectified value x = max(g t, slope g t), for a gain g, and the
-normalised value (x - shift) scale are recomputed where needed, and never stored.
+Maps have shape (height, width, images, maps) here, in float32 and C order, and are `simd.padded`,
+as are the gains. They hold t, the filters' output after any tanh. The rectified value
+x = max(g t, slope g t), for a gain g, and the normalised value (x - shift) scale are recomputed
+where needed, and never stored.
 """
 
 import numpy as np
-from numba import njit
 from numpy.polynomial import Polynomial
 
 from stretchnet.common import Array
-
-# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-compiled = njit(cache=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+from stretchnet.network.simd import LANES, Vector, compiled, full, if_above, load, store, total
 
 
 def _lambert(terms: int) -> list[tuple[np.float32, ...]]:
@@ -42,49 +40,36 @@ def tanh(maps: Array) -> None:
 
 
 @compiled
-def rectified(t: np.float32, gain: np.float32, slope: np.float32) -> np.float32:
+def _rectified(t: Vector, gain: Vector, slope: np.float32) -> Vector:
     value = t * gain
-    return value if value > 0 else slope * value
+    return if_above(value, slope * value, value, slope * value)
 
 
 @compiled
-def gather_patches(planes: Array, top: int, step: int, out: Array) -> None:
-    """Fill `out` (size, size, inputs, rows, columns) from `planes` (inputs, height, width).
-
-    Neighbouring pixels of an image lie `step` apart in a row, with other images' between them.
-    """
-    size, _, inputs, rows, columns = out.shape
-    for dy in range(size):
-        for dx in range(size):
-            for channel in range(inputs):
-                for y in range(rows):
-                    source = planes[channel, top + y + dy, dx * step :]
-                    target = out[dy, dx, channel, y]
-                    for x in range(columns):
-                        target[x] = source[x]
-
-
-@compiled
-def moments(maps: Array, gain: Array, slope: np.float32, mean: Array, variance: Array) -> None:
-    """The mean and variance of x over maps, at each (height, width, image).
+def moments(
+    maps: Array, gain: Array, slope: np.float32, count: int, mean: Array, variance: Array
+) -> None:
+    """The mean and variance of x over the first `count` maps, at each (height, width, image).
 
     The variance is taken about the mean, since `b - a^2` cancels in float32 on flat regions.
     """
-    depth = maps.shape[3]
-    pixels = maps.reshape(-1, depth)
-    means, variances = mean.reshape(-1), variance.reshape(-1)
-    share = np.float32(1 / depth)
-    for i in range(len(pixels)):
-        total = np.float32(0)
-        for c in range(depth):
-            total += rectified(pixels[i, c], gain[c], slope)
-        means[i] = total * share
-    for i in range(len(pixels)):
-        total, centre = np.float32(0), means[i]
-        for c in range(depth):
-            deviation = rectified(pixels[i, c], gain[c], slope) - centre
-            total += deviation * deviation
-        variances[i] = total * share
+    depth, share = maps.shape[3], np.float32(1 / count)
+    counted = (np.arange(depth) < count).astype(np.float32)
+    rows = maps.reshape(len(maps), -1, depth)
+    means, variances = mean.reshape(len(maps), -1), variance.reshape(len(maps), -1)
+    for y in range(len(rows)):
+        for i in range(rows.shape[1]):
+            sums = full(0)
+            for c in range(0, depth, LANES):
+                sums += _rectified(load(rows, (y, i, c)), load(gain, (c,)), slope)
+            means[y, i] = total(sums) * share
+        for i in range(rows.shape[1]):
+            sums, centre = full(0), means[y, i]
+            for c in range(0, depth, LANES):
+                x = _rectified(load(rows, (y, i, c)), load(gain, (c,)), slope)
+                deviation = x - centre * load(counted, (c,))
+                sums += deviation * deviation
+            variances[y, i] = total(sums) * share
 
 
 @compiled
@@ -121,47 +106,48 @@ def scale_and_pool(
 ) -> None:
     """Sum or maximise the normalised values over each window."""
     _, width, images, depth = maps.shape
-    start = np.float32(-np.inf if maximum else 0)
-    column = np.empty((width, depth), np.float32)
-    window = np.empty(depth, np.float32)
-    for image in range(images):
-        for row in range(out.shape[0]):
-            column[:] = start
-            for y in range(row * stride, row * stride + size):
-                for x in range(width):
-                    centre, factor = shift[y, x, image], scale[y, x, image]
-                    for c in range(depth):
-                        value = (rectified(maps[y, x, image, c], gain[c], slope) - centre) * factor
-                        kept = column[x, c]
-                        column[x, c] = max(kept, value) if maximum else kept + value
-            for place in range(out.shape[1]):
-                window[:] = start
-                for x in range(place * stride, place * stride + size):
-                    near = column[x]
-                    for c in range(depth):
-                        window[c] = max(window[c], near[c]) if maximum else window[c] + near[c]
-                for c in range(depth):
-                    out[row, place, image, c] = window[c]
+    start = full(-np.inf if maximum else 0)
+    column = np.empty((width, images, depth), np.float32)
+    for row in range(len(out)):
+        for x in range(width):
+            for image in range(images):
+                for c in range(0, depth, LANES):
+                    kept, g = start, load(gain, (c,))
+                    for y in range(np.uintp(row * stride), np.uintp(row * stride + size)):
+                        value = _rectified(load(maps, (y, x, image, c)), g, slope)
+                        value = (value - shift[y, x, image]) * scale[y, x, image]
+                        kept = if_above(kept, value, kept, value) if maximum else kept + value
+                    store(column, (x, image, c), kept)
+        for place in range(out.shape[1]):
+            for image in range(images):
+                for c in range(0, depth, LANES):
+                    kept = start
+                    for x in range(place * stride, place * stride + size):
+                        value = load(column, (x, image, c))
+                        kept = if_above(kept, value, kept, value) if maximum else kept + value
+                    store(out, (row, place, image, c), kept)
+
+
+@compiled
+def _spread_rows(source: Array, size: int, stride: int, target: Array) -> None:
+    """Make each row of `target` the sum of the rows of `source` whose windows hold it."""
+    for at in range(len(target)):
+        first, end = max((at - size) // stride + 1, 0), min(at // stride + 1, len(source))
+        for c in range(0, source.shape[1], LANES):
+            sums = full(0)
+            for window in range(first, end):
+                sums += load(source, (window, c))
+            store(target, (at, c), sums)
 
 
 @compiled
 def spread_sums(grad: Array, size: int, stride: int, out: Array) -> None:
     """The adjoint of summing over windows: give each pixel the gradient of those that hold it."""
-    rows, places, images, depth = grad.shape
-    height, width, length = out.shape[0], out.shape[1], images * depth
-    source, target = grad.reshape(rows, places, length), out.reshape(height, width * length)
-    line = np.empty((width, length), np.float32)
-    flat = line.reshape(-1)
-    out[:] = 0
+    (height, width, _, _), (rows, places, images, depth) = out.shape, grad.shape
+    wide = np.empty((rows, width, images * depth), np.float32)
     for row in range(rows):
-        line[:] = 0
-        for place in range(places):
-            for x in range(place * stride, place * stride + size):
-                for i in range(length):
-                    line[x, i] += source[row, place, i]
-        for y in range(row * stride, row * stride + size):
-            for i in range(len(flat)):
-                target[y, i] += flat[i]
+        _spread_rows(grad[row].reshape(places, -1), size, stride, wide[row])
+    _spread_rows(wide.reshape(rows, -1), size, stride, out.reshape(height, -1))
 
 
 @compiled
@@ -177,21 +163,21 @@ def spread_maxima(
     out: Array,
 ) -> None:
     """The adjoint of maximising over windows: give each one's gradient to its first maximum."""
-    depth = maps.shape[3]
-    best, winner = np.empty(depth, np.float32), np.empty(depth, np.int32)
     out[:] = 0
     for row, place, image in np.ndindex(grad.shape[:3]):
-        best[:], winner[:] = -np.inf, 0
-        for k in range(size * size):
-            y, x, offset = row * stride + k // size, place * stride + k % size, np.int32(k)
-            centre, factor = shift[y, x, image], scale[y, x, image]
-            for c in range(depth):
-                value = (rectified(maps[y, x, image, c], gain[c], slope) - centre) * factor
-                winner[c] = offset if value > best[c] else winner[c]
-                best[c] = max(best[c], value)
-        for c in range(depth):
-            y, x = row * stride + winner[c] // size, place * stride + winner[c] % size
-            out[y, x, image, c] += grad[row, place, image, c]
+        top, left = row * stride, place * stride
+        for c in range(0, maps.shape[3], LANES):
+            best, winner, g = full(-np.inf), full(0), load(gain, (c,))
+            for dy, dx in np.ndindex(size, size):
+                pixel = (top + dy, left + dx, image)
+                value = _rectified(load(maps, (*pixel, c)), g, slope)
+                value = (value - shift[pixel]) * scale[pixel]
+                winner = if_above(value, best, dy * size + dx, winner)
+                best = if_above(value, best, value, best)
+            prize = load(grad, (row, place, image, c))
+            for dy, dx in np.ndindex(size, size):
+                at, miss = (top + dy, left + dx, image, c), winner - (dy * size + dx)
+                store(out, at, load(out, at) + if_above(miss * miss, 0, 0, prize))
 
 
 @compiled
@@ -203,11 +189,11 @@ def gradient_sums(
     pixels, grads = maps.reshape(-1, depth), grad.reshape(-1, depth)
     shifts, sums = shift.reshape(-1), out.reshape(2, -1)
     for i in range(len(pixels)):
-        plain, weighted, centre = np.float32(0), np.float32(0), shifts[i]
-        for c in range(depth):
-            plain += grads[i, c]
-            weighted += grads[i, c] * (rectified(pixels[i, c], gain[c], slope) - centre)
-        sums[0, i], sums[1, i] = plain, weighted
+        plain, weighted, centre = full(0), full(0), shifts[i]
+        for c in range(0, depth, LANES):
+            d, x = load(grads, (i, c)), _rectified(load(pixels, (i, c)), load(gain, (c,)), slope)
+            plain, weighted = plain + d, weighted + d * (x - centre)
+        sums[0, i], sums[1, i] = total(plain), total(weighted)
 
 
 @compiled
@@ -220,13 +206,13 @@ def pull_back(
     """
     depth = maps.shape[3]
     pixels, grads, each = maps.reshape(-1, depth), grad.reshape(-1, depth), terms.reshape(4, -1)
-    one, d_gain = np.float32(1), np.zeros(depth, np.float32)
+    d_gain = np.zeros(depth, np.float32)
     for i in range(len(pixels)):
         shift, scale, a, b = each[0, i], each[1, i], each[2, i], each[3, i]
-        for c in range(depth):
-            t = pixels[i, c]
-            d = scale * grads[i, c] + a * (rectified(t, gain[c], slope) - shift) + b
-            d = d if t * gain[c] > 0 else slope * d
-            d_gain[c] += d * t
-            grads[i, c] = d * gain[c] * (one - t * t if squashed else one)
+        for c in range(0, depth, LANES):
+            t, g = load(pixels, (i, c)), load(gain, (c,))
+            d = scale * load(grads, (i, c)) + a * (_rectified(t, g, slope) - shift) + b
+            d = if_above(t * g, 0, d, slope * d)
+            store(d_gain, (c,), load(d_gain, (c,)) + d * t)
+            store(grads, (i, c), d * g * (1 - t * t) if squashed else d * g)
     return d_gain

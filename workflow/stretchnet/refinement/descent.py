@@ -13,7 +13,7 @@ from stretchnet.common import Array, Json, StretchnetError
 from stretchnet.data.splits import Split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle, save_bundle
-from stretchnet.network.loops import compiled
+from stretchnet.network.simd import compiled
 from stretchnet.network.stages import Network
 from stretchnet.progress import progress
 from stretchnet.refinement.model import Parameters, Recogniser, logits
