@@ -48,7 +48,9 @@ def test_a_rules_digest_covers_indirect_imports_and_no_more():
 def test_the_three_lists_of_dependencies_agree():
     pins = set(re.findall(r"(?m)^\S+==\S+", (ROOT / "envs/requirements.txt").read_text()))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = project["dependencies"] + project["optional-dependencies"]["test"]
+    extras = project["optional-dependencies"]
+    declared = project["dependencies"] + extras["test"] + extras["cluster"]
     assert {pin.partition("=")[0] for pin in pins} == {re.split("[<>=]", d)[0] for d in declared}
     conda = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"][-1]["pip"]
-    assert set(conda) == {pin for pin in pins if not pin.startswith(("pytest", "pygments"))}
+    outside_jobs = "pytest", "pygments", "snakemake-executor"
+    assert set(conda) == {pin for pin in pins if not pin.startswith(outside_jobs)}

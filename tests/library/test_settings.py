@@ -74,6 +74,9 @@ def test_text_takes_the_type_that_the_schema_names():
         ("searches: {fashion_sparsity: {setting: refinement.epochs}}", "'refinement' is unknown"),
         ("targets: {mine: [tabel_*]}", "'tabel_*' is unknown"),
         ("filters: {patch_rbm: {centre: true}}", "needs a network with no stages"),
+        ("experiments: {mnist_sdn: {blocks: 2}}", "`blocks` needs a stretched network with stages"),
+        ("experiments: {fashion_sdn: {blocks: 2}}", "`blocks` takes no `curve`"),
+        ("filters: {patch_rbm: {standardise: true}}", "`blocks` cannot `standardise`"),
     ],
 )
 def test_a_bad_setting_is_refused_by_key(text, message):

@@ -91,9 +91,7 @@ def test_a_run_killed_in_a_shard_goes_on_from_there(reference, finished):
     assert written.startswith(b"PK")
     assert not (finished.kernels / "shard3.npz").exists()
 
-    assert "--unlock" in finished.run(*arguments, fails=True)
-    finished.run("--unlock")
-    finished.run(*arguments)
+    assert "The last run here was killed" in finished.run(*arguments)
     assert (finished.kernels / "shard2.npz").stat().st_mtime_ns == kept
     assert not partial.exists()
     assert_array_equal(finished.shard(3), reference.shard(3))

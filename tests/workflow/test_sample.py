@@ -23,7 +23,7 @@ def test_every_rule_that_can_run_offline_ran(sample):
 
 def test_every_experiment_learns_and_is_marked_as_a_sample(sample):
     records = load_records(sample.root / "results/sample/records")
-    assert len(records) == 23
+    assert len(records) == 24
     for record in records:
         assert record.data["sample"]
         assert record.score()[0] > (90 if record.data["source"] == "mnist_sample" else 60)

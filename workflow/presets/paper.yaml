@@ -156,6 +156,15 @@ experiments:
   stl_unstretched: &stl_unstretched {<<: *unstretched, dataset: stl10, network: stl_64_256, draws: 1}
   stl_finetuned: {<<: *stl_unstretched, classifier: softmax, refinement: caltech}
 
+  # In neither paper: the 2009 paper's MNIST network, stretched, with a kernel that outgrows memory.
+  fashion_sdn:
+    dataset: fashion_mnist
+    network: mnist_32_64
+    filters: patch_rbm
+    classifier: pairwise_svm
+    iterations: 20
+    blocks: 6
+
   # Table 1 of the 2009 paper. R is random, U is PSD, G is Gabor, T is templates, + is refined.
   table1_R_abs_n_avg: &random
     dataset: caltech102

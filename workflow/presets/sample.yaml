@@ -73,6 +73,8 @@ experiments:
     iterations: 4
     curve: [1, 2, 3]
   fashion_sdn_ridge: {<<: *fashion_sdn, classifier: ridge, folds: 2}
+  fashion_blocks:
+    {<<: *fashion_sdn, classifier: pairwise_svm, draws: 1, iterations: 2, curve: [], blocks: 2}
   fashion_unstretched: &unstretched
     {<<: *fashion_sdn, classifier: linear_kernel_svm, stretch: false, draws: 1}
   fashion_finetuned: {<<: *unstretched, classifier: softmax, refinement: short}

@@ -2,6 +2,7 @@ rule train_classifier:
     """Choose C on held-out training images, then refit on all of them."""
     input:
         kernel=plan.kernel,
+        blocks=plan.kernel_blocks,
         split=for_experiment(plan.SPLIT),
     output:
         model=plan.MODEL,
@@ -15,6 +16,7 @@ rule train_classifier:
     priority: 1  # Finish an experiment before starting more, which also frees temporary files.
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -26,6 +28,7 @@ rule score_classifier:
     input:
         model=plan.MODEL,
         kernel=plan.kernel,
+        blocks=plan.kernel_blocks,
         split=for_experiment(plan.SPLIT),
     output:
         score=plan.SCORE,
@@ -38,6 +41,7 @@ rule score_classifier:
     priority: 1
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -65,6 +69,7 @@ rule score_iterations:
         experiment=one_of(plan.experiments),
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -75,6 +80,7 @@ rule score_folds:
     """Fit and score a classifier on each fold of the training images."""
     input:
         kernel=plan.kernel,
+        blocks=plan.kernel_blocks,
         split=for_experiment(plan.SPLIT),
         index=images(plan.INDEX),
     output:
@@ -91,6 +97,7 @@ rule score_folds:
         experiment=one_of(plan.experiments),
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -112,6 +119,7 @@ rule make_record:
     priority: 1
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

@@ -19,6 +19,7 @@ from stretchnet.pipeline import notices
 from stretchnet.pipeline.config_file import read_config
 from stretchnet.pipeline.digests import code_digest, file_digest
 from stretchnet.pipeline.lineage import lineage_digest, look_up
+from stretchnet.pipeline.locks import begin_run
 from stretchnet.pipeline.plan import PUBLISHED, Plan
 
 ENVIRONMENT = "../../envs/environment.yaml"
@@ -87,6 +88,10 @@ def memory(wildcards, rulename):
     return plan.cost(rulename, wildcards).memory_mb
 
 
+def runtime(wildcards, rulename):
+    return plan.cost(rulename, wildcards).limit_minutes
+
+
 def memory_budget():
     """`--resources mem_mb`, else `memory_mb`, else most of this machine's memory."""
     if given := workflow.global_resources.get("mem_mb").value:
@@ -141,9 +146,11 @@ sys.executable = ShellWord(sys.executable)
 KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=33000000 MALLOC_TRIM_THRESHOLD_=200000000"
 shell.prefix("set -euo pipefail; export PYTHONPATH={LIBRARY:q} {KEEP_MEMORY}; ")
 
-# Snakemake calls no handler in a dry run, which is where the estimate is most wanted.
 if workflow.output_settings.dryrun:
+    # Snakemake calls no handler in a dry run, which is where the estimate is most wanted.
     atexit.register(announce_costs)
+elif workflow.is_main_process and begin_run():
+    print("The last run here was killed. Its lock is removed, and its finished work kept.", file=sys.stderr)
 
 
 wildcard_constraints:
@@ -156,5 +163,9 @@ wildcard_constraints:
     words=r"[1-9]\d*",
     figure=one_of(plan.figures),
     draw=r"\d+",
+    block=r"\d+",
+    first=r"\d+",
+    second=r"\d+",
+    blocks=r"[1-9]\d*",
     iteration=r"[1-9]\d*",
     iterations=r"[1-9]\d*",

@@ -8,6 +8,7 @@ rule download:
         f"{plan.LOGS}/download/{{source}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -31,6 +32,7 @@ rule preprocess:
         f"{plan.LOGS}/preprocess/{{dataset}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -51,6 +53,7 @@ rule split:
         f"{plan.LOGS}/split/{{dataset}}.{{draw}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

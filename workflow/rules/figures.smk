@@ -21,6 +21,7 @@ rule illustrate:
         figure=one_of(ILLUSTRATIONS),
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -43,6 +44,7 @@ rule draw_figure:
         figure=one_of(plan.figures.keys() - ILLUSTRATIONS),
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -64,6 +66,7 @@ rule claims:
         f"{plan.LOGS}/claims.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -86,6 +89,7 @@ rule redraw_published:
         f"{plan.LOGS}/redraw_published.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

@@ -14,6 +14,7 @@ rule learn_filters:
         f"{plan.LOGS}/learn_filters/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -36,6 +37,7 @@ rule learn_weights:
         f"{plan.LOGS}/learn_weights/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

@@ -16,6 +16,7 @@ rule kernel_shard:
         f"{plan.LOGS}/kernel_shard/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{iteration}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -38,6 +39,7 @@ rule average_kernel:
         f"{plan.LOGS}/average_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{iterations}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -59,6 +61,7 @@ rule exact_kernel:
         f"{plan.LOGS}/exact_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -82,6 +85,7 @@ rule finite_features:
         f"{plan.LOGS}/finite_features/{{experiment}}.{{draw}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

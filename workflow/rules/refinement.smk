@@ -17,6 +17,7 @@ rule refine_network:
         f"{plan.LOGS}/refine_network/{{experiment}}.{{draw}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -41,6 +42,7 @@ rule score_network:
     priority: 1
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

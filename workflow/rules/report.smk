@@ -13,6 +13,7 @@ rule write_report:
         f"{plan.LOGS}/write_report.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -32,6 +33,7 @@ rule publish:
         f"{plan.LOGS}/publish.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -53,6 +55,7 @@ rule benchmark:
     threads: workflow.resource_settings.cores or 1
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

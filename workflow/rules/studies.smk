@@ -12,6 +12,7 @@ rule search:
         f"{plan.LOGS}/search/{{search}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -32,6 +33,7 @@ rule optimal_stimuli:
         f"{plan.LOGS}/optimal_stimuli/{{experiment}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -49,6 +51,7 @@ rule check_theorems:
         f"{plan.LOGS}/check_theorems.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

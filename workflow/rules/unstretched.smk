@@ -14,6 +14,7 @@ rule extract_features:
         f"{plan.LOGS}/extract_features/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -36,6 +37,7 @@ rule pyramid_kernel:
         f"{plan.LOGS}/pyramid_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.{{words}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:
@@ -59,6 +61,7 @@ rule unstretched_kernel:
         f"{plan.LOGS}/unstretched_kernel/{{dataset}}.{{network}}.{{filters}}.{{draw}}.log",
     resources:
         mem_mb=memory,
+        runtime=runtime,
     conda:
         ENVIRONMENT
     script:

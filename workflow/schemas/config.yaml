@@ -385,6 +385,13 @@ properties:
           type: integer
           minimum: 0
           implied: 0
+        blocks:
+          description: >-
+            Deal the images into this many blocks, and keep the kernel on disk. With `scheme:
+            one_vs_one`, no job then holds it whole. Aim for 10,000 training images a block.
+          type: integer
+          minimum: 1
+          implied: 1
         width: {<<: *count, description: "With no stages, stretch to this finite L."}
         activation:
           description: The f of equation 2, for a finite `width` or for A itself.

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import struct
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -69,7 +70,7 @@ def save_bundle(path: Path, meta: Json, arrays: Mapping[str, Array]) -> None:
 
 
 @contextmanager
-def _open_bundle(path: Path) -> Iterator[tuple[Json, Mapping[str, Array]]]:
+def _open_bundle(path: Path) -> Iterator[tuple[Json, Any]]:
     with path.open("rb") as stream:
         try:
             archive = np.load(stream, allow_pickle=False)
@@ -90,6 +91,18 @@ def load_bundle(path: Path) -> tuple[Json, dict[str, Array]]:
     """Read a bundle. Zip's checksums expose one that was cut short or altered."""
     with _open_bundle(path) as (meta, archive):
         return meta, {name: archive[name] for name in archive if name != "meta"}
+
+
+def map_array(path: Path, name: str) -> Array:
+    """One array of a bundle, left on disk until it is indexed. No checksum is tested."""
+    with _open_bundle(path) as (_, archive), archive.zip.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, fortran, dtype = np.lib.format.read_array_header_1_0(member)
+        header, start = member.tell(), archive.zip.getinfo(member.name).header_offset
+    with path.open("rb") as stream:
+        stream.seek(start + 26)  # A zip member's own header ends with two lengths of text.
+        offset = start + 30 + sum(struct.unpack("<HH", stream.read(4))) + header
+        return np.asarray(np.memmap(stream, dtype, "r", offset, shape, "F" if fortran else "C"))
 
 
 def digest(*parts: object) -> str:

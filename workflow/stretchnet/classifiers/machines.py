@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from stretchnet.classifiers.solvers import SOLVERS
+from stretchnet.classifiers.solvers import SOLVERS, Solution
+from stretchnet.classifiers.working_set import WORTHWHILE, solve_by_working_set
 from stretchnet.common import Array
 from stretchnet.kernels.matrices import Kernel
 from stretchnet.kernels.tiles import spans
@@ -77,12 +78,15 @@ def fit_machines(
     scale = float(kernel.diagonal(rows).mean(dtype=np.float64)) or 1.0
     solve = SOLVERS[classifier.method]
 
-    def solutions(members: Array, positive: Sequence[int]) -> list[tuple[Array, Array, bool]]:
-        block = kernel.among(members)
-        block /= scale
+    def solutions(members: Array, positive: Sequence[int]) -> list[Solution]:
         targets = np.where(labels[members, None] == np.array(positive), 1.0, -1.0)
         inverse = 1 / np.bincount(labels[members])[labels[members]]
         shares = inverse / inverse.mean() if classifier.balanced else None
+        if classifier.method == "svm" and len(positive) == 1 and len(members) >= WORTHWHILE:
+            steps = classifier.max_steps
+            return solve_by_working_set(kernel, members, scale, targets[:, 0], grid, steps, shares)
+        block = kernel.among(members)
+        block /= scale
         return [solve(block, targets, c, classifier.max_steps, shares) for c in grid]
 
     if classifier.scheme == "one_vs_rest":

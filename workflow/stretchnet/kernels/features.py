@@ -1,14 +1,29 @@
 """The vectors whose inner products the kernels are built from."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from stretchnet.common import Array, StretchnetError
+from stretchnet.common import Array, Json, StretchnetError
 from stretchnet.data.splits import Split
 from stretchnet.data.store import ImageStore
+from stretchnet.filters.stretch import Basis, draw_weights
 from stretchnet.network.fast import FastNetwork
+from stretchnet.network.stages import Shape, build_network
 from stretchnet.progress import progress
+
+
+def stretched_network(
+    stages: Sequence[Json],
+    filters: Json,
+    basis: dict[str, Array],
+    position: tuple[int, int, int],
+    image: Shape,
+) -> FastNetwork:
+    """That of a (seed, draw, iteration), from the bundle that `learn_filters` wrote."""
+    network, later = build_network(stages), filters["settings"].get("later_weights", "normal")
+    return FastNetwork(network, draw_weights(Basis(**basis), network, position, later), image)
 
 
 def pooled_features(store: ImageStore, indices: Array, network: FastNetwork, batch: int) -> Array:

@@ -3,16 +3,19 @@
 Rows number the training images and then the test images. Columns number the training images.
 """
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
-from stretchnet.common import Array
+from stretchnet.common import Array, Json
 from stretchnet.files import load_bundle
 from stretchnet.kernels.arccos import arc_cosine
+from stretchnet.kernels.blocks import BlockProducts
 from stretchnet.kernels.tiles import product_tiles, spans, squared_norms
 
 
@@ -29,6 +32,9 @@ class Finish:
             return products
         return arc_cosine(products, row_squares, column_squares)
 
+    def diagonal(self, squares: Array) -> Array:
+        return squares / (1 if self.last_layer == "linear" else 2)
+
 
 def _inverse_norms(squares: Array) -> Array:
     """A zero vector stays zero."""
@@ -36,30 +42,47 @@ def _inverse_norms(squares: Array) -> Array:
 
 
 @dataclass
-class StoredKernel:
-    matrix: Array
+class _Geometry:
+    """Centring and scaling of images that are known only by their inner products."""
+
+    finish: Finish
+    squares: Array
+    means: Array | None = None  # Each image's product with the centre, less half the centre's own.
+    factors: Array | None = None
 
     @classmethod
-    def from_linear(cls, products: Array, squares: Array, finish: Finish) -> "StoredKernel":
-        """It may overwrite `products`."""
-        train = products.shape[1]
+    def of(cls, squares: Array, means: Array, train: int, finish: Finish) -> "_Geometry":
+        """`means` are each image's mean product with the training images."""
+        found = cls(finish, squares)
         if finish.centre:
-            means = products.mean(axis=1, dtype=np.float64)  # Each row's product with the centre.
-            products -= means[:, None]
-            products -= means[:train] - means[:train].mean()
-            squares = np.maximum(squares - 2 * means + means[:train].mean(), 0)
+            found.means = means - means[:train].mean() / 2
+            found.squares = np.maximum(squares - 2 * found.means, 0)
         if finish.unit_diagonal:
-            factors = _inverse_norms(squares)
-            products *= factors[:, None]
-            products *= factors[:train]
-            squares = squares * factors**2
-        return cls(finish(products, squares, squares[:train]))
+            found.factors = _inverse_norms(found.squares)
+            found.squares = found.squares * found.factors**2
+        return found
 
-    def diagonal(self, rows: Array) -> Array:
-        return self.matrix[rows, rows]
+    def __call__(self, products: Array, rows: Array | slice, columns: Array | slice) -> Array:
+        """The final kernel. It may overwrite `products`."""
+        if self.means is not None:
+            products -= self.means[rows, None]
+            products -= self.means[columns]
+        if self.factors is not None:
+            products *= self.factors[rows, None]
+            products *= self.factors[columns]
+        return self.finish(products, self.squares[rows], self.squares[columns])
 
-    def between(self, rows: Array, columns: Array) -> Array:
-        return self.matrix[np.ix_(rows, columns)]
+
+class Kernel(ABC):
+    @abstractmethod
+    def diagonal(self, rows: Array) -> Array: ...
+
+    @abstractmethod
+    def between(self, rows: Array, columns: Array) -> Array: ...
+
+    def against(self, columns: Array) -> Callable[[Array], Array]:
+        """`between`, for many calls with the same columns."""
+        return partial(self.between, columns=columns)
 
     def among(self, rows: Array) -> Array:
         """The symmetric block of some training images, in the float64 that solvers want."""
@@ -70,7 +93,39 @@ class StoredKernel:
 
 
 @dataclass
-class ExactKernel:
+class StoredKernel(Kernel):
+    matrix: Array
+
+    @classmethod
+    def from_linear(cls, products: Array, squares: Array, finish: Finish) -> "StoredKernel":
+        """It may overwrite `products`."""
+        train, means = products.shape[1], products.mean(axis=1, dtype=np.float64)
+        return cls(_Geometry.of(squares, means, train, finish)(products, slice(None), slice(train)))
+
+    def diagonal(self, rows: Array) -> Array:
+        return self.matrix[rows, rows]
+
+    def between(self, rows: Array, columns: Array) -> Array:
+        return self.matrix[np.ix_(rows, columns)]
+
+
+class BlockKernel(Kernel):
+    """Its inner products stay on disk. `index` is what `blocks.summarise` found."""
+
+    def __init__(self, files: list[Path], blocks: int, index: Json, finish: Finish) -> None:
+        self.products = BlockProducts(files, blocks, index["part"], index["place"])
+        train = int((index["part"] < blocks).sum())
+        self.geometry = _Geometry.of(index["squares"], index["means"], train, finish)
+
+    def diagonal(self, rows: Array) -> Array:
+        return self.geometry.finish.diagonal(self.geometry.squares[rows])
+
+    def between(self, rows: Array, columns: Array) -> Array:
+        return self.geometry(self.products(rows, columns), rows, columns)
+
+
+@dataclass
+class ExactKernel(Kernel):
     """Theorem 4.1. It keeps A'x for each image, since the kernel itself may not fit in memory."""
 
     features: Array
@@ -90,13 +145,21 @@ class ExactKernel:
         return squared_norms(self.features)
 
     def diagonal(self, rows: Array) -> Array:
-        return self._squares[rows] / (1 if self.finish.last_layer == "linear" else 2)
+        return self.finish.diagonal(self._squares[rows])
 
     def between(self, rows: Array, columns: Array) -> Array:
-        out = np.empty((len(rows), len(columns)), self.features.dtype)
-        for i, j, tile in product_tiles(self.features[rows], self.features[columns]):
-            out[i, j] = self.finish(tile, self._squares[rows[i]], self._squares[columns[j]])
-        return out
+        return self.against(columns)(rows)
+
+    def against(self, columns: Array) -> Callable[[Array], Array]:
+        gathered = self.features[columns]
+
+        def between(rows: Array) -> Array:
+            out = np.empty((len(rows), len(columns)), self.features.dtype)
+            for i, j, tile in product_tiles(self.features[rows], gathered):
+                out[i, j] = self.finish(tile, self._squares[rows[i]], self._squares[columns[j]])
+            return out
+
+        return between
 
     def among(self, rows: Array) -> Array:
         out = np.empty((len(rows), len(rows)))
@@ -113,14 +176,14 @@ class LinearKernel:
     features: Array
 
 
-Kernel: TypeAlias = StoredKernel | ExactKernel
-
-
 def load_kernel(path: Path, finish: Finish) -> Any:
     """A `Kernel` or a `LinearKernel`, according to the rule that wrote the file."""
     meta, arrays = load_bundle(path)
     if meta["kind"] == "products":
         return StoredKernel.from_linear(arrays["products"], arrays["squares"], finish)
+    if meta["kind"] == "blocks":
+        files = [path.with_name(name) for name in meta["files"]]
+        return BlockKernel(files, meta["blocks"], arrays, finish)
     if meta["kind"] == "exact":
         return ExactKernel.from_linear(arrays["features"], meta["train"], finish)
     return (StoredKernel if meta["kind"] == "stored" else LinearKernel)(**arrays)

@@ -38,14 +38,21 @@ def shard_identity(split: Json, filters: Json, network: Sequence[Json], seed: in
     }
 
 
+def read_checked(path: Path, identity: Json) -> dict[str, Array]:
+    meta, arrays = load_bundle(path)
+    for key, expected in identity.items():
+        if meta.get("identity", {}).get(key) != expected:
+            raise DamagedFileError(path, f"is a shard of another {key}")
+    return arrays
+
+
+def read_iterations(paths: Sequence[Path], identity: Json) -> Iterator[dict[str, Array]]:
+    """The files of iterations 1, 2, ..., each checked to be what its place says."""
+    return (read_checked(path, identity | {"iteration": t}) for t, path in enumerate(paths, 1))
+
+
 def read_shards(paths: Sequence[Path], identity: Json) -> Iterator[Shard]:
-    """The shards of iterations 1, 2, ..., each checked to be what its place says."""
-    for iteration, path in enumerate(paths, 1):
-        meta, arrays = load_bundle(path)
-        for key, expected in {**identity, "iteration": iteration}.items():
-            if meta.get("identity", {}).get(key) != expected:
-                raise DamagedFileError(path, f"is a shard of another {key}")
-        yield Shard(arrays["products"], arrays["squares"])
+    return (Shard(own["products"], own["squares"]) for own in read_iterations(paths, identity))
 
 
 def running_averages(shards: Iterable[Shard]) -> Iterator[Shard]:

@@ -102,6 +102,15 @@ def _classifier_problems(resolved: Json) -> Iterator[str]:
         )
 
 
+def _block_problems(resolved: Json) -> Iterator[str]:
+    if "iterations" not in resolved:
+        yield "`blocks` needs a stretched network with stages."
+    if resolved.get("curve"):
+        yield "`blocks` takes no `curve`. Add an experiment for each T: they share their features."
+    if resolved["filters"].get("standardise"):
+        yield "`blocks` cannot `standardise`, since no job sees all the images."
+
+
 def _experiment_problems(resolved: Json, filters: Json) -> Iterator[str]:
     """`filters` is the experiment's entry, with the keys that have no effect too."""
     network, classifier = resolved["network"], resolved["classifier"]
@@ -119,6 +128,7 @@ def _experiment_problems(resolved: Json, filters: Json) -> Iterator[str]:
     ):
         yield "its filters, classifier or refinement need `stretch: false`."
     yield from _classifier_problems(resolved)
+    yield from _block_problems(resolved) if "blocks" in resolved else ()
     for key in (
         ("centre", "rectify", "later_units") if network else ("standardise", "later_weights")
     ):

@@ -32,6 +32,11 @@ class Cost:
         return START_SECONDS + self.work_seconds + self.disk_bytes / DISK_RATE
 
     @property
+    def limit_minutes(self) -> int:
+        """When a cluster may stop the job: with room for a slower node, and for compiling."""
+        return 10 + math.ceil(4 * self.seconds / 60)
+
+    @property
     def memory_mb(self) -> int:
         return math.ceil((BASE_BYTES + 1.1 * self.working_bytes) / 1e6)
 
@@ -99,6 +104,25 @@ class Costs:
         return Cost(seconds, buffers + 5 * features + 4 * self.entries, 4 * self.entries)
 
     unstretched_kernel = kernel_shard
+
+    def feature_shard(self) -> Cost:
+        (each, buffers, outputs), images = self._forward(), self.images / self.settings["blocks"]
+        return Cost(images * each, buffers + 5 * images * outputs, 4 * images * outputs)
+
+    def kernel_block(self) -> Cost:
+        """The mean of one job. A block with itself takes half the time of the others."""
+        blocks, outputs = self.settings["blocks"], self._forward()[2]
+        features = 8 * self.images * outputs / blocks
+        stored = 4 * (self.entries + self.test * self.train) / blocks**2
+        products = 2 * (self.entries + self.test * self.train) * outputs / blocks / (blocks + 1)
+        seconds = self.settings["iterations"] * (products / FLOPS + features / DISK_RATE)
+        mean = stored * (1 - self.test / (self.images + self.test) * 2 / (blocks + 1))
+        return Cost(seconds, stored + 2 * features, mean)
+
+    def index_blocks(self) -> Cost:
+        blocks, block = self.settings["blocks"], self.kernel_block()
+        seconds = blocks * (blocks + 1) / 2 * block.disk_bytes / DISK_RATE
+        return Cost(seconds, 2.2 * block.disk_bytes)
 
     def _dense_layers(self) -> list[tuple[int, int]]:
         """The sizes of a belief network's weights, if this is one."""
@@ -193,6 +217,8 @@ class Costs:
         """The bytes that the final kernel takes, and the seconds to get one entry from it."""
         if self.settings["classifier"]["method"] == "logistic":
             return 4 * self.images * min(self._forward()[2], self.train), 0
+        if "blocks" in self.settings:  # One piece is mapped at a time.
+            return 2 * self.train**2 / self.settings["blocks"] ** 2, ENTRY_SECONDS
         if self.network:
             return 4 * self.entries, ENTRY_SECONDS / 2
         width = self._width()
@@ -222,6 +248,7 @@ class Costs:
         else:
             solve = problems * (1e-3 + side**2 * ENTRY_SECONDS / 8)
             working = block_bytes + min(block_bytes, 200e6)  # libsvm's cache.
+            working += block_bytes / 2 * pairwise  # At worst, a working set takes in every image.
         seconds = blocks * (side**2 * entry_seconds / 2 + count * solve)
         return Cost(
             seconds, stored * (2 if self.network else 1) + working + self._prediction_bytes()

@@ -39,7 +39,7 @@ def resolve(settings: Json, experiment: str) -> Json:
     row = settings["experiments"][experiment]
     resolved = {key: settings[table][row[key]] for key, table in REFERENCES.items() if key in row}
     resolved["filters"] = filter_settings(resolved["filters"], bool(resolved["network"]))
-    resolved |= {key: row[key] for key in ("folds", "width", "activation") if key in row}
+    resolved |= {key: row[key] for key in ("folds", "blocks", "width", "activation") if key in row}
     if not row["stretch"]:
         resolved["stretch"] = False
     elif resolved["network"]:

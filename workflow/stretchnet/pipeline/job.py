@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from stretchnet.common import Array, DamagedFileError, Json, StretchnetError
 from stretchnet.files import load_meta, save_bundle
 from stretchnet.pipeline.digests import code_digest
+from stretchnet.pipeline.locks import join_run
 from stretchnet.pipeline.provenance import environment, peak_mb
 
 log = logging.getLogger("stretchnet")
@@ -26,6 +27,9 @@ class Job:
         self._snakemake = snakemake
         self.params, self.wildcards = snakemake.params, snakemake.wildcards
         self.config: Json = snakemake.config
+
+    def numbers(self, *wildcards: str) -> list[int]:
+        return [int(self.wildcards[name]) for name in wildcards]
 
     def input(self, name: str) -> Path:
         return Path(self._snakemake.input[name])
@@ -86,6 +90,7 @@ def running_job() -> Iterator[Job]:
     snakemake = sys.modules["__main__"].snakemake
     try:
         _start_log(snakemake)
+        join_run()
         with threadpool_limits(snakemake.threads):
             yield Job(snakemake)
     except Exception as error:

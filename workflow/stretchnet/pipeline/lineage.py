@@ -17,6 +17,9 @@ STEPS: dict[str, tuple[list[str], list[str]]] = {
     "learn_filters": (["split"], ["filters", "patch_size"]),
     "kernel_shard": (["learn_filters"], ["network", "tested"]),
     "average_kernel": (["kernel_shard"], ["iterations"]),
+    "feature_shard": (["learn_filters"], ["network", "tested"]),
+    "kernel_block": (["feature_shard"], ["iterations"]),
+    "index_blocks": (["kernel_block"], ["blocks"]),
     "exact_kernel": (["learn_filters"], ["tested"]),
     "finite_features": (["learn_filters"], ["width", "activation"]),
     "learn_weights": (["split"], ["filters", "network"]),
@@ -42,6 +45,8 @@ def kernel_rule(settings: Json) -> str:
     classifier = settings["classifier"]
     if classifier["method"] == "linear_svm":
         return "finite_features"
+    if "blocks" in settings:
+        return "index_blocks"
     if settings.get("stretch", True):
         return "average_kernel" if settings["network"] else "exact_kernel"
     if classifier["method"] == "logistic":

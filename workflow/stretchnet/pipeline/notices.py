@@ -42,7 +42,8 @@ def refuse_oversized(jobs: Sequence[tuple[str, Cost]], budget_mb: int) -> None:
         raise StretchnetError(
             f"Nothing was started: {name} needs about {cost.memory_mb} MB of memory, and the "
             f"budget is {budget_mb} MB. Raise `memory_mb` (or --memory-mb) if the machine has "
-            "more. Or use fewer training images, or `scheme: one_vs_one` in config.yaml."
+            "more. Or use fewer training images, or `blocks` and `scheme: one_vs_one` in "
+            "config.yaml."
         )
 
 

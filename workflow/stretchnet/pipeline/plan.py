@@ -9,6 +9,7 @@ from stretchnet.common import WORKFLOW, Json
 from stretchnet.data.sources import sources
 from stretchnet.data.survey import Collection, survey
 from stretchnet.data.verify import verify
+from stretchnet.kernels.blocks import block_pairs
 from stretchnet.pipeline.checks import THEORY
 from stretchnet.pipeline.costs import Cost, Costs
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest
@@ -53,6 +54,10 @@ class Plan:
         self.FILTERS = f"{kernels}/filters.npz"
         self.SHARD = f"{kernels}/shard{{iteration}}.npz"
         self.AVERAGED = f"{kernels}/kernel{{iterations}}.npz"
+        blocks = f"{kernels}/in{{blocks}}blocks"
+        self.FEATURE_SHARD = f"{blocks}/features{{iteration}}_{{block}}.npz"
+        self.KERNEL_BLOCK = f"{blocks}/kernel{{iterations}}_{{first}}_{{second}}.npz"
+        self.BLOCK_INDEX = f"{blocks}/kernel{{iterations}}.npz"
         self.EXACT = f"{kernels}/exact_kernel.npz"
         self.WEIGHTS = f"{kernels}/weights.npz"
         self.FEATURES = f"{kernels}/features.npz"
@@ -96,6 +101,8 @@ class Plan:
             entry = self.settings["filters"][names["filters"]]
             found["filters"] = filter_settings(entry, bool(network))
             found["iterations"] = int(names.get("iterations", 1))
+        if "blocks" in names:
+            found["blocks"] = int(names["blocks"])
         return found
 
     def facts(self, wildcards: Any) -> Json:
@@ -131,6 +138,7 @@ class Plan:
         settings = self.job_settings(wildcards)
         pattern = {
             "average_kernel": self.AVERAGED,
+            "index_blocks": self.BLOCK_INDEX,
             "exact_kernel": self.EXACT,
             "extract_features": self.FEATURES,
             "finite_features": self.FINITE,
@@ -161,6 +169,18 @@ class Plan:
         settings, names = self.job_settings(wildcards), self._names(wildcards)
         count = max(settings.get("curve", [settings["iterations"]]), default=0)
         return [self.SHARD.format(**names, iteration=t) for t in range(1, count + 1)]
+
+    def feature_shards(self, wildcards: Any, block: str) -> list[str]:
+        names, count = self._names(wildcards), int(wildcards.iterations)
+        return [
+            self.FEATURE_SHARD.format(**names, iteration=t, block=block)
+            for t in range(1, count + 1)
+        ]
+
+    def kernel_blocks(self, wildcards: Any) -> list[str]:
+        names = self._names(wildcards)
+        pairs = block_pairs(int(names.get("blocks", 0)))
+        return [self.KERNEL_BLOCK.format(**names, first=i, second=j) for i, j in pairs]
 
     def scores(self, wildcards: Any) -> list[str]:
         settings = self.job_settings(wildcards)

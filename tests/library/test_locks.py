@@ -1,0 +1,57 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from stretchnet.common import WORKFLOW
+from stretchnet.pipeline.locks import ALIVE, SNAKEMAKES_LOCKS
+
+
+def start(folder, call):
+    """A process that has made the call, and lives until its input closes; and what it returned."""
+    process = subprocess.Popen(
+        [sys.executable, "-uc", f"from stretchnet.pipeline.locks import *; print({call}); input()"],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(WORKFLOW)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    return process, process.stdout.readline().strip()
+
+
+def kill(process):
+    process.kill()
+    process.communicate()
+
+
+def next_run_unlocks(folder):
+    process, said = start(folder, "begin_run()")
+    kill(process)
+    assert (said == "True") != (folder / SNAKEMAKES_LOCKS).exists()
+    return said == "True"
+
+
+@pytest.fixture
+def run(tmp_path):
+    process, _ = start(tmp_path, "begin_run()")
+    (tmp_path / SNAKEMAKES_LOCKS).mkdir()
+    (tmp_path / SNAKEMAKES_LOCKS / "0.output.lock").touch()
+    return process
+
+
+def test_a_lock_stays_while_its_run_or_any_of_its_jobs_lives(tmp_path, run):
+    assert not next_run_unlocks(tmp_path)
+    job, _ = start(tmp_path, "join_run()")
+    kill(run)
+    assert not next_run_unlocks(tmp_path)
+    kill(job)
+    assert next_run_unlocks(tmp_path)
+
+
+def test_another_hosts_lock_stays(tmp_path, run):
+    kill(run)
+    (tmp_path / ALIVE).write_text("elsewhere")
+    assert not next_run_unlocks(tmp_path)
+    assert not next_run_unlocks(tmp_path)

@@ -1,0 +1,117 @@
+"""A kernel too large for memory, kept on disk in blocks.
+
+The training images are dealt into n blocks, and so are the test images. Part i is block i's
+training images, and part n + i its test images. The file of blocks i <= j holds the averaged inner
+products of all their parts with the other's training part, as arrays named "ROWS_COLUMNS".
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from stretchnet.common import Array
+from stretchnet.data.splits import Split
+from stretchnet.files import map_array
+from stretchnet.kernels.tiles import product_tiles, spans, squared_norms
+
+
+def block_pairs(blocks: int) -> list[tuple[int, int]]:
+    return [(i, j) for i in range(blocks) for j in range(i, blocks)]
+
+
+def deal(split: Split, blocks: int) -> list[Array]:
+    """Each part's rows of the kernel. Classes stay together, so a pair of them reads few files."""
+    by_class = np.argsort(split.train_labels, kind="stable")
+    return [*np.array_split(by_class, blocks), *np.array_split(split.test_rows, blocks)]
+
+
+def average_block(
+    iterations: Iterable[dict[str, Array]], first: int, second: int, blocks: int
+) -> dict[str, Array]:
+    """Equation 4 for one file. Each iteration gives the features of the two blocks' parts.
+
+    The file of a block with itself also holds its parts' squared norms, as "PART".
+    """
+    pieces = {(first, second), (blocks + first, second), (blocks + second, first)}
+    sums: dict[str, Array] = {}
+    count = 0
+    for features in iterations:
+        count += 1
+        for rows, columns in sorted(pieces):
+            left, right, name = features[str(rows)], features[str(columns)], f"{rows}_{columns}"
+            if name not in sums:
+                sums[name] = np.zeros((len(left), len(right)), np.float32)
+            for i, j, tile in product_tiles(left, None if rows == columns else right):
+                sums[name][i, j] += tile
+        if first == second:
+            for part, values in features.items():
+                sums[part] = sums.get(part, 0) + squared_norms(values)
+    for total in sums.values():
+        total /= count
+    if first == second:
+        _mirror(sums[f"{first}_{first}"])
+    return sums
+
+
+def _mirror(square: Array) -> None:
+    """Fill the tiles below the diagonal from those above it."""
+    for span in spans(len(square)):
+        square[span.stop :, span] = square[span, span.stop :].T
+
+
+def summarise(parts: Sequence[Array], files: Iterable[dict[str, Array]]) -> dict[str, Array]:
+    """Each row's `part`, `place` in it, squared norm, and mean product with the training images."""
+    count, blocks = sum(map(len, parts)), len(parts) // 2
+    part, place = np.zeros((2, count), np.intp)
+    for number, rows in enumerate(parts):
+        part[rows], place[rows] = number, np.arange(len(rows))
+    squares, sums = np.zeros((2, count))
+    for arrays in files:
+        for name, values in arrays.items():
+            own, *other = map(int, name.split("_"))
+            if not other:
+                squares[parts[own]] = values
+                continue
+            sums[parts[own]] += values.sum(axis=1, dtype=np.float64)
+            if own < other[0]:
+                sums[parts[other[0]]] += values.sum(axis=0, dtype=np.float64)
+    means = sums / np.count_nonzero(part < blocks)
+    return {"part": part, "place": place, "squares": squares, "means": means}
+
+
+@dataclass
+class BlockProducts:
+    """Reads any of the inner products, and holds none. `files` are in `block_pairs`' order."""
+
+    files: Sequence[Path]
+    blocks: int
+    part: Array
+    place: Array
+
+    def _groups(self, rows: Array) -> Iterator[tuple[int, Array]]:
+        parts = self.part[rows]
+        return ((int(part), np.flatnonzero(parts == part)) for part in np.unique(parts))
+
+    def _piece(self, rows: int, columns: int) -> Array:
+        pair = min(rows % self.blocks, columns), max(rows % self.blocks, columns)
+        path = self.files[block_pairs(self.blocks).index(pair)]
+        if columns < rows < self.blocks:
+            return map_array(path, f"{columns}_{rows}").T
+        return map_array(path, f"{rows}_{columns}")
+
+    def __call__(self, rows: Array, columns: Array) -> Array:
+        out = np.empty((len(rows), len(columns)), np.float32)
+        for column_part, j in self._groups(columns):
+            for row_part, i in self._groups(rows):
+                piece = self._piece(row_part, column_part)
+                out[np.ix_(i, j)] = _pick(piece, self.place[rows[i]], self.place[columns[j]])
+        return out
+
+
+def _pick(piece: Array, rows: Array, columns: Array) -> Array:
+    """piece[rows, columns], read in the order in which it is stored."""
+    if piece.flags.c_contiguous:
+        return piece[np.ix_(rows, columns)]
+    return piece.T[np.ix_(columns, rows)].T
