@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from stretchnet.benchmark import cases, timing
+from stretchnet.benchmark import networks, timing
 from stretchnet.common import StretchnetError
-from stretchnet.network.stages import Stage
 
 
 @pytest.mark.parametrize("theirs", [1.001, np.nan])
@@ -14,6 +13,6 @@ def test_sides_that_disagree_are_not_timed(theirs):
 
 
 def test_without_pytorch_the_error_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(cases, "find_spec", lambda _: None)
+    monkeypatch.setattr(networks, "find_spec", lambda _: None)
     with pytest.raises(StretchnetError, match=r"pip install torch==2\.13\.0"):
-        cases.caltech_forward([Stage(4, 3)], 1)
+        networks.require_torch()

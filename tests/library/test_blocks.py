@@ -14,6 +14,7 @@ from stretchnet.files import map_array, save_bundle
 from stretchnet.kernels import tiles
 from stretchnet.kernels.blocks import average_block, block_pairs, deal, summarise
 from stretchnet.kernels.matrices import BlockKernel, ExactKernel, Finish
+from stretchnet.parallel import using_threads
 from support import sample_digits
 
 
@@ -82,3 +83,15 @@ def test_large_pairs_of_classes_predict_as_small_ones(digits, monkeypatch):
     (partial,) = fit_machines(*settings)
     assert not np.array_equal(whole.weights, partial.weights)
     assert_array_equal(*(m.predict(kernel, labels[train], test) for m in (whole, partial)))
+
+
+def test_two_threads_give_the_bits_that_one_gives(digits, monkeypatch):
+    monkeypatch.setattr(tiles, "TILE", 200)
+    kernel, labels = digits
+    train, classifier, found = np.arange(600), Classifier("svm", "one_vs_one", [3], 10**6), []
+    for threads in 1, 2:
+        with using_threads(threads):
+            (machine,) = fit_machines(kernel, labels[train], train, classifier, [3])
+            found.append([machine.weights, machine.predict(kernel, labels[train], np.arange(1500))])
+    for one, two in zip(*found, strict=True):
+        assert_array_equal(one, two)

@@ -14,6 +14,7 @@ rule train_classifier:
     log:
         f"{plan.LOGS}/train_classifier/{{experiment}}.{{draw}}.log",
     priority: 1  # Finish an experiment before starting more, which also frees temporary files.
+    threads: cores
     resources:
         mem_mb=memory,
         runtime=runtime,
@@ -39,6 +40,7 @@ rule score_classifier:
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: 1
+    threads: cores
     resources:
         mem_mb=memory,
         runtime=runtime,

@@ -88,6 +88,10 @@ def memory(wildcards, rulename):
     return plan.cost(rulename, wildcards).memory_mb
 
 
+def cores(wildcards, rulename):
+    return plan.cost(rulename, wildcards).threads
+
+
 def runtime(wildcards, rulename):
     return plan.cost(rulename, wildcards).limit_minutes
 
@@ -109,8 +113,7 @@ def waiting_jobs():
 
 def announce_costs():
     if jobs := waiting_jobs():
-        cores = workflow.resource_settings.cores or 1
-        print(notices.estimate(jobs, cores, memory_budget()), file=sys.stderr)
+        print(notices.estimate(jobs, workflow.resource_settings.cores or 1, memory_budget()), file=sys.stderr)
 
 
 def check_before_starting():

@@ -40,14 +40,27 @@ rule publish:
         "../scripts/publish.py"
 
 
+def benchmark_digits(wildcards):
+    """The files of the preset's `mnist_sdn`, if it has one."""
+    if "mnist_sdn" not in plan.experiments:
+        return {}
+    first = {"experiment": "mnist_sdn", "draw": 0}
+    return {
+        "images": plan.images(plan.IMAGES, first),
+        "split": plan.file(plan.SPLIT, first),
+        "kernel": plan.kernel(first),
+        "model": plan.file(plan.MODEL, first),
+    }
+
+
 rule benchmark:
-    """Time our passes beside PyTorch. It takes all cores, so that nothing else runs."""
+    """Time our work beside PyTorch and scikit-learn. It takes all cores, so that nothing else runs."""
+    input:
+        unpack(benchmark_digits),
     output:
         table="results/benchmark/speed.csv",
     params:
-        stretched=plan.paper.settings["networks"]["caltech_64_256"],
-        refined=plan.paper.settings["networks"]["abs_n_avg_2"],
-        minibatch=plan.paper.settings["refinements"]["caltech"]["minibatch"],
+        digits="mnist_sdn" in plan.experiments,
         batch_size=plan.settings["batch_size"],
         code=code_digest("benchmark"),
     log:

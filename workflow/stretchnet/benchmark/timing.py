@@ -1,20 +1,78 @@
-"""Times our side of a case beside each setting of its peer, once they are seen to agree."""
+"""Times our side of a case beside each setting of its peer."""
 
 import logging
 import time
-from collections.abc import Callable
-from itertools import product
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stretchnet.common import Array, Json, StretchnetError
 
-# Does the work, and returns named results for each batch.
-Run: TypeAlias = Callable[[], list[dict[str, Array]]]
-ROUNDS = 4
+ROUNDS = 5
+HOPELESS = 1.3  # A setting that is this many times slower than the peer's best gets one round.
 log = logging.getLogger(__name__)
+
+
+class Times(NamedTuple):
+    """In seconds. `peer` names its fastest setting."""
+
+    ours: float
+    peer: str
+    theirs: float
+
+
+class Quality(NamedTuple):
+    measure: str
+    ours: float
+    theirs: float
+
+
+@dataclass
+class Result:
+    """A run of either side does `count` times the `unit`. Ours has `flops` in matrix products."""
+
+    case: str
+    times: Times
+    unit: str
+    count: int
+    flops: float
+    quality: Quality | None = None
+    threads: int = 1
+
+    def row(self, sgemm: float) -> Json:
+        """Of speed.csv, given one core's rate."""
+        ours, peer, theirs = self.times
+        measure, *scores = self.quality or ("", None, None)
+        return {
+            "case": self.case,
+            "ours_ms": round(1e3 * ours / self.count, 2),
+            "peer": peer,
+            "peer_ms": round(1e3 * theirs / self.count, 2),
+            "ratio": round(theirs / ours, 2),
+            "unit": self.unit,
+            "threads": self.threads,
+            "sgemm_gflops": round(sgemm / 1e9, 1),
+            "sgemm_share": round(self.flops / ours / sgemm / self.threads, 2),
+            "quality": measure,
+            "ours_quality": scores[0],
+            "peer_quality": scores[1],
+        }
+
+
+def timed(run: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return run(), time.perf_counter() - start
+
+
+def sgemm_rate(side: int = 2048) -> float:
+    """One core's float32 operations a second, in a large matrix product."""
+    left, right, out = np.ones((3, side, side), np.float32)
+    with threadpool_limits(1):
+        seconds = [timed(lambda: np.matmul(left, right, out=out))[1] for _ in range(2 * ROUNDS)]
+    return 2 * side**3 / min(seconds)
 
 
 def check_agreement(ours: Array, theirs: Array, peer: str, tolerance: float) -> None:
@@ -25,34 +83,13 @@ def check_agreement(ours: Array, theirs: Array, peer: str, tolerance: float) -> 
         raise StretchnetError(f"{peer} differs from ours by {gap:.1e}, so nothing was timed.")
 
 
-def race(
-    case: str,
-    images: int,
-    runs: dict[str, Run],
-    combine: Callable[[list[Array]], Any],
-    tolerance: float,
-) -> Json:
-    """A row of speed.csv, on one thread. `runs` has `ours`, and the fastest other is the peer."""
-    with threadpool_limits(1):
-        results = {}
-        for name, run in runs.items():
-            batches = run()
-            results[name] = {key: combine([batch[key] for batch in batches]) for key in batches[0]}
-            for key, expected in results["ours"].items():
-                check_agreement(expected, results[name][key], f"{name} ({key})", tolerance)
-        # The best of several rounds. Taking turns spreads the machine's noise over all sides.
-        ms = dict.fromkeys(runs, float("inf"))
-        for _, (name, run) in product(range(ROUNDS), runs.items()):
-            start = time.perf_counter()
-            run()
-            ms[name] = min(ms[name], 1e3 * (time.perf_counter() - start) / images)
-    log.debug("All timings of %s: %s", case, ms)
-    ours = ms.pop("ours")
-    peer = min(ms, key=ms.__getitem__)
-    return {
-        "case": case,
-        "ours_ms": ours,
-        "peer": peer,
-        "peer_ms": ms[peer],
-        "ratio": ms[peer] / ours,
-    }
+def race(ours: Callable[[], Any], peers: Mapping[str, Callable[[], Any]]) -> Times:
+    """The best of several rounds. Taking turns spreads the machine's noise over all sides."""
+    own, best = float("inf"), dict.fromkeys(peers, float("inf"))
+    for _ in range(ROUNDS):
+        own, limit = min(own, timed(ours)[1]), HOPELESS * min(best.values())
+        for name in [name for name in peers if best[name] <= limit]:
+            best[name] = min(best[name], timed(peers[name])[1])
+    log.debug("Seconds: ours %.4g, %s", own, best)
+    peer = min(best, key=best.__getitem__)
+    return Times(own, peer, best[peer])

@@ -1,4 +1,4 @@
-"""The same networks in eager PyTorch, written as fast as we could make them."""
+"""The same networks in PyTorch, written as fast as we could make them."""
 
 import torch
 from torch import Tensor
@@ -10,22 +10,39 @@ from stretchnet.network.stages import Network, Stage
 from stretchnet.refinement.model import Parameters
 
 FORMATS = {"channels first": torch.contiguous_format, "channels last": torch.channels_last}
-NAME = f"PyTorch {torch.__version__} eager"
+NAME = f"PyTorch {torch.__version__}"
+FIXED = {"mean", "scale"}
 
 
-class TorchNetwork:
-    """Normalised stages with average pooling. Like ours, it normalises from two moment maps."""
+class TorchNetwork(torch.nn.Module):
+    """Normalised stages with average pooling. Like ours, it normalises from two moment maps.
 
-    def __init__(self, network: Network, parameters: Parameters, layout: str) -> None:
+    With a classifier among its parameters it gives `gradients`, and otherwise `features`.
+    """
+
+    def __init__(
+        self, network: Network, parameters: Parameters, layout: str, compiled: bool
+    ) -> None:
+        super().__init__()
         torch.set_num_threads(1)
         self.network, self.format = network, FORMATS[layout]
-        self.parameters = {
-            name: self.tensor(value.transpose(3, 0, 1, 2))
-            if value.ndim == 4
-            else torch.tensor(value)
-            for name, value in parameters.items()
-        }
+        self.own, trained = torch.nn.ParameterDict(), "dense0" in parameters
+        for name, value in parameters.items():
+            bank = value.ndim == 4
+            tensor = self.tensor(value.transpose(3, 0, 1, 2)) if bank else torch.tensor(value)
+            self.own[name] = torch.nn.Parameter(tensor, trained and name not in FIXED)
         self.blurs: dict[tuple[int, str], Tensor] = {}
+        self.step = self._loss if trained else self._features
+        self.uncompiled = compiled  # Until its first call.
+
+    def _run(self, *inputs: Tensor) -> Tensor:
+        if self.uncompiled:
+            self.step(*inputs)  # It makes the blurs, which the compiler then takes as constants.
+            # Freezing lays the weights out once, where they will not change.
+            self.step, self.uncompiled = torch.compile(self.step, dynamic=False), False
+            with torch._inductor.config.patch(freezing=not torch.is_grad_enabled()):
+                return self.step(*inputs)
+        return self.step(*inputs)
 
     def tensor(self, maps: Array) -> Tensor:
         return torch.from_numpy(maps).permute(0, 3, 1, 2).clone(memory_format=self.format)
@@ -38,9 +55,9 @@ class TorchNetwork:
 
     def _features(self, maps: Tensor) -> Tensor:
         for depth, stage in enumerate(self.network):
-            maps = functional.conv2d(maps, self.parameters[f"bank{depth}"])
+            maps = functional.conv2d(maps, self.own[f"bank{depth}"])
             if stage.tanh:  # Stretched networks have neither tanh nor gain.
-                maps = maps.tanh_() * self.parameters[f"gain{depth}"][:, None, None]
+                maps = maps.tanh_() * self.own[f"gain{depth}"][:, None, None]
             maps = maps.abs() if stage.rectifier == "abs" else maps.relu_()
             mean, square = maps.mean(1, keepdim=True), maps.square().mean(1, keepdim=True)
             shift = self._blur(mean, stage)
@@ -53,17 +70,18 @@ class TorchNetwork:
             )
         return maps.permute(0, 2, 3, 1)
 
-    @torch.inference_mode()
-    def __call__(self, maps: Tensor) -> Array:
-        return self._features(maps).numpy()
+    def _loss(self, maps: Tensor, labels: Tensor) -> Tensor:
+        scaled = (self._features(maps).flatten(1) - self.own["mean"]) / self.own["scale"]
+        return functional.cross_entropy(scaled @ self.own["dense0"] + self.own["bias0"], labels)
+
+    @torch.no_grad()
+    def features(self, maps: Tensor) -> Array:
+        return self._run(maps).numpy()
 
     def gradients(self, maps: Tensor, labels: Array) -> Parameters:
         """The gradient of the mean cross-entropy, in our layout."""
-        own = self.parameters
-        trained = {name: own[name].requires_grad_() for name in own.keys() - {"mean", "scale"}}
-        scaled = (self._features(maps).flatten(1) - own["mean"]) / own["scale"]
-        loss = functional.cross_entropy(scaled @ own["dense0"] + own["bias0"], torch.tensor(labels))
-        found = torch.autograd.grad(loss, list(trained.values()))
+        trained = {name: value for name, value in self.own.items() if name not in FIXED}
+        found = torch.autograd.grad(self._run(maps, torch.tensor(labels)), list(trained.values()))
         return {
             name: (grad.permute(2, 3, 1, 0) if grad.ndim == 4 else grad).numpy()
             for name, grad in zip(trained, found, strict=True)

@@ -12,6 +12,7 @@ from stretchnet.classifiers.working_set import WORTHWHILE, solve_by_working_set
 from stretchnet.common import Array
 from stretchnet.kernels.matrices import Kernel
 from stretchnet.kernels.tiles import spans
+from stretchnet.parallel import each
 from stretchnet.progress import progress
 
 
@@ -42,7 +43,8 @@ class Machine:
     def predict(self, kernel: Kernel, labels: Array, rows: Array) -> Array:
         """The classes of the kernel's `rows`, given the training images' `labels`."""
         decide = self._best_class if self.intercepts.ndim == 1 else self._vote
-        return np.concatenate([decide(kernel, labels, rows[span]) for span in spans(len(rows))])
+        found = each(lambda span: decide(kernel, labels, rows[span]), spans(len(rows)))
+        return np.concatenate(list(found))
 
     def _sums(self, kernel: Kernel, rows: Array, among: Array) -> Array:
         support = np.flatnonzero(among & self.weights.any(axis=1))
@@ -72,7 +74,7 @@ def fit_machines(
     """A machine for each C in `grid`, fitted on the training images `rows`.
 
     C refers to the kernel scaled to a mean diagonal of 1, so the kernel's own scale is of no
-    account. One against one holds only one pair's block at a time, and uses it for every C.
+    account. One against one holds one pair's block on each thread, and uses it for every C.
     """
     classes = int(labels.max()) + 1
     scale = float(kernel.diagonal(rows).mean(dtype=np.float64)) or 1.0
@@ -97,9 +99,13 @@ def fit_machines(
         return machines
 
     machines = [Machine(np.zeros((len(labels), classes)), np.zeros((classes,) * 2)) for _ in grid]
-    for a, b in progress("class pairs", list(combinations(range(classes), 2))):
-        first, second = rows[labels[rows] == a], rows[labels[rows] == b]
-        fitted = solutions(np.concatenate([first, second]), [a])
+    members = [rows[labels[rows] == label] for label in range(classes)]
+    pairs = list(combinations(range(classes), 2))
+    found = each(
+        lambda pair: solutions(np.concatenate([members[c] for c in pair]), pair[:1]), pairs
+    )
+    for (a, b), fitted in zip(progress("class pairs", pairs), found, strict=True):
+        first, second = members[a], members[b]
         for machine, (weights, (intercept,), converged) in zip(machines, fitted, strict=True):
             machine.weights[first, b] = weights[: len(first), 0] / scale
             machine.weights[second, a] = -weights[len(first) :, 0] / scale

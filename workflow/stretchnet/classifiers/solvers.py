@@ -26,14 +26,14 @@ def solve_svm(
 ) -> Solution:
     """A soft-margin SVM for each column of `targets`, whose entries are 1 and -1."""
     import sklearn
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import SVC
 
     weights, intercepts, converged = np.zeros(targets.shape), np.zeros(targets.shape[1]), True
     machine = SVC(C=c, kernel="precomputed", max_iter=max_steps)
+    # The solution says so instead. `catch_warnings` is not safe among threads.
+    warnings.filterwarnings("ignore", rf"Solver terminated early \(max_iter={max_steps}\)")
     # Checking the block for NaN again for each problem would take longer than solving it.
-    with sklearn.config_context(assume_finite=True), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    with sklearn.config_context(assume_finite=True):
         for problem, signs in enumerate(targets.T):
             machine.fit(block, signs, shares)
             weights[machine.support_, problem] = machine.dual_coef_[0]

@@ -4,7 +4,8 @@ E = |x - Wz|^2 + sparsity |z|_1 + |z - g tanh(K'x)|^2, for a dictionary W of uni
 encoder (K, g). Each step infers z for a minibatch, then moves W, K and g down E's gradient.
 """
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,14 +29,14 @@ class PsdSettings:
     step_size: float
 
 
-def infer(
+def descend(
     patches: Array,
     dictionary: Array,
     predicted: Array,
     sparsity: float,
     tolerance: float = FISTA_TOLERANCE,
-) -> Array:
-    """The codes that minimise E, by FISTA from the encoder's `predicted` ones.
+) -> Iterator[Array]:
+    """The codes after each step of FISTA on E, from the encoder's `predicted` ones.
 
     The encoder's term makes E strongly convex, so a constant momentum converges linearly.
     """
@@ -50,9 +51,20 @@ def infer(
         shrunk = moved - moved.clip(-threshold, threshold)
         settled = np.linalg.norm(shrunk - ahead) <= tolerance * np.linalg.norm(shrunk)
         codes, ahead = shrunk, shrunk + momentum * (shrunk - codes)
+        yield codes
         if settled:
             break
-    return codes
+
+
+def infer(
+    patches: Array,
+    dictionary: Array,
+    predicted: Array,
+    sparsity: float,
+    tolerance: float = FISTA_TOLERANCE,
+) -> Array:
+    """The codes that minimise E."""
+    return deque(descend(patches, dictionary, predicted, sparsity, tolerance), maxlen=1)[0]
 
 
 @dataclass
@@ -90,16 +102,16 @@ class _Adam:
         self.parameter -= size * self.mean / (np.sqrt(self.square) + 1e-12)
 
 
-def train_psd(
+def train_dictionary(
     draw_patches: Callable[[int], Array],
     mask: Array,
     settings: PsdSettings,
     rng: np.random.Generator,
-) -> tuple[Array, Array]:
-    """The encoder's filters (inputs, units) and gains. Filters are zero outside the boolean `mask`.
+) -> tuple[Psd, float]:
+    """A model of scaled patches, and the scale. Filters are zero outside the boolean `mask`.
 
     Patches are scaled to a mean squared norm of units / 16, so that a sparsity means the same at
-    any stage. The filters that are returned apply to patches as they are drawn.
+    any stage.
     """
     inputs, units = mask.shape
     energy = float(np.mean(draw_patches(1000) ** 2, dtype=np.float64)) * inputs
@@ -134,4 +146,15 @@ def train_psd(
             f"PSD ended with {units - used.sum()} of {units} filters at zero. Lower `sparsity` "
             f"(now {settings.sparsity:g}) in its entry under `filters`."
         )
+    return psd, scale
+
+
+def train_psd(
+    draw_patches: Callable[[int], Array],
+    mask: Array,
+    settings: PsdSettings,
+    rng: np.random.Generator,
+) -> tuple[Array, Array]:
+    """The encoder's filters (inputs, units), for patches as they are drawn, and its gains."""
+    psd, scale = train_dictionary(draw_patches, mask, settings, rng)
     return scale * psd.filters, psd.gain

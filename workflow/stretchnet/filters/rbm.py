@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numba import njit
 from scipy.special import expit
 
 from stretchnet.common import Array, StretchnetError
@@ -90,6 +91,21 @@ def _diverged(settings: RbmSettings, epoch: int, symptom: str) -> StretchnetErro
     )
 
 
+@njit(cache=True)
+def _step(
+    values: Array,
+    velocity: Array,
+    direction: Array,
+    decay: np.float32,
+    momentum: np.float32,
+    rate: np.float32,
+) -> None:
+    """In one pass, where NumPy's six take a sixth of the epoch."""
+    for i in range(len(values)):
+        velocity[i] = momentum * velocity[i] + rate * (direction[i] - decay * values[i])
+        values[i] += velocity[i]
+
+
 def _train_epoch(
     rbm: Rbm, velocities: list[Array], data: Array, settings: RbmSettings, rng: np.random.Generator
 ) -> float:
@@ -101,16 +117,15 @@ def _train_epoch(
         directions, error = rbm.contrastive_divergence(visible, noise)
         if not np.isfinite(error):
             return error
-        directions[0] -= settings.weight_decay * rbm.weights
-        rate = settings.learning_rate
+        rate, decays = settings.learning_rate, [settings.weight_decay, 0, 0]
         if settings.largest_step:
-            length = sum(float(np.vdot(direction, direction)) for direction in directions) ** 0.5
+            whole = directions[0] - settings.weight_decay * rbm.weights, *directions[1:]
+            length = sum(float(np.vdot(direction, direction)) for direction in whole) ** 0.5
             rate = min(rate, settings.largest_step / max(length, 1e-30))
         parameters = (rbm.weights, rbm.visible_bias, rbm.hidden_bias)
-        for parameter, velocity, direction in zip(parameters, velocities, directions, strict=True):
-            velocity *= settings.momentum
-            velocity += rate * direction
-            parameter += velocity
+        for *arrays, decay in zip(parameters, velocities, directions, decays, strict=True):
+            factors = np.array([decay, settings.momentum, rate], np.float32)
+            _step(*(array.reshape(-1) for array in arrays), *factors)
         total += error * len(visible)
     return total / len(data)
 

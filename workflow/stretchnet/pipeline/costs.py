@@ -8,8 +8,10 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
+from stretchnet.classifiers.working_set import WORTHWHILE
 from stretchnet.common import Json
 from stretchnet.data.survey import source_of
+from stretchnet.kernels.tiles import TILE
 from stretchnet.network.stages import SPECTRAL_INPUTS, build_network, shapes
 from stretchnet.pipeline.experiments import image_shape
 
@@ -26,6 +28,7 @@ class Cost:
     working_bytes: float = 0
     disk_bytes: float = 0
     download_bytes: float = 0
+    threads: int = 1
 
     @property
     def seconds(self) -> float:
@@ -240,42 +243,42 @@ class Costs:
         pairwise = classifier["scheme"] == "one_vs_one"
         blocks, problems = (math.comb(self.classes, 2), 1) if pairwise else (1, self.classes)
         side = 2 * self.train / self.classes if pairwise else self.train
-        block_bytes = (
-            8 * (1.1 * side if pairwise else side) ** 2
-        )  # Classes differ a little in size.
+        block_bytes = 8 * (1.1 * side if pairwise else side) ** 2  # Classes differ in size.
+        entries, threads = side**2 / 2, self._threads()
         if classifier["method"] == "ridge":
             solve, working = side**3 / FLOPS, 2 * block_bytes
         else:
             solve = problems * (1e-3 + side**2 * ENTRY_SECONDS / 8)
             working = block_bytes + min(block_bytes, 200e6)  # libsvm's cache.
-            working += block_bytes / 2 * pairwise  # At worst, a working set takes in every image.
-        seconds = blocks * (side**2 * entry_seconds / 2 + count * solve)
-        return Cost(
-            seconds, stored * (2 if self.network else 1) + working + self._prediction_bytes()
-        )
+        if threads > 1:  # Working sets that average a fifth of the images, and seldom pass half.
+            entries, working = side**2 / 5, threads * (working - block_bytes / 2)
+        seconds = blocks * (entries * entry_seconds + count * solve)
+        working += stored * (2 if self.network else 1) + self._prediction_bytes()
+        return Cost(seconds, working, threads=threads)
+
+    def _threads(self) -> int:
+        """Large pairs of classes are the only work that is long and cannot be dealt into jobs."""
+        classifier = self.settings["classifier"]
+        pairwise = (classifier["method"], classifier["scheme"]) == ("svm", "one_vs_one")
+        return 2 if pairwise and 2 * self.train / self.classes >= WORTHWHILE else 1
 
     def _prediction_bytes(self) -> float:
-        pairwise = self.settings["classifier"]["scheme"] == "one_vs_one"
-        return (
-            (self.settings["classifier"]["method"] in ("svm", "ridge"))
-            * 1024
-            * (
-                12 * self.train / self.classes + 32 * self.classes**2
-                if pairwise
-                else 12 * self.train
-            )
-        )
+        classifier, each = self.settings["classifier"], 12.0 * self.train
+        if classifier["scheme"] == "one_vs_one":
+            each = each / self.classes + 32 * self.classes**2
+        return TILE * each * self._threads() * (classifier["method"] in ("svm", "ridge"))
 
     def train_classifier(self) -> Cost:
         selection, refit = self._fit(len(self.settings["classifier"]["c_grid"])), self._fit(1)
         seconds = 0.7 * selection.work_seconds + refit.work_seconds
-        return Cost(seconds, refit.working_bytes, 16 * self.train * self.classes)
+        return Cost(seconds, refit.working_bytes, 16 * self.train * self.classes, 0, refit.threads)
 
     def score_classifier(self) -> Cost:
         stored, entry_seconds = self._kernel()
         if self.settings["classifier"]["method"] == "linear_svm":
             entry_seconds = 0
-        return Cost(self.test * self.train * entry_seconds, 2 * stored + self._prediction_bytes())
+        working = 2 * stored + self._prediction_bytes()
+        return Cost(self.test * self.train * entry_seconds, working, threads=self._threads())
 
     def score_folds(self) -> Cost:
         whole = self.train_classifier()

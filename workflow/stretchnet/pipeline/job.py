@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from stretchnet.common import Array, DamagedFileError, Json, StretchnetError
 from stretchnet.files import load_meta, save_bundle
+from stretchnet.parallel import using_threads
 from stretchnet.pipeline.digests import code_digest
 from stretchnet.pipeline.locks import join_run
 from stretchnet.pipeline.provenance import environment, peak_mb
@@ -91,7 +92,7 @@ def running_job() -> Iterator[Job]:
     try:
         _start_log(snakemake)
         join_run()
-        with threadpool_limits(snakemake.threads):
+        with using_threads(snakemake.threads):
             yield Job(snakemake)
     except Exception as error:
         advice = _advice(error)

@@ -83,7 +83,11 @@ class Plan:
 
     @cached_property
     def _unchanged(self) -> Json:
-        return load_settings({"preset": self.preset})
+        return (
+            self.paper.settings
+            if self.preset == "paper"
+            else load_settings({"preset": self.preset})
+        )
 
     def _names(self, wildcards: Any) -> Json:
         """The wildcards, and the entries that their experiment names."""

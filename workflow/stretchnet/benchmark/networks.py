@@ -1,0 +1,133 @@
+"""The networks beside PyTorch. Images are noise, which costs what any image does."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib.util import find_spec
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from stretchnet.benchmark.timing import Result, Times, check_agreement, race
+from stretchnet.common import Array, StretchnetError
+from stretchnet.filters.stretch import Basis, draw_weights
+from stretchnet.network.fast import FastNetwork
+from stretchnet.network.stages import SPECTRAL_INPUTS, Network, Shape, pack, shapes, unpack
+from stretchnet.refinement.model import Parameters, Recogniser
+from stretchnet.seeds import stream
+
+CLASSES = 102
+EAGER_BATCHES = (1, 2, 4, 8, 16)
+COMPILED_BATCHES = (1, 4)  # Each takes half a minute to compile, which is not counted.
+# Does the work, and returns named results for each batch.
+Run: TypeAlias = Callable[[], list[dict[str, Array]]]
+
+
+def require_torch() -> None:
+    if find_spec("torch") is None:
+        raise StretchnetError(
+            "The benchmark's peer is PyTorch: .venv/bin/pip install torch==2.13.0"
+        )
+
+
+def _batches(values: Array, size: int) -> list[Array]:
+    return [values[start : start + size] for start in range(0, len(values), size)]
+
+
+def _each(step: Callable[..., dict[str, Array]], *batches: Sequence[Any]) -> Run:
+    return lambda: list(map(step, *batches))
+
+
+def _peers(
+    network: Network, parameters: Parameters, images: Array
+) -> Iterator[tuple[str, Any, list, int]]:
+    """PyTorch in each of its settings: a name, the network, the batches and their size."""
+    from stretchnet.benchmark.torch_peer import FORMATS, NAME, TorchNetwork
+
+    settings = list(product(["eager"], FORMATS, EAGER_BATCHES))
+    settings += [("compiled", "channels last", size) for size in COMPILED_BATCHES]
+    for mode, layout, size in settings:
+        peer = TorchNetwork(network, parameters, layout, compiled=mode == "compiled")
+        batches = [peer.tensor(batch) for batch in _batches(images, size)]
+        yield f"{NAME} {mode}; batch {size}; {layout}", peer, batches, size
+
+
+def _checked_race(
+    ours: Run, peers: dict[str, Run], combine: Callable[[list[Array]], Any], tolerance: float
+) -> Times:
+    def results(run: Run) -> dict[str, Array]:
+        batches = run()
+        return {key: combine([batch[key] for batch in batches]) for key in batches[0]}
+
+    expected = results(ours)
+    for name, run in peers.items():
+        found = results(run)
+        for key in expected:
+            check_agreement(expected[key], found[key], f"{name} ({key})", tolerance)
+    return race(ours, peers)
+
+
+def product_flops(network: Network, image: Shape, minibatch: int | None = None) -> float:
+    """An image's share of `convolution.py`'s products: forward, or in a training step."""
+    total = 0.0
+    for stage, (height, width, inputs) in zip(network, shapes(network, image), strict=False):
+        tall, wide, half = stage.convolved(height), stage.convolved(width), height // 2 + 1
+        if inputs < SPECTRAL_INPUTS:
+            total += (2 if minibatch else 1) * tall * wide * stage.size**2 * inputs * stage.maps
+            continue
+        there = half * width * inputs * (2 * height + 6 * width)
+        mixing = half * 3 * width * inputs * stage.maps
+        back = half * wide * stage.maps * (6 * width + 2 * tall)
+        bank = half * stage.size * inputs * stage.maps * (2 * stage.size + 6 * width)
+        if minibatch:
+            total += 3 * (there + mixing) + 2 * (back + bank / minibatch)
+        else:
+            total += there + mixing + back
+    return 2 * total
+
+
+def _random_problem(network: Network, image: Shape, count: int) -> tuple[Array, Parameters]:
+    images = stream("benchmark", 0).standard_normal((count, *image), np.float32)
+    basis = Basis(np.eye(network[0].size ** 2 * image[2], dtype=np.float32))
+    return images, pack(draw_weights(basis, network, (0, 0, 1)))
+
+
+def forward(case: str, network: Network, image: Shape, batch_size: int) -> Result:
+    """The shard rule's forward pass."""
+
+    def step(features: Callable[[Any], Array], batch: Any) -> dict[str, Array]:
+        return {"features": features(batch)}
+
+    images, parameters = _random_problem(network, image, 48)
+    fast = FastNetwork(network, unpack(parameters), image)
+    ours = _each(partial(step, fast), _batches(images, batch_size))
+    peers = {
+        name: _each(partial(step, peer.features), batches)
+        for name, peer, batches, _ in _peers(network, parameters, images)
+    }
+    times = _checked_race(ours, peers, np.vstack, tolerance=1e-4)
+    return Result(case, times, "an image", len(images), len(images) * product_flops(network, image))
+
+
+def train_step(case: str, network: Network, image: Shape, minibatch: int) -> Result:
+    """The gradient of the loss for all parameters, from new weights at each step."""
+    images, parameters = _random_problem(network, image, 16)
+    rng, outputs = stream("benchmark", 1), int(np.prod(shapes(network, image)[-1]))
+    labels = rng.integers(CLASSES, size=len(images))
+    parameters |= {
+        "mean": np.zeros(outputs, np.float32),
+        "scale": np.array(10, np.float32),
+        "dense0": rng.standard_normal((outputs, CLASSES), np.float32),
+        "bias0": np.zeros(CLASSES, np.float32),
+    }
+    model = Recogniser(network, parameters, image)
+    batches = _batches(images, minibatch), _batches(labels, minibatch)
+    ours = _each(lambda x, y: model.gradients(parameters, x, y)[1], *batches)
+    peers = {
+        name: _each(peer.gradients, tensors, _batches(labels, size))
+        for name, peer, tensors, size in _peers(network, parameters, images)
+    }
+    # Rounding flips the sign of a few values at the kink of abs, each with its whole gradient.
+    times = _checked_race(ours, peers, partial(np.mean, axis=0), tolerance=1e-2)
+    flops = product_flops(network, image, minibatch) + 6 * outputs * CLASSES
+    return Result(case, times, "an image", len(images), len(images) * flops)
