@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import json
 import struct
 import threading
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from PIL import Image
 from stretchnet.data.readers import read_idx
 from stretchnet.data.sources import sources
 from stretchnet.data.store import ImageStore, write_images
+from stretchnet.files import load_bundle
 from stretchnet.network.stages import Stage
 from stretchnet.records.record import Record
 
@@ -142,3 +144,19 @@ def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **c
             for i, score in enumerate(scores)
         ],
     )
+
+
+def results_of(root, preset="sample"):
+    """A run's records, studies, weights and predictions, less their times and memory."""
+
+    def timeless(entry):
+        return {k: v for k, v in entry.items() if k not in ("created", "seconds", "peak_mb")}
+
+    folder, found = root / "results" / preset, {}
+    for path in [*folder.glob("records/*.json"), *folder.glob("studies/*.json")]:
+        found[path.relative_to(folder)] = json.loads(path.read_text(), object_hook=timeless)
+    for path in [*folder.glob("models/*/*.npz"), *folder.glob("scores/*/*.npz")]:
+        arrays = load_bundle(path)[1]
+        found[path.relative_to(folder)] = {k: sha256(v.tobytes()) for k, v in arrays.items()}
+    assert found
+    return found

@@ -46,7 +46,8 @@ def test_a_rules_digest_covers_indirect_imports_and_no_more():
 
 
 def test_the_three_lists_of_dependencies_agree():
-    pins = set(re.findall(r"(?m)^\S+==\S+", (ROOT / "envs/requirements.txt").read_text()))
+    text = "".join((ROOT / f"envs/{name}.txt").read_text() for name in ("requirements", "slurm"))
+    pins = set(re.findall(r"(?m)^\S+==\S+", text))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     declared = project["dependencies"] + extras["test"] + extras["cluster"]

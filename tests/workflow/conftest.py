@@ -58,7 +58,7 @@ class Checkout:
     def command(self, *arguments, cores=2, python=sys.executable):
         return [python, "-m", "snakemake", "--cores", str(cores), *arguments]
 
-    def run(self, *arguments, fails=False, env=None, **options):
+    def run(self, *arguments, fails=False, env=None, timeout=600, **options):
         """Run Snakemake, and return all that it printed."""
         done = subprocess.run(
             self.command(*arguments, **options),
@@ -67,7 +67,7 @@ class Checkout:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=600,
+            timeout=timeout,
         )
         assert bool(done.returncode) == fails, done.stdout
         assert "Traceback" not in done.stdout, done.stdout
@@ -77,6 +77,9 @@ class Checkout:
         """How many jobs of each rule would run, targets aside."""
         rules = re.findall(r"(?m)^(?:local)?rule (\w+):", self.run("-n", *arguments))
         return Counter(rule for rule in rules if (WORKFLOW / f"scripts/{rule}.py").exists())
+
+    def copy(self, folder):
+        return Checkout(shutil.copytree(self.root, folder / self.root.name))
 
     def edit(self, name, old, new):
         text = (self.root / name).read_text()
@@ -104,9 +107,15 @@ def configure(checkout):
 
 
 @pytest.fixture
-def fresh(tmp_path):
+def unrun(tmp_path):
+    """The project as it is shipped."""
+    return copy_project(tmp_path)
+
+
+@pytest.fixture
+def fresh(unrun):
     """Set up for `tiny`, with nothing run."""
-    return configure(copy_project(tmp_path))
+    return configure(unrun)
 
 
 @pytest.fixture(scope="session")
@@ -120,7 +129,7 @@ def reference(tmp_path_factory):
 @pytest.fixture
 def finished(reference, tmp_path):
     """A copy of `reference` to change."""
-    return Checkout(shutil.copytree(reference.root, tmp_path / reference.root.name))
+    return reference.copy(tmp_path)
 
 
 @pytest.fixture(scope="session")

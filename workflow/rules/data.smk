@@ -6,6 +6,7 @@ rule download:
         content=lambda w: plan.data_digest(w.source),
     log:
         f"{plan.LOGS}/download/{{source}}.log",
+    localrule: True  # A cluster's nodes often have no way to the internet.
     resources:
         mem_mb=memory,
         runtime=runtime,
