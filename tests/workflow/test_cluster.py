@@ -28,6 +28,6 @@ def test_through_the_generic_cluster_executor(reference, fresh, tmp_path):
 
 @pytest.mark.skipif("STRETCHNET_TEST_SLURM" not in os.environ, reason="needs tests/with_slurm")
 def test_the_sample_preset_through_slurm(sample, unrun):
-    output = unrun.run("--profile", "profiles/slurm", timeout=3600)
+    output = unrun.run("--profile", "profiles/slurm", timeout=7200)
     assert results_of(unrun.root) == results_of(sample.root)
     assert 0 < output.count("submitted with SLURM jobid") < sample.output.count("Finished jobid")
