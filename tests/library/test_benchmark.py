@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 
-from stretchnet.benchmark import networks, timing
-from stretchnet.common import StretchnetError
+from stretchnet.benchmark import learners, networks, timing
+from stretchnet.common import StretchnetError, settings_of
+from stretchnet.filters.patches import PatchSource
+from stretchnet.filters.psd import PsdSettings
+from stretchnet.pipeline.settings import load_settings
+from support import sample_digits
 
 
 @pytest.mark.parametrize("theirs", [1.001, np.nan])
@@ -16,3 +20,30 @@ def test_without_pytorch_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(networks, "find_spec", lambda _: None)
     with pytest.raises(StretchnetError, match=r"pip install torch==2\.13\.0"):
         networks.require_torch()
+
+
+def test_a_race_keeps_each_sides_best_round_and_drops_hopeless_settings(monkeypatch):
+    monkeypatch.setattr(timing, "timed", lambda run: (None, run()))
+    ours, close, best, slow = map(
+        iter, ([3, 2, 1, 2, 2], [5, 5, 5, 5, 5], [6, 4, 6, 6, 6], [9, 1, 1, 1, 1])
+    )
+    peers = {"close": close.__next__, "best": best.__next__, "slow": slow.__next__}
+    assert timing.race(ours.__next__, peers) == (1, "best", 4)
+    assert len(list(slow)) == 4
+
+
+def test_a_rows_ratio_and_share_of_the_machine():
+    result = timing.Result("case", timing.Times(2, "peer", 7), "unit", 10, flops=3e9, threads=2)
+    row = result.row(sgemm=1e9)
+    assert list(row.values())[:5] == ["case", 200, "peer", 700, 3.5]
+    assert row["sgemm_share"] == 0.75
+
+
+def test_the_lasso_that_the_peer_solves_is_psds(monkeypatch):
+    monkeypatch.setattr(timing, "ROUNDS", 1)
+    monkeypatch.setattr(learners, "PSD_MINIBATCHES", 1)
+    digits = sample_digits("train", 50)[0][..., None] / np.float32(255)
+    patches = PatchSource(digits, 9, np.random.default_rng(0))
+    psd = load_settings({"preset": "paper"})["filters"]["psd"] | {"patches": 1000}
+    result = learners.psd_inference("case", patches, settings_of(PsdSettings, psd))
+    assert result.quality.ours == pytest.approx(result.quality.theirs, rel=1e-3)
