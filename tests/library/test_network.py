@@ -56,7 +56,7 @@ def test_pooling_is_a_loop_over_windows(rng, pooling, reduce):
 
 @pytest.mark.parametrize("method", [DirectConvolution, SpectralConvolution])
 @pytest.mark.parametrize(
-    ("height", "width", "size"), [(8, 8, 3), (9, 12, 4), (12, 7, 7), (1, 1, 1)]
+    ("height", "width", "size"), [(8, 8, 3), (9, 12, 4), (12, 7, 7), (1, 1, 1), (19, 45, 9)]
 )
 def test_both_fast_convolutions_equal_the_plain_one(rng, method, height, width, size):
     maps = rng.standard_normal((3, height, width, 4), np.float32)

@@ -11,6 +11,7 @@ import numpy as np
 from stretchnet.benchmark.timing import Result, Times, check_agreement, race
 from stretchnet.common import Array, StretchnetError
 from stretchnet.filters.stretch import Basis, draw_weights
+from stretchnet.network import winograd
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import SPECTRAL_INPUTS, Network, Shape, pack, shapes, unpack
 from stretchnet.refinement.model import Parameters, Recogniser
@@ -73,7 +74,9 @@ def product_flops(network: Network, image: Shape, minibatch: int | None = None) 
     for stage, (height, width, inputs) in zip(network, shapes(network, image), strict=False):
         tall, wide, half = stage.convolved(height), stage.convolved(width), height // 2 + 1
         if inputs < SPECTRAL_INPUTS:
-            total += (2 if minibatch else 1) * tall * wide * stage.size**2 * inputs * stage.maps
+            terms = -(-tall // winograd.ROWS) * -(-stage.size // winograd.BAND) * winograd.TERMS
+            gradient = tall * stage.size if minibatch else 0
+            total += (terms + gradient) * wide * stage.size * inputs * stage.maps
             continue
         there = half * width * inputs * (2 * height + 6 * width)
         mixing = half * 3 * width * inputs * stage.maps

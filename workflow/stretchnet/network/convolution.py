@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.network import patch_products
-from stretchnet.network.simd import empty, padded
+from stretchnet.network import patch_products, winograd
+from stretchnet.network.simd import padded
 from stretchnet.network.stages import Shape
 
 GROUP_VALUES = 300_000  # Output values in one call, so that they stay in the L3 cache.
@@ -22,17 +22,15 @@ class DirectConvolution:
 
     def __init__(self, bank: Array, shape: Shape) -> None:
         self.bank_shape = bank.shape
-        self.height, self.width = (length - len(bank) + 1 for length in shape[:2])
-        self.group = max(1, GROUP_VALUES // (self.height * self.width * bank.shape[3]))
+        height, width = (length - len(bank) + 1 for length in shape[:2])
+        self.group = max(1, GROUP_VALUES // (height * width * bank.shape[3]))
         self.load(bank)
 
     def load(self, bank: Array) -> None:
-        self.filters = bank.reshape(-1, bank.shape[3])
+        self.filters = winograd.filter_terms(bank)
 
     def __call__(self, maps: Array) -> Array:
-        out = empty((self.height, self.width, maps.shape[2], self.bank_shape[3]))
-        patch_products.correlate(np.ascontiguousarray(maps), self.filters, out)
-        return out
+        return winograd.correlate(np.ascontiguousarray(maps), self.bank_shape[0], self.filters)
 
     def adjoint(self, maps: Array, grad: Array) -> tuple[None, Array]:
         """The bank's gradient alone: this is for a first stage, whose input is the image."""

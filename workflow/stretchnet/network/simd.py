@@ -28,6 +28,7 @@ _FLAGS = ("reassoc", "contract", "nsz")
 _FLOATS, _INDICES = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 
 compiled = njit(cache=True, fastmath=set(_FLAGS), error_model="numpy")
+inlined = njit(inline="always")  # For use within compiled functions, whose flags it takes.
 
 
 def empty(shape: Sequence[int]) -> Array:

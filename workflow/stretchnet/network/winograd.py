@@ -1,0 +1,83 @@
+"""A convolution by Winograd's minimal filtering F(4, 3), down the columns.
+
+Four rows of output from three rows of a filter take six products, the terms, in place of twelve. A
+filter is cut into such bands of three rows, whose terms are summed before they are transformed
+back. The coefficients are in Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks".
+"""
+
+import numpy as np
+
+from stretchnet.common import Array
+from stretchnet.network.patch_products import TILE, filled_spans, offsets, product
+from stretchnet.network.simd import LANES, compiled, empty, load, store
+
+ROWS, BAND, TERMS = 4, 3, 6
+CHUNK = 8 * TILE  # Pixels whose terms stay in the L1 cache.
+_FILTER = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+
+
+def filter_terms(bank: Array) -> Array:
+    """From (dy, dx, inputs, maps) to (vectors of maps, terms, taps, lanes)."""
+    bands = np.pad(bank, [(0, -len(bank) % BAND), *3 * [(0, 0)]])
+    bands = bands.reshape(len(bands) // BAND, BAND, -1, bank.shape[3] // LANES, LANES)
+    terms = empty((bands.shape[3], TERMS, len(bands) * bands.shape[2], LANES))
+    terms[:] = np.einsum("tr,brkvl->vtbkl", _FILTER, bands).reshape(terms.shape)
+    return terms
+
+
+@compiled
+def _input_terms(rows: Array, terms: Array) -> None:
+    """Fill `terms` (terms, bands, row) for the outputs that start at the first of `rows`."""
+    two, four, five = np.float32(2), np.float32(4), np.float32(5)
+    for band in range(terms.shape[1]):
+        d = rows[BAND * band :]
+        for i in range(rows.shape[1]):
+            d0, d1, d2, d3, d4, d5 = d[0, i], d[1, i], d[2, i], d[3, i], d[4, i], d[5, i]
+            terms[0, band, i] = four * d0 - five * d2 + d4
+            terms[1, band, i] = d4 + d3 - four * (d2 + d1)
+            terms[2, band, i] = d4 - d3 - four * (d2 - d1)
+            terms[3, band, i] = d4 - d2 + two * (d3 - d1)
+            terms[4, band, i] = d4 - d2 - two * (d3 - d1)
+            terms[5, band, i] = four * d1 - five * d3 + d5
+
+
+@compiled
+def _outputs(sums: Array, start: int, end: int, c: int, lines: Array) -> None:
+    """Fill one vector of maps, from `c`, in those pixels of four `lines`."""
+    for i in range(end - start):
+        m0, m1, m2 = load(sums, (0, i, 0)), load(sums, (1, i, 0)), load(sums, (2, i, 0))
+        m3, m4, m5 = load(sums, (3, i, 0)), load(sums, (4, i, 0)), load(sums, (5, i, 0))
+        store(lines, (0, start + i, c), m1 + m2 + (m3 + m4) + m0)
+        store(lines, (1, start + i, c), m1 - m2 + 2 * (m3 - m4))
+        store(lines, (2, start + i, c), m1 + m2 + 4 * (m3 + m4))
+        store(lines, (3, start + i, c), m1 - m2 + 8 * (m3 - m4) + m5)
+
+
+@compiled
+def _fill(maps: Array, size: int, filters: Array, sums: Array, lines: Array) -> None:
+    bands, spans = -(-size // BAND), filled_spans(maps, size) * maps.shape[2]
+    pixels, taps = offsets(maps, bands, size)
+    rows = np.zeros((len(lines) + BAND * bands - 1, maps[0].size), np.float32)
+    rows[: len(maps)] = maps.reshape(len(maps), -1)
+    terms = np.empty((TERMS, bands, rows.shape[1]), np.float32)
+    flat = terms.reshape(TERMS, -1)
+    for top in range(0, len(lines), ROWS):
+        own, strip = spans[top : top + ROWS], lines[top : top + ROWS]
+        _input_terms(rows[top:], terms)
+        for start in range(own[:, 0].min(), own[:, 1].max(), CHUNK):
+            end = min(start + CHUNK, own[:, 1].max())
+            for vector in range(len(filters)):
+                for term in range(TERMS):
+                    product(flat[term], pixels[start:end], taps, filters[vector, term], sums[term])
+                _outputs(sums, start, end, vector * LANES, strip)
+        for y, (start, end) in enumerate(own):
+            strip[y, :start], strip[y, end:] = 0, 0
+
+
+def correlate(maps: Array, size: int, filters: Array) -> Array:
+    """Apply a bank, given its `filter_terms`, to (height, width, images, inputs) in C order."""
+    height, width = (length - size + 1 for length in maps.shape[:2])
+    out = empty((height + -height % ROWS, width, maps.shape[2], len(filters) * LANES))
+    lines = out.reshape(len(out), -1, out.shape[3])
+    _fill(maps, size, filters, empty((TERMS, CHUNK, LANES)), lines)
+    return out[:height]
