@@ -173,3 +173,16 @@ def test_the_pyramid_match_is_the_weighted_count_of_matches(rng):
                     (words[i][cell] == word).sum(), (words[j][cell] == word).sum()
                 )
         assert kernel[i, j] == expected
+
+
+@pytest.mark.parametrize(("bias_scale", "odd"), [(0, True), (0.5, False)])
+def test_with_no_rectifier_only_biases_keep_a_network_from_being_odd(store, bias_scale, odd):
+    network = [replace(stage, tanh=True, rectifier="none") for stage in NETWORK]
+    settings = {"method": "random", "scale": 1, "bias_scale": bias_scale}
+    weights = fixed_weights(store, np.arange(10), network, settings, 0, 0)
+    plain = fixed_weights(store, np.arange(10), network, settings | {"bias_scale": 0}, 0, 0)
+    assert_array_equal(weights[1].bank, plain[1].bank)
+    images = next(iter(store.batches(np.arange(3))))
+    assert (
+        np.allclose(forward(-images, network, weights), -forward(images, network, weights)) == odd
+    )

@@ -182,6 +182,11 @@ properties:
             Random weights are uniform within this over the root of a unit's inputs. Gabor filters
             and templates get the norm that those have.
           default: 1
+        bias_scale:
+          description: Above 0, random filters have biases, uniform within this, which are refined too.
+          type: number
+          minimum: 0
+          implied: 0
         sparsity: {<<: *positive, description: PSD's lambda., default: 0.1}
         step_size: {<<: *positive, description: PSD's first step as a share of a weight., default: 0.1}
         later_patches:

@@ -93,5 +93,8 @@ def fixed_weights(
             matrix = matrix * mask
             matrix *= settings["scale"] / 3**0.5 / np.maximum(np.linalg.norm(matrix, axis=0), 1e-12)
         bank = matrix.reshape(stage.size, stage.size, shape[2], stage.maps)
-        weights.append(Filters(bank.astype(np.float32), gain.astype(np.float32)))
+        offset = None
+        if bound := settings.get("bias_scale"):
+            offset = rng.uniform(-bound, bound, stage.maps).astype(np.float32)
+        weights.append(Filters(bank.astype(np.float32), gain.astype(np.float32), offset))
     return weights

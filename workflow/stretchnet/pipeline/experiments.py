@@ -15,7 +15,7 @@ FILTER_KEYS = {
     "identity": _STRETCHED,
     "rbm": [*_LEARNED, *_RBM, "epochs", "learning_rate", "momentum", "weight_decay"],
     "psd": [*_LEARNED, "later_patches", "sparsity", "step_size"],
-    "random": ["scale", "standardise"],
+    "random": ["scale", "bias_scale", "standardise"],
     "gabor": ["scale", "standardise"],
 }
 
