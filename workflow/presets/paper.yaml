@@ -8,6 +8,9 @@ datasets:
   fashion_mnist:
     source: fashion_mnist
     split: {validation_per_class: 1000}
+  fashion_tenth:
+    source: fashion_mnist
+    split: {train_per_class: 600, validation_per_class: 100, test_per_class: 100}
   caltech101: &caltech101
     source: caltech101
     preprocess: {resize: 151, standardise: true, normalise: true}
@@ -157,13 +160,16 @@ experiments:
   stl_finetuned: {<<: *stl_unstretched, classifier: softmax, refinement: caltech}
 
   # In neither paper: the 2009 paper's MNIST network, stretched, with a kernel that outgrows memory.
-  fashion_sdn:
+  fashion_sdn: &fashion_sdn
     dataset: fashion_mnist
     network: mnist_32_64
     filters: patch_rbm
     classifier: pairwise_svm
     iterations: 20
     blocks: 6
+  # How its cost grows: see docs/cluster.md.
+  fashion_tenth: &fashion_tenth {<<: *fashion_sdn, dataset: fashion_tenth}
+  fashion_tenth_t2: {<<: *fashion_tenth, iterations: 2}
 
   # Table 1 of the 2009 paper. R is random, U is PSD, G is Gabor, T is templates, + is refined.
   table1_R_abs_n_avg: &random
