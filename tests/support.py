@@ -127,7 +127,7 @@ def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **c
             "title": sources()[source].title,
             "sample": sources()[source].embedded,
             "verified": changes.get("verified", True),
-            "digest": "d",
+            "digest": changes.get("digest", "d"),
         },
         settings={
             "dataset": {"metric": "accuracy" if mnist else "recall"},

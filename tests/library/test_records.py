@@ -81,6 +81,7 @@ def test_sample_data_never_fills_a_papers_row():
     ("change", "words"),
     [
         ({"verified": False}, "unverified"),
+        ({"verified": False, "digest": "1be9ddd20257e29b"}, "is lossy"),
         ({"converged": False}, "did not converge"),
         ({"changed": ["seed"]}, "Changed from the preset: seed"),
         ({"commit": "0123456789-modified"}, "not that of a commit"),

@@ -351,10 +351,15 @@ searches:
     {experiment: table1_RR_abs_avg, setting: filters.scale, values: [1, 0.25, 4], draws: 2}
   cause_scale: {experiment: table1_R_abs_n_avg, setting: filters.scale, values: [1, 0.25, 4], draws: 2}
   cause_border: {experiment: table1_RR_n_max, setting: network.border, values: [reweight, zero], draws: 2}
-  cause_refined_biases: &unrectified  # Its first value is the cell itself, for the next two as well.
+  # A search with one value is set against the validation score in its experiment's record.
+  cause_refined_biases: &unrectified
     {experiment: table1_R+R+_avg, setting: filters.bias_scale, values: [0, 0.5]}
   cause_refined_scale: {<<: *unrectified, setting: filters.scale, values: [4]}
   cause_refined_step: {<<: *unrectified, setting: refinement.largest_step, values: [0.25]}
+  cause_refined_rate: {<<: *unrectified, setting: refinement.learning_rate, values: [0.3]}
+  cause_biases_n_avg: &biased {experiment: table1_R+R+_n_avg, setting: filters.bias_scale, values: [0.5]}
+  cause_biases_n_max: {<<: *biased, experiment: table1_R+R+_n_max}
+  cause_biases_norb: {<<: *biased, experiment: norb_plain, held: {refinement.refit_epochs: 0}}
   cause_refined_schedule:
     experiment: table1_R+R+_n_max
     setting: refinement.epochs

@@ -6,7 +6,7 @@ from functools import cache
 
 from stretchnet.bundled import load_bundled
 from stretchnet.common import RESOURCES, Json
-from stretchnet.records.record import Record
+from stretchnet.records.record import Record, known_copy
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,8 @@ def caveats(record: Record) -> list[str]:
         found.append(f"Reduced: {', '.join(reasons)}.")
     if not record.data["verified"]:
         found.append("The data is unverified: it is not the publisher's.")
+        if copy := known_copy(record.data):
+            found.append(f"This copy is {copy['kind']}: {copy['fault']}.")
     if record.changed:
         found.append(f"Changed from the preset: {', '.join(record.changed)}.")
     if not all(draw["converged"] for draw in record.draws):

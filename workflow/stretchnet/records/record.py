@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from stretchnet.bundled import load_bundled
 from stretchnet.common import Json, StretchnetError
 from stretchnet.files import digest, write_json
 
@@ -58,8 +59,15 @@ class Record:
         write_json(path, {"format": FORMAT, **asdict(self)})
 
 
+def known_copy(data: Json) -> Json | None:
+    return load_bundled("resources/copies.yaml").get(data.get("digest"))
+
+
 def data_title(data: Json) -> str:
-    return data["title"] + ("" if data["verified"] else " (unverified copy)")
+    if data["verified"]:
+        return data["title"]
+    copy = known_copy(data)
+    return f"{data['title']} (unverified{', ' + copy['kind'] if copy else ''} copy)"
 
 
 def mean_and_sd(values: Sequence[float]) -> tuple[float, float | None]:
