@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 from matplotlib.transforms import Bbox
 
 from stretchnet.common import StretchnetError
@@ -22,6 +22,7 @@ COLUMNS = {
     "avg": "average",
     "pmk": "pyramid match",
 }
+NAMED_GAP = 4  # Points. Cells that are nearer the paper's lie too close together for labels.
 SHADES = {"reproduced": "#cde8d0", "differs": "#fbdcc0", "reduced": "#e4e4f4", "not run": "white"}
 
 
@@ -69,13 +70,15 @@ def plot_scatter(figure: Figure, records: Sequence[Record]) -> None:
         if points:
             axes.plot(*zip(*points, strict=True), f"{'osD^vP'[number]}C{number}", label=title)
         for row, point in zip(cells, points, strict=True):
-            axes.annotate(row, point, xytext=(4, -3), textcoords="offset points", fontsize=6.5)
+            if abs(gap := point[1] - point[0]) > NAMED_GAP:
+                shift, side = ((-5, 0), "right") if gap > 0 else ((5, -3), "left")
+                axes.annotate(row, point, shift, textcoords="offset points", ha=side, fontsize=7)
     top = max(70, 5 + max(record.score()[0] for record in records))
     axes.set(xlim=(0, top), ylim=(0, top), aspect="equal")
     axes.set(
         xlabel="published, on Caltech-101 (%)", ylabel=f"ours, on {records[0].data['title']} (%)"
     )
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower right", title=f"named if over {NAMED_GAP} points off")
 
 
 def plot_training_size(figure: Figure, records: Sequence[Record]) -> None:
@@ -112,6 +115,8 @@ def plot_refinement(figure: Figure, records: Sequence[Record]) -> None:
         (line,) = score.plot(epochs, scores, "o-", label=re.sub("^table1_", "", record.id))
         loss.semilogy(epochs[1:], training[1:], "o-", color=line.get_color())
         loss.semilogy(epochs, validation, "--", color=line.get_color())
+    loss.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+    loss.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     loss.set(title="training (solid) and validation (dashed)", ylabel="cross-entropy")
     score.set(title="first draw", ylabel=f"validation {METRICS[records[0].metric]}")
     for axes in loss, score:
