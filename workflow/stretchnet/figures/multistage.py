@@ -89,12 +89,14 @@ def plot_training_size(figure: Figure, records: Sequence[Record]) -> None:
         return f"{protocol} with {' and '.join(layers) or 'neither abs nor N'}"
 
     axes = figure.subplots()
-    for label, own in groupby(sorted(records, key=series), key=series):
-        points = sorted((r.images["train"] / r.images["classes"], 100 - r.score()[0]) for r in own)
-        axes.loglog(*zip(*points, strict=True), "o-", label=label)
-    published = [(r.images["train"] / 5, 100 - c.published) for r in records if (c := claim_of(r))]
-    if published:
-        axes.plot(*zip(*published, strict=True), "Dk", markerfacecolor="none", label="published")
+    for label, group in groupby(sorted(records, key=series), key=series):
+        own = {record.images["train"] / record.images["classes"]: record for record in group}
+        errors = [100 - own[size].score()[0] for size in sorted(own)]
+        (line,) = axes.loglog(sorted(own), errors, "o-", label=label)
+        for size, record in own.items():
+            if claim := claim_of(record):
+                mark = axes.scatter(size, 100 - claim.published, label="the same, published")
+                mark.set(facecolor="none", edgecolor=line.get_color(), sizes=[80])
     axes.set_xticks(
         sorted({record.images["train"] // record.images["classes"] for record in records})
     )
