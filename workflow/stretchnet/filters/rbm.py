@@ -30,6 +30,17 @@ class RbmSettings:
     largest_step: float | None = None
 
 
+@njit(cache=True)
+def _noisy_relu(drive: Array, squashed: Array, noise: Array) -> Array:
+    """Overwrites `squashed`, which is tanh(drive / 2)."""
+    half = np.float32(0.5)
+    for i in range(drive.shape[0]):
+        for j in range(drive.shape[1]):
+            spread = np.sqrt(half + half * squashed[i, j])
+            squashed[i, j] = np.maximum(drive[i, j] + noise[i, j] * spread, np.float32(0))
+    return squashed
+
+
 @dataclass
 class Rbm:
     weights: Array  # (visible, hidden)
@@ -39,7 +50,9 @@ class Rbm:
     sigmoid: bool = False
 
     def drive(self, visible: Array) -> Array:
-        return visible @ self.weights + self.hidden_bias
+        drive = visible @ self.weights
+        drive += self.hidden_bias
+        return drive
 
     def activate(self, drive: Array) -> Array:
         """The hidden units' values without noise."""
@@ -61,10 +74,12 @@ class Rbm:
         if self.sigmoid:
             sampled = (noise < hidden).astype(hidden.dtype)
         else:
-            sampled = np.maximum(drive + noise * np.sqrt(0.5 + 0.5 * np.tanh(0.5 * drive)), 0)
+            sampled = _noisy_relu(drive, np.tanh(0.5 * drive), noise)
         fantasy = self.reconstruct(sampled)
         echo = self.activate(self.drive(fantasy))
-        outer = np.vstack([visible, -fantasy]).T @ (np.vstack([hidden, echo]) / len(visible))
+        both = np.vstack([hidden, echo])
+        both /= len(visible)
+        outer = np.vstack([visible, -fantasy]).T @ both
         residual = visible - fantasy
         return [outer, residual.mean(0), (hidden - echo).mean(0)], float(np.mean(residual**2))
 
