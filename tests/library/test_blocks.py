@@ -14,7 +14,7 @@ from stretchnet.files import map_array, save_bundle
 from stretchnet.kernels import tiles
 from stretchnet.kernels.blocks import average_block, block_pairs, deal, summarise
 from stretchnet.kernels.matrices import BlockKernel, ExactKernel, Finish
-from stretchnet.parallel import using_threads
+from stretchnet.parallel import each, using_threads
 from support import sample_digits
 
 
@@ -83,6 +83,21 @@ def test_large_pairs_of_classes_predict_as_small_ones(digits, monkeypatch):
     (partial,) = fit_machines(*settings)
     assert not np.array_equal(whole.weights, partial.weights)
     assert_array_equal(*(m.predict(kernel, labels[train], test) for m in (whole, partial)))
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3])
+def test_threads_take_a_generators_pieces_in_order_and_only_as_they_need_them(threads):
+    made = []
+
+    def pieces():
+        for number in range(9):
+            made.append(number)
+            yield number
+
+    with using_threads(threads):
+        found = [(square, len(made)) for square in each(lambda n: n * n, pieces())]
+    assert [square for square, _ in found] == [n * n for n in range(9)]
+    assert all(ahead <= done + threads for done, (_, ahead) in enumerate(found, 1))
 
 
 def test_two_threads_give_the_bits_that_one_gives(digits, monkeypatch):

@@ -69,6 +69,7 @@ rule score_iterations:
         f"{plan.LOGS}/score_iterations/{{experiment}}.{{draw}}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),
+    threads: cores
     resources:
         mem_mb=memory,
         runtime=runtime,

@@ -1,7 +1,8 @@
 """Independent pieces of one job on several threads, with the results that one thread gives."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -25,9 +26,21 @@ def using_threads(count: int) -> Iterator[None]:
 
 
 def each(work: Callable[[Piece], Found], pieces: Iterable[Piece]) -> Iterator[Found]:
-    """As `map`. A call from inside `work` stays on its thread."""
-    if THREADS.get() == 1:
+    """As `map`. A call from inside `work` stays on its thread.
+
+    A generator's pieces may be large, so it is never more than one ahead of the threads.
+    """
+    threads = THREADS.get()
+    if threads == 1:
         yield from map(work, pieces)
         return
-    with ThreadPoolExecutor(THREADS.get()) as pool:
-        yield from pool.map(work, pieces)
+    with ThreadPoolExecutor(threads) as pool:
+        if isinstance(pieces, Sized):
+            yield from pool.map(work, pieces)
+            return
+        running: deque[Future[Found]] = deque()
+        for piece in pieces:
+            if len(running) == threads:
+                yield running.popleft().result()
+            running.append(pool.submit(work, piece))
+        yield from (future.result() for future in running)

@@ -257,7 +257,7 @@ class Costs:
         return Cost(seconds, working, threads=threads)
 
     def _threads(self) -> int:
-        """Large pairs of classes are the only work that is long and cannot be dealt into jobs."""
+        """Large pairs of classes are long work that cannot be dealt into jobs."""
         classifier = self.settings["classifier"]
         pairwise = (classifier["method"], classifier["scheme"]) == ("svm", "one_vs_one")
         return 2 if pairwise and 2 * self.train / self.classes >= WORTHWHILE else 1
@@ -287,4 +287,5 @@ class Costs:
     def score_iterations(self) -> Cost:
         fit, average = self._fit(1), self.average_kernel()
         seconds = average.work_seconds + len(self.settings["curve"]) * fit.work_seconds
-        return Cost(seconds, average.working_bytes + fit.working_bytes)
+        threads = 2 if self.train >= WORTHWHILE else 1  # It ends a run, with little beside it.
+        return Cost(seconds, average.working_bytes + threads * fit.working_bytes, threads=threads)
