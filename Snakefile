@@ -32,6 +32,7 @@ rule all:
 onstart:
     check_before_starting()
     announce_costs()
+    drop_default_rate_limit()
 
 
 onsuccess:

@@ -31,3 +31,8 @@ def test_the_sample_preset_through_slurm(sample, unrun):
     output = unrun.run("--profile", "profiles/slurm", timeout=7200)
     assert results_of(unrun.root) == results_of(sample.root)
     assert 0 < output.count("submitted with SLURM jobid") < sample.output.count("Finished jobid")
+
+
+def test_the_scheduler_rests_until_a_job_ends(finished):
+    output = finished.run("tiny", "--verbose", "--config", "iterations=7", cores=1)
+    assert 0 < output.count("Ready jobs:") <= output.count("Finished jobid")

@@ -126,6 +126,16 @@ def check_before_starting():
             notices.refuse_oversized(jobs, memory_budget())
 
 
+def drop_default_rate_limit():
+    """Under a limit, each job that ends leaves a timer that reruns the scheduler every second.
+
+    A few hundred of those take a whole core. No option lifts the limit, and the default never binds.
+    """
+    limit = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def announce_results():
     built = {str(file) for job in workflow.dag.jobs for file in job.output}
     records = [Path(record) for record in plan.records() if record in built]
