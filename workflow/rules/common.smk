@@ -84,6 +84,19 @@ def requested_files(wildcards):
     return [file for name in sorted(workflow.dag_settings.targets) for file in known.get(name, [])]
 
 
+def benchmark_digits(wildcards):
+    """The files of the preset's `mnist_sdn`, if it has one."""
+    if "mnist_sdn" not in plan.experiments:
+        return {}
+    first = {"experiment": "mnist_sdn", "draw": 0}
+    return {
+        "images": plan.images(plan.IMAGES, first),
+        "split": plan.file(plan.SPLIT, first),
+        "kernel": plan.kernel(first),
+        "model": plan.file(plan.MODEL, first),
+    }
+
+
 def memory(wildcards, rulename):
     return plan.cost(rulename, wildcards).memory_mb
 

@@ -40,19 +40,6 @@ rule publish:
         "../scripts/publish.py"
 
 
-def benchmark_digits(wildcards):
-    """The files of the preset's `mnist_sdn`, if it has one."""
-    if "mnist_sdn" not in plan.experiments:
-        return {}
-    first = {"experiment": "mnist_sdn", "draw": 0}
-    return {
-        "images": plan.images(plan.IMAGES, first),
-        "split": plan.file(plan.SPLIT, first),
-        "kernel": plan.kernel(first),
-        "model": plan.file(plan.MODEL, first),
-    }
-
-
 rule benchmark:
     """Time our work beside PyTorch and scikit-learn. It takes all cores, so that nothing else runs."""
     input:
