@@ -99,9 +99,11 @@ def plot_validation(figure: Figure, records: Sequence[Record]) -> None:
         return record.data["title"], record.metric
 
     panels = [list(group) for _, group in groupby(sorted(records, key=data), key=data)]
-    columns = min(len(panels), 3)
+    columns = min(len(panels), 2)
+    rows = math.ceil(len(panels) / columns)
+    figure.set_figheight(1.2 + 3.2 * rows)
     for place, panel in enumerate(panels, 1):
-        axes = figure.add_subplot(math.ceil(len(panels) / columns), columns, place)
+        axes = figure.add_subplot(rows, columns, place)
         for record in panel:
             grid = [trial["c"] for trial in record.draws[0]["validation"]]
             trials = zip(*(draw["validation"] for draw in record.draws), strict=True)
