@@ -20,4 +20,6 @@ with running_job() as job:
     ]
     held = {key: value for key, value in search["held"].items() if key != search["setting"]}
     content = {"experiment": search["experiment"], "setting": search["setting"], "held": held}
+    jobs = {name: own for model in models for name, own in model["jobs"].items()}
+    content["core_minutes"] = round(sum(own["seconds"] for own in jobs.values()) / 60, 1)
     save_study(job.output("study"), "search", models, {**content, "trials": trials})
