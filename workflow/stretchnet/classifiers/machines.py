@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from stretchnet.classifiers.solvers import SOLVERS, Solution
+from stretchnet.classifiers.solvers import SOLVERS, Solution, left_out_decisions
 from stretchnet.classifiers.working_set import WORTHWHILE, solve_by_working_set
 from stretchnet.common import Array
 from stretchnet.kernels.matrices import Kernel
@@ -25,6 +25,7 @@ class Classifier:
     c_grid: Sequence[float]
     max_steps: int
     balanced: bool = False
+    leave_one_out: bool = False
 
 
 @dataclass
@@ -68,6 +69,23 @@ class Machine:
         return np.where(leading, margins.sum(axis=2), -np.inf).argmax(axis=1)
 
 
+def _problem(labels: Array, positive: Sequence[int], balanced: bool) -> tuple[Array, Array | None]:
+    """The targets, with a column for each `positive` class, and each image's share of the loss."""
+    inverse = 1 / np.bincount(labels)[labels]
+    targets = np.where(labels[:, None] == np.array(positive), 1.0, -1.0)
+    return targets, inverse / inverse.mean() if balanced else None
+
+
+def predict_left_out(
+    kernel: Kernel, labels: Array, rows: Array, classifier: Classifier, grid: Sequence[float]
+) -> list[Array]:
+    """For each C, the class that ridge gives each of the `rows` when it is fitted on the others."""
+    targets, shares = _problem(labels[rows], range(labels.max() + 1), classifier.balanced)
+    block = kernel.among(rows)
+    block /= block.diagonal().mean() or 1
+    return [left_out_decisions(block, targets, c, shares).argmax(axis=1) for c in grid]
+
+
 def fit_machines(
     kernel: Kernel, labels: Array, rows: Array, classifier: Classifier, grid: Sequence[float]
 ) -> list[Machine]:
@@ -81,9 +99,7 @@ def fit_machines(
     solve = SOLVERS[classifier.method]
 
     def solutions(members: Array, positive: Sequence[int]) -> list[Solution]:
-        targets = np.where(labels[members, None] == np.array(positive), 1.0, -1.0)
-        inverse = 1 / np.bincount(labels[members])[labels[members]]
-        shares = inverse / inverse.mean() if classifier.balanced else None
+        targets, shares = _problem(labels[members], positive, classifier.balanced)
         if classifier.method == "svm" and len(positive) == 1 and len(members) >= WORTHWHILE:
             steps = classifier.max_steps
             return solve_by_working_set(kernel, members, scale, targets[:, 0], grid, steps, shares)

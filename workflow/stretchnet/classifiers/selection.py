@@ -9,7 +9,7 @@ import numpy as np
 
 from stretchnet.classifiers.linear_svm import fit_linear_svm
 from stretchnet.classifiers.logistic import LinearMachine, fit_logistic
-from stretchnet.classifiers.machines import Classifier, Machine, fit_machines
+from stretchnet.classifiers.machines import Classifier, Machine, fit_machines, predict_left_out
 from stretchnet.classifiers.metrics import scores, weighted_accuracy
 from stretchnet.common import Array, Json
 from stretchnet.files import load_bundle
@@ -74,11 +74,15 @@ def select_and_refit(
     rows = np.arange(len(labels)) if rows is None else rows
     grid, validation = sorted(set(classifier.c_grid)), rows[held_out[rows]]
     candidates = _fit(kernel, labels, rows[~held_out[rows]], classifier, grid)
+    if classifier.leave_one_out and isinstance(kernel, Kernel):
+        validation, guesses = rows, predict_left_out(kernel, labels, rows, classifier, grid)
+    else:
+        guesses = [machine.predict(kernel, labels, validation) for machine in candidates]
     results = [
         scores(labels[validation], predicted)[metric]
         if class_sizes is None
         else weighted_accuracy(labels[validation], predicted, class_sizes)
-        for predicted in (machine.predict(kernel, labels, validation) for machine in candidates)
+        for predicted in guesses
     ]
     best = int(np.argmax(results))
     final = _fit(kernel, labels, rows, classifier, [grid[best]])[0] if refit else candidates[best]

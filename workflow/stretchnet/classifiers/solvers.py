@@ -42,22 +42,37 @@ def solve_svm(
     return Solution(weights, intercepts, converged)
 
 
-def solve_ridge(
-    block: Array, targets: Array, c: float, max_steps: int, shares: Array | None = None
-) -> Solution:
-    """Least squares on the centred targets, with penalty 1 / C. It is direct: no steps to bound."""
-    from scipy.linalg import LinAlgError, cho_factor, cho_solve
+def _factor(block: Array, c: float, shares: Array | None) -> Array:
+    """The upper Cholesky factor of the block plus the penalty."""
+    from scipy.linalg import LinAlgError, cholesky
 
     shifted = block.copy()
     shifted.flat[:: len(block) + 1] += 1 / c / (1 if shares is None else shares)
     try:
-        factor = cho_factor(shifted.T, overwrite_a=True, check_finite=False)
+        return cholesky(shifted.T, overwrite_a=True, check_finite=False)
     except LinAlgError as error:
         raise StretchnetError(
             f"Ridge is singular to rounding at C = {c:g}. Take that out of `c_grid`."
         ) from error
-    means = np.average(targets, axis=0, weights=shares)
-    return Solution(cho_solve(factor, targets - means, check_finite=False), means, True)
+
+
+def solve_ridge(
+    block: Array, targets: Array, c: float, max_steps: int, shares: Array | None = None
+) -> Solution:
+    """Least squares on the centred targets, with penalty 1 / C. It is direct: no steps to bound."""
+    from scipy.linalg import cho_solve
+
+    factor, means = _factor(block, c, shares), np.average(targets, axis=0, weights=shares)
+    return Solution(cho_solve((factor, False), targets - means, check_finite=False), means, True)
+
+
+def left_out_decisions(block: Array, targets: Array, c: float, shares: Array | None) -> Array:
+    """Each image's decision values by the ridge of all the others, with the same intercepts."""
+    from scipy.linalg.lapack import dtrtri
+
+    inverse, _ = dtrtri(_factor(block, c, shares), overwrite_c=True)
+    weights = inverse @ (inverse.T @ (targets - np.average(targets, axis=0, weights=shares)))
+    return targets - weights / np.einsum("ij,ij->i", inverse, inverse)[:, None]
 
 
 SOLVERS: dict[str, Callable[[Array, Array, float, int, Array | None], Solution]] = {

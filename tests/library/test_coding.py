@@ -1,0 +1,155 @@
+"""Our own recipe, and its peers."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.svm import SVC
+
+from stretchnet.classifiers.machines import Classifier
+from stretchnet.classifiers.selection import select_and_refit
+from stretchnet.classifiers.solvers import left_out_decisions
+from stretchnet.common import StretchnetError
+from stretchnet.data.store import ImageStore
+from stretchnet.filters.dictionaries import (
+    DictionarySettings,
+    learn_coder,
+    spherical_kmeans,
+    whitening_of,
+)
+from stretchnet.filters.peers import PEERS
+from stretchnet.kernels.matrices import StoredKernel
+from stretchnet.network.coding import Coder, CodingStage, Dictionary, coded_shapes, encode
+from support import sample_digits
+
+STAGES = CodingStage(12, 4, 32, floor=0.3), CodingStage(40, 3, 3, rank=20, threshold=0.1)
+
+
+def learn(images, **changes):
+    own = {"patches": 2000, "rounds": 3, "whiten": True, "power": 0.5, "standardise": True}
+    settings, rng = DictionarySettings(**own | changes), np.random.default_rng(0)
+    return learn_coder(ImageStore(images), np.arange(len(images)), STAGES, settings, rng)
+
+
+def digits(part, count):
+    images, labels = sample_digits(part, count)
+    return images[..., None] / np.float32(255), labels
+
+
+def slow_encode(image, stage, whitening, atoms):
+    places = [length - stage.size + 1 for length in image.shape[:2]]
+    cells = [min(stage.cells, count // 2) for count in places]
+    sums, totals = np.zeros((*cells, stage.maps)), np.zeros((*cells, 1))
+    for y, x in np.ndindex(*places):
+        white = image[y : y + stage.size, x : x + stage.size].ravel() @ whitening
+        contrast = np.sqrt(white @ white + stage.floor**2)
+        energy = contrast * np.maximum(white @ atoms / contrast - stage.threshold, 0) ** 2
+        for cell in np.ndindex(*cells):
+            away = ((np.array([y, x]) + 0.5) * cells / places - cell - 0.5) / 0.55
+            weight = np.exp(-away @ away / 2) * (np.abs(away).max() < 2.5)
+            sums[cell] += weight * energy
+            totals[cell] += weight
+    return np.sqrt(sums / totals)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_stage_equals_a_slow_loop(seed):
+    rng = np.random.default_rng(seed)
+    maps, size, cells, rank, inputs = map(int, rng.integers(1, [40, 5, 7, 40, 5]))
+    stage = CodingStage(maps, size, cells, rank, rng.choice([0, 0.2]), rng.uniform(0.1, 2))
+    images = rng.normal(size=(2, *rng.integers(7, 16, 2), inputs))
+    images[0, :5] = images[0, :, -5:] = 0  # Blank patches take a short cut.
+    dictionary = Dictionary(
+        rng.normal(size=(size**2 * inputs, rank)), rng.normal(size=(rank, maps))
+    )
+    expected = [slow_encode(image, stage, *dictionary) for image in images]
+    assert_allclose(encode(images, stage, dictionary), expected, rtol=1e-3, atol=1e-4)
+
+
+def test_whitening_decorrelates_and_ignores_brightness(rng):
+    patches = (rng.normal(size=(20_000, 6)) * [1, 1, 1, 2, 2, 3]).astype(np.float32)
+    stage = CodingStage(1, 1, 1, rank=3, floor=1e3)
+    whitened, plain = (whitening_of(patches, np.ones(6), stage, own) for own in (True, False))
+    assert_allclose((patches + 7) @ whitened, patches @ whitened, atol=1e-4)
+    assert np.linalg.norm(patches @ whitened, axis=1).mean() == pytest.approx(1)
+    assert_allclose(np.cov((patches @ whitened).T) * 2.55, np.eye(3), atol=0.06)
+    assert np.linalg.cond(np.cov((patches @ plain).T)) > 2
+
+
+def test_kmeans_ends_at_its_clusters_mean_directions(rng):
+    points = np.eye(4)[rng.integers(3, size=300)] + rng.normal(0, 0.05, (300, 4))
+    atoms = spherical_kmeans(points, 8, 50, rng)
+    nearest = (points @ atoms.T).argmax(axis=1)
+    for atom in np.unique(nearest):
+        total = points[nearest == atom].sum(axis=0)
+        assert_allclose(atoms[atom], total / np.linalg.norm(total), atol=1e-6)
+    unmoved = spherical_kmeans(points, 8, 0, rng) @ points.T / np.linalg.norm(points, axis=1)
+    assert_allclose(unmoved.max(axis=1), 1)
+
+
+def test_the_recipe_beats_pixels_on_digits():
+    (train, labels), (test, truth) = digits("train", 150), digits("t10k", 200)
+    coder = learn(train)
+    ours, pixels = (
+        SVC(C=10).fit(run(train).reshape(150, -1), labels).score(run(test).reshape(200, -1), truth)
+        for run in (coder, np.asarray)
+    )
+    assert ours > pixels + 0.05
+    assert_allclose(np.linalg.norm(coder(test).reshape(200, -1), axis=1), 1, rtol=1e-5)
+    options = {"power": 0.5}
+    stored = Coder.of([vars(stage) for stage in STAGES], options, coder.arrays(), coder.image)
+    assert_array_equal(stored(test[[7, 3]]), coder(test)[[7, 3]])
+
+
+def test_only_mirroring_makes_an_image_and_its_mirror_image_alike():
+    images = digits("train", 20)[0]
+    mirrored, plain = learn(images, mirror=True), learn(images)
+    assert_array_equal(mirrored(images), mirrored(images[:, :, ::-1]))
+    assert np.abs(plain(images) - plain(images[:, :, ::-1])).max() > 0.05
+
+
+@pytest.mark.parametrize("kind", ["black", "flat", "identical", "one spot"])
+def test_degenerate_images_give_no_nan(kind, rng):
+    images = np.full((3, 9, 12, 1), kind == "flat", np.float32)
+    images += (kind == "identical") * rng.random((9, 12, 1), np.float32)
+    images[0, 4, 4] += kind == "one spot"
+    coder = learn(images)
+    assert np.isfinite(coder(np.concatenate([images, rng.random(images.shape)]))).all()
+
+
+def test_the_smallest_image_is_named_and_works(rng):
+    with pytest.raises(StretchnetError, match="at least 7x7 pixels, but they are 6x9"):
+        coded_shapes(STAGES, (6, 9, 1))
+    images = rng.random((4, 7, 40, 3), np.float32)
+    assert learn(images)(images).shape[1:] == coded_shapes(STAGES, (7, 40, 3))[-1] == (1, 3, 40)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_leaving_one_out_equals_refitting_without_each(rng, weighted):
+    points, targets = rng.normal(size=(15, 6)), rng.choice([-1.0, 1], (15, 3))
+    block, shares = points @ points.T, rng.uniform(0.5, 2, 15) if weighted else np.ones(15)
+    means, expected = np.average(targets, axis=0, weights=shares), []
+    for row, rest in enumerate(~np.eye(15, dtype=bool)):
+        ridge = KernelRidge(alpha=0.25, kernel="precomputed")
+        ridge.fit(block[np.ix_(rest, rest)], targets[rest] - means, shares[rest])
+        expected.append(ridge.predict(block[[row]][:, rest])[0] + means)
+    assert_allclose(left_out_decisions(block, targets, 4, shares if weighted else None), expected)
+
+
+def test_leaving_one_out_scores_every_training_image_and_none_by_its_own_label():
+    places = np.repeat(np.eye(2), 10, axis=0)
+    labels, held_out = places.argmax(axis=1), np.arange(20) % 5 == 0
+    labels[1] = 1  # It is not held out, and a fit that saw it would get it right.
+    kernel = StoredKernel(places @ places.T + np.eye(20))
+    classifier = Classifier("ridge", "one_vs_rest", [100], 1, leave_one_out=True)
+    model = select_and_refit(kernel, labels, held_out, classifier, "accuracy")
+    assert model.selection["validation"][0]["score"] == 95
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:kymatio")
+@pytest.mark.parametrize("name", PEERS)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_peer_tells_directions_apart_whatever_the_phase(name, channels):
+    y, x = np.indices((24, 32, channels), np.float32)[:2]
+    first, shifted, turned = PEERS[name](np.sin([x, x + 2, y]), 3)
+    assert np.linalg.norm(first - shifted) < 0.5 * np.linalg.norm(first - turned)

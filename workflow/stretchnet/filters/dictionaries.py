@@ -1,0 +1,99 @@
+"""The dictionaries of our own recipe, learned stage by stage without labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from stretchnet.common import Array
+from stretchnet.data.store import ImageStore
+from stretchnet.filters.patches import sample_patches
+from stretchnet.network.coding import Coder, CodingStage, Dictionary, bordered, encode
+
+SAMPLE = 400  # The images that one iteration learns from.
+DAMPING = 0.1  # Whitening and standardising add this share of the mean variance to each variance.
+TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class DictionarySettings:
+    """As `workflow/schemas/config.yaml` describes them."""
+
+    patches: int
+    rounds: int = 0
+    whiten: bool = False
+    power: float = 1
+    standardise: bool = False
+    mirror: bool = False
+
+
+def _norms(rows: Array) -> Array:
+    return np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def whitening_of(patches: Array, ignored: Array, stage: CodingStage, whiten: bool) -> Array:
+    """Onto the patches' leading principal axes, blind to the direction `ignored`.
+
+    Strong patches are first scaled down, or they would decide the axes alone.
+    """
+    unit = (ignored / (np.linalg.norm(ignored) or 1)).astype(patches.dtype)
+    rest = patches - np.outer(patches @ unit, unit)
+    norms = _norms(rest)
+    tamed = rest / np.hypot(norms, stage.floor * norms.mean() + TINY)
+    variances, axes = np.linalg.eigh((tamed.T @ tamed).astype(np.float64) / len(tamed))
+    if whiten:
+        axes /= np.sqrt(variances.clip(0) + DAMPING * variances.mean() + TINY)
+    axes = axes[:, ::-1][:, : min(stage.rank, max(len(unit) - 1, 1))]
+    axes = (axes - np.outer(unit, unit @ axes)).astype(np.float32)
+    scale = _norms(rest @ axes).mean()
+    # Flat images leave only rounding errors, which must not be scaled up into features.
+    return axes / scale if norms.mean() > 1e-5 * _norms(patches).mean() else 0 * axes
+
+
+def spherical_kmeans(points: Array, count: int, rounds: int, rng: np.random.Generator) -> Array:
+    """`count` rows of norm 1, which start as random points. One that attracts none stays."""
+    atoms = rng.choice(points, count, replace=len(points) < count)
+    for _ in range(rounds):
+        units = atoms / (_norms(atoms) + TINY)
+        parts = np.array_split(points, len(points) // 2000 + 1)
+        nearest = np.concatenate([(part @ units.T).argmax(axis=1) for part in parts])
+        atoms[np.unique(nearest)] = 0
+        np.add.at(atoms, nearest, points)
+    return atoms / (_norms(atoms) + TINY)
+
+
+def _learn_stage(
+    maps: Array, stage: CodingStage, first: bool, own: DictionarySettings, rng: np.random.Generator
+) -> Dictionary:
+    """The first stage ignores a patch's brightness, and the others what all patches share."""
+    patches = sample_patches(ImageStore(maps), np.arange(len(maps)), stage.size, own.patches, rng)
+    ignored = np.ones(patches.shape[1]) if first else patches.mean(axis=0)
+    whitening = whitening_of(patches, ignored, stage, own.whiten)
+    white = patches @ whitening
+    white /= np.hypot(_norms(white), stage.floor)
+    strong = rng.random(len(white)) < _norms(white)[:, 0] ** 2  # Faint patches are mostly noise.
+    atoms = spherical_kmeans(white[strong] if strong.any() else white, stage.maps, own.rounds, rng)
+    return Dictionary(whitening, atoms.T)
+
+
+def learn_coder(
+    store: ImageStore,
+    indices: Array,
+    stages: Sequence[CodingStage],
+    settings: DictionarySettings,
+    rng: np.random.Generator,
+) -> Coder:
+    images = next(store.batches(np.sort(rng.permutation(indices)[:SAMPLE]), SAMPLE))
+    maps = bordered(images, stages[0])
+    dictionaries = [_learn_stage(maps, stages[0], True, settings, rng)]
+    for earlier, stage in pairwise(stages):
+        maps = encode(maps, earlier, dictionaries[-1])
+        dictionaries.append(_learn_stage(maps, stage, False, settings, rng))
+    coder = Coder(stages, dictionaries, store.shape, settings.power, settings.mirror)
+    if settings.standardise:
+        responses = coder.responses(images)
+        variances = responses.var(axis=0)
+        divisors = np.sqrt(variances + DAMPING * variances.mean() + TINY)
+        coder.moments = np.stack([responses.mean(axis=0), divisors])
+    return coder

@@ -1,0 +1,152 @@
+"""The network of our own recipe. docs/beyond.md describes it.
+
+Each stage whitens a patch, matches its direction with a dictionary's atoms, and pools the energy
+of the matches in a grid of Gaussian windows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from stretchnet.common import Array, Json, StretchnetError, settings_of
+from stretchnet.network.coding_loops import pooled_energy
+from stretchnet.network.simd import padded
+from stretchnet.network.stages import Shape
+
+WINDOW = 0.55  # A pooling window's standard deviation, in cells.
+REACH = 2.5  # Where it ends, in standard deviations.
+
+
+@dataclass(frozen=True)
+class CodingStage:
+    """As `workflow/schemas/config.yaml` describes a stage with `cells`."""
+
+    maps: int
+    size: int
+    cells: int
+    rank: int = 128
+    threshold: float = 0
+    floor: float = 1
+
+    def pooled(self, length: int) -> int:
+        """Small images get fewer cells: each covers two patches or more."""
+        return min(self.cells, (length - self.size + 1) // 2)
+
+
+class Dictionary(NamedTuple):
+    whitening: Array  # (values in a patch, rank). It gives patches a mean norm of 1.
+    atoms: Array  # (rank, maps), of norm 1.
+
+
+def is_coding(network: Sequence[Json]) -> bool:
+    return any("cells" in stage for stage in network)
+
+
+def coding_stages(network: Sequence[Json]) -> tuple[CodingStage, ...]:
+    return tuple(settings_of(CodingStage, stage) for stage in network)
+
+
+def bordered(images: Array, first: CodingStage) -> Array:
+    """With zeros around each, so that the first stage sees their outermost pixels in full."""
+    margin = (first.size // 2,) * 2
+    return np.pad(images, [(0, 0), margin, margin, (0, 0)])
+
+
+def coded_shapes(stages: Sequence[CodingStage], image: Shape) -> list[Shape]:
+    """The shape of the bordered image, then of each stage's output."""
+    border, smallest = stages[0].size // 2 * 2, 1
+    chain = [(image[0] + border, image[1] + border, image[2])]
+    for number, stage in enumerate(stages, 1):
+        if number > 1 and stages[number - 2].cells <= stage.size:
+            raise StretchnetError(f"stage {number - 1} needs more than {stage.size} `cells`")
+        chain.append((stage.pooled(chain[-1][0]), stage.pooled(chain[-1][1]), stage.maps))
+        smallest = 2 * smallest + stages[-number].size - 1
+    if min(chain[0][:2]) < smallest:
+        raise StretchnetError(
+            f"the network needs images of at least {smallest - border}x{smallest - border} "
+            f"pixels, but they are {image[0]}x{image[1]}"
+        )
+    return chain
+
+
+@cache
+def windows(patches: int, cells: int) -> Array:
+    """Each cell's weights over a line of patches. They sum to 1."""
+    distances = ((np.arange(patches) + 0.5) * cells / patches - np.c_[0.5:cells]) / WINDOW
+    weights = np.exp(-(distances**2) / 2) * (np.abs(distances) < REACH)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def encode(maps: Array, stage: CodingStage, dictionary: Dictionary) -> Array:
+    """From (images, height, width, inputs) to (images, cells, cells, maps).
+
+    A whitened patch z has the contrast n = sqrt(|z|^2 + floor^2), and with an atom d the energy
+    n max(z.d / n - threshold, 0)^2. A cell gives the root of its mean energy.
+    """
+    whitening, atoms = padded(dictionary.whitening), padded(dictionary.atoms)
+    down, across = (windows(n - stage.size + 1, stage.pooled(n)) for n in maps.shape[1:3])
+    floor, threshold = np.float32(stage.floor), np.float32(stage.threshold)
+    found = np.empty((len(maps), len(down), len(across), stage.maps), np.float32)
+    for image, out in zip(maps, found, strict=True):
+        single = np.array(image[:, :, None], np.float32, order="C")
+        energy = pooled_energy(single, whitening, atoms, floor, threshold, down, across)
+        np.sqrt(energy[..., : stage.maps], out=out)
+    return found
+
+
+@dataclass
+class Coder:
+    """One iteration's network. An image's output has a norm of 1, and depends on no other image."""
+
+    stages: Sequence[CodingStage]
+    dictionaries: Sequence[Dictionary]
+    image: Shape
+    power: float = 1
+    mirror: bool = False
+    # The mean and the divisor of each output, if they are standardised.
+    moments: Array | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(
+        cls, network: Sequence[Json], settings: Json, arrays: dict[str, Array], image: Shape
+    ) -> "Coder":
+        """`settings` are the filters', and `arrays` are as `arrays` gives them."""
+        dictionaries = [
+            Dictionary(arrays[f"whitening{i}"], arrays[f"atoms{i}"]) for i in range(len(network))
+        ]
+        options = {key: settings[key] for key in ("power", "mirror") if key in settings}
+        moments = arrays.get("moments")
+        return cls(coding_stages(network), dictionaries, image, **options, moments=moments)
+
+    def arrays(self) -> dict[str, Array]:
+        named = {
+            f"{name}{i}": array
+            for i, own in enumerate(self.dictionaries)
+            for name, array in own._asdict().items()
+        }
+        return named if self.moments is None else named | {"moments": self.moments}
+
+    @property
+    def output_shape(self) -> Shape:
+        return coded_shapes(self.stages, self.image)[-1]
+
+    def responses(self, images: Array) -> Array:
+        """The last stage's output to the `power`. With `mirror`, plus that of the mirror image."""
+        views = []
+        for view in [images, images[:, :, ::-1]][: 1 + self.mirror]:
+            maps = bordered(view, self.stages[0])
+            for stage, dictionary in zip(self.stages, self.dictionaries, strict=True):
+                maps = encode(maps, stage, dictionary)
+            views.append(maps**self.power)
+        return np.sum(views, axis=0)
+
+    def __call__(self, images: Array) -> Array:
+        found = self.responses(images)
+        if self.moments is not None:
+            found = (found - self.moments[0]) / self.moments[1]
+        for own in found:
+            own /= float(np.sum(own**2, dtype=np.float64)) ** 0.5 or 1
+        return found
