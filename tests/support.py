@@ -132,7 +132,7 @@ def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **c
         settings={
             "dataset": {"metric": "accuracy" if mnist else "recall"},
             "network": [] if mnist else [{"maps": 64}, {"maps": changes.get("maps", 256)}],
-            "filters": {"units": 1000},
+            "filters": {"method": "rbm", "units": 1000},
             "iterations": changes.get("iterations", 20),
         },
         changed=changes.get("changed", []),
@@ -149,8 +149,10 @@ def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **c
 def results_of(root, preset="sample"):
     """A run's records, studies, weights and predictions, less their times and memory."""
 
+    varying = "created", "seconds", "core_minutes", "peak_mb"
+
     def timeless(entry):
-        return {k: v for k, v in entry.items() if k not in ("created", "seconds", "peak_mb")}
+        return {k: v for k, v in entry.items() if k not in varying}
 
     folder, found = root / "results" / preset, {}
     for path in [*folder.glob("records/*.json"), *folder.glob("studies/*.json")]:

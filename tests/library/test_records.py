@@ -145,6 +145,7 @@ def test_a_users_title_stays_text(tmp_path):
             "kind": "comparison",
             "title": r"<b>$\oops$ [a](b)",
             "experiments": ["caltech_sdn"],
+            "searches": [],
         }
     }
     merge([fake_record()], tmp_path / "records")

@@ -77,6 +77,16 @@ def test_text_takes_the_type_that_the_schema_names():
         ("experiments: {mnist_sdn: {blocks: 2}}", "`blocks` needs a stretched network with stages"),
         ("experiments: {fashion_sdn: {blocks: 2}}", "`blocks` takes no `curve`"),
         ("filters: {patch_rbm: {standardise: true}}", "`blocks` cannot `standardise`"),
+        ("experiments: {fashion_sdn: {filters: kmeans}}", "`cells` go with kmeans filters"),
+        ("experiments: {fashion_beyond: {stretch: false}}", "takes no `stretch: false`"),
+        ("experiments: {fashion_hog: {network: one_stage}}", "hog needs a network with no stages"),
+        (
+            "networks: {coded: [{maps: 4, size: 3, cells: 4, tanh: true}]}",
+            "a stage without `cells`",
+        ),
+        ("networks: {one_stage: [{maps: 4, size: 3, rank: 4}]}", "`rank` is for a stage with `"),
+        ("networks: {coded: [{maps: 4, size: 3, cells: 4}, {maps: 4, size: 1}]}", "or none"),
+        ("classifiers: {svm: {leave_one_out: true}}", "`leave_one_out` needs ridge"),
     ],
 )
 def test_a_bad_setting_is_refused_by_key(text, message):

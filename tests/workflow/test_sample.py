@@ -13,6 +13,7 @@ def test_it_begins_with_the_cost_and_ends_with_the_way_on(sample):
     ending = sample.output[sample.output.rindex("steps (100%) done") :]
     assert "The report is results/sample/README.md" in ending
     assert "./run --config preset=paper" in ending
+    assert "Against the published records: none is of this data." in ending
 
 
 def test_every_rule_that_can_run_offline_ran(sample):
@@ -23,7 +24,7 @@ def test_every_rule_that_can_run_offline_ran(sample):
 
 def test_every_experiment_learns_and_is_marked_as_a_sample(sample):
     records = load_records(sample.root / "results/sample/records")
-    assert len(records) == 24
+    assert len(records) == 27
     for record in records:
         assert record.data["sample"]
         assert record.score()[0] > (90 if record.data["source"] == "mnist_sample" else 60)
@@ -58,9 +59,9 @@ def test_every_published_figure_has_a_sample_and_a_redrawn_version(sample):
 def test_a_search_scores_no_trial_on_test_images(sample):
     results = sample.root / "results/sample"
     assert (
-        len(pd.read_csv(results / "searches.csv"))
+        sum(len(pd.read_csv(results / f"{name}.csv")) for name in ("searches", "ingredients"))
         == len(list(results.glob("models/*_trial*")))
-        == 6
+        == 8
     )
     assert not list(results.glob("scores/*_trial*"))
     sample.run("-n", "results/sample/scores/fashion_sparsity_trial0/draw0.npz", fails=True)
@@ -71,7 +72,7 @@ def test_a_second_run_does_nothing(sample):
 
 
 def test_forcing_a_rule_reruns_it_and_what_follows(sample):
-    assert sample.planned("--forcerun", "draw_figure") == {"draw_figure": 18, "write_report": 1}
+    assert sample.planned("--forcerun", "draw_figure") == {"draw_figure": 20, "write_report": 1}
 
 
 @pytest.mark.parametrize(
@@ -84,4 +85,6 @@ def test_snakemakes_inspections_work(sample, option, expected):
 
 def test_snakemakes_report_holds_the_figures(sample):
     sample.run("--report", "report.html")
-    assert "stretching_figure4.png" in (sample.root / "report.html").read_text()
+    page = (sample.root / "report.html").read_text()
+    for part in "stretching_figure4.png", "verdicts.csv", "Figure 4 of the 2014", "kernel_shard":
+        assert part in page

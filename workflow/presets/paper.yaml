@@ -27,6 +27,11 @@ datasets:
     source: stl10
     preprocess: {standardise: true, normalise: true}
     split: {validation_per_class: 100}
+  caltech101_160: {<<: *caltech101, preprocess: {resize: 160, standardise: true}}
+  stl10_colour:
+    source: stl10
+    preprocess: {standardise: true, colour: true}
+    split: {validation_per_class: 100}
   norb: &norb
     source: norb
     preprocess: {standardise: true}
@@ -78,6 +83,17 @@ networks:
     - {maps: 32, size: 5, tanh: true, rectifier: abs, pool_size: 2, pool_stride: 2}
     - {maps: 64, size: 5, fan_in: 16, tanh: true, rectifier: abs, pool_size: 2, pool_stride: 2}
 
+  # Our own recipe, and the forms that it was searched against.
+  coded:
+    - &edges {maps: 32, size: 4, cells: 32, rank: 32, floor: 0.3}
+    - &parts {maps: 512, size: 3, cells: 5, threshold: 0.1}
+  coded_one_stage: [{<<: *edges, maps: 512, cells: 5}]
+  coded_three_stages: [*edges, {<<: *parts, maps: 128, cells: 15}, *parts]
+  coded_64_first: [{<<: *edges, maps: 64}, *parts]
+  coded_128_second: [*edges, {<<: *parts, maps: 128}]
+  coded_9_pixels: [{<<: *edges, size: 9}, *parts]
+  coded_no_threshold: [*edges, {<<: *parts, threshold: 0}]
+
 filters:
   image_rbm: &image_rbm
     {method: rbm, units: 1000, visible: binary, epochs: 6, learning_rate: 0.001, centre: true}
@@ -94,6 +110,10 @@ filters:
   psd: {method: psd, sparsity: 0.1, patches: 300000}  # As caltech_sparsity chose.
   mnist_psd:  # As mnist_sparsity chose.
     {method: psd, sparsity: 0.8, patches: 300000, later_patches: 100000}
+  kmeans: &kmeans {method: kmeans, patches: 20000, standardise: true}
+  mirrored_kmeans: {<<: *kmeans, mirror: true}
+  hog: {method: hog, grid: 7}
+  scattering: {method: scattering, standardise: true}
 
 classifiers:
   svm: {method: svm, scheme: one_vs_rest, c_grid: [0.1, 1, 10, 100, 1000]}
@@ -108,6 +128,8 @@ classifiers:
   softmax: {method: logistic, c_grid: [10], max_steps: 1000}
   belief_softmax: {method: logistic, c_grid: [1000]}
   hidden_200: {method: logistic, hidden_units: 200, c_grid: [1000]}
+  left_out_ridge: {method: ridge, leave_one_out: true, c_grid: [1, 10, 100]}
+  large_svm: {method: svm, scheme: one_vs_one, c_grid: [3, 30]}
 
 refinements:
   caltech: {epochs: 8, patience: 3, recentre: true, largest_step: 0.05, decay: 0.72}
@@ -260,6 +282,23 @@ experiments:
     stretch: false
     refinement: mnist
 
+  # Our own recipe, and two peers on the same splits. See docs/beyond.md.
+  caltech_beyond: &caltech_beyond
+    {dataset: caltech101_160, network: coded, filters: kmeans, classifier: left_out_ridge, draws: 5,
+     iterations: 8}
+  stl_beyond: {<<: *caltech_beyond, dataset: stl10_colour, filters: mirrored_kmeans, draws: 1, folds: 10}
+  mnist_beyond: &mnist_beyond
+    {dataset: mnist, network: coded, filters: kmeans, classifier: large_svm, iterations: 2, blocks: 6}
+  fashion_beyond: {<<: *mnist_beyond, dataset: fashion_mnist}
+  caltech_hog: &hog {dataset: caltech101_160, network: exact, filters: hog, classifier: svm, draws: 5}
+  stl_hog: &stl_hog {<<: *hog, dataset: stl10_colour, draws: 1, folds: 10}
+  mnist_hog: &mnist_hog {dataset: mnist, network: exact, filters: hog, classifier: large_svm}
+  fashion_hog: {<<: *mnist_hog, dataset: fashion_mnist}
+  caltech_scattering: {<<: *hog, filters: scattering, classifier: left_out_ridge}
+  stl_scattering: {<<: *stl_hog, filters: scattering, classifier: left_out_ridge}
+  mnist_scattering: {<<: *mnist_hog, filters: scattering}
+  fashion_scattering: {<<: *mnist_hog, dataset: fashion_mnist, filters: scattering}
+
 searches:
   # What the 2014 paper leaves open. The first value is the plain reading.
   reading_filters: &reading
@@ -371,6 +410,42 @@ searches:
     values: [0.1, 0.141, 0.2, 0.283, 0.4, 0.566, 0.8, 1.131, 1.6]
     held: {refinement.epochs: 2, refinement.refit_epochs: 0}
 
+  # What each ingredient of our recipe adds.
+  ingredient_network: &ingredient
+    experiment: caltech_beyond
+    held: &one_shard {iterations: 1}
+    draws: 3
+    setting: network
+    values:
+      [coded, coded_one_stage, coded_three_stages, coded_64_first, coded_128_second, coded_9_pixels,
+       coded_no_threshold]
+  ingredient_whiten: {<<: *ingredient, setting: filters.whiten, values: [true, false]}
+  ingredient_kmeans: {<<: *ingredient, setting: filters.rounds, values: [5, 0]}
+  ingredient_power: {<<: *ingredient, setting: filters.power, values: [0.5, 1]}
+  ingredient_standardise: {<<: *ingredient, setting: filters.standardise, values: [true, false]}
+  ingredient_mirror: {<<: *ingredient, setting: filters.mirror, values: [false, true]}
+  ingredient_size: {<<: *ingredient, setting: dataset.preprocess.resize, values: [160, 96, 224]}
+  ingredient_layer: {<<: *ingredient, setting: classifier.last_layer, values: [arc_cosine, linear]}
+  ingredient_ridge: {<<: *ingredient, setting: classifier, values: [ridge, svm]}
+  ingredient_iterations: {<<: *ingredient, held: {}, setting: iterations, values: [1, 2, 4, 8]}
+  ingredient_stl_mirror: &stl_ingredient
+    {<<: *ingredient, experiment: stl_beyond, setting: filters.mirror, values: [false, true]}
+  ingredient_stl_colour:
+    <<: *stl_ingredient
+    held: {iterations: 1, filters: kmeans}
+    setting: dataset.preprocess.colour
+    values: [true, false]
+  ingredient_fashion_mirror: &fashion_ingredient
+    experiment: fashion_beyond
+    held: &tenth {dataset: fashion_tenth, iterations: 1, blocks: 1, classifier: left_out_ridge}
+    draws: 3
+    setting: filters.mirror
+    values: [false, true]
+  ingredient_fashion_ridge: {<<: *fashion_ingredient, setting: classifier, values: [ridge, large_svm]}
+  hog_caltech: &hog_grid {experiment: caltech_hog, setting: filters.grid, values: [7, 5, 10]}
+  hog_stl: {<<: *hog_grid, experiment: stl_hog}
+  hog_fashion: {<<: *hog_grid, experiment: fashion_hog, held: {dataset: fashion_tenth}, values: [7, 4, 9]}
+
 figures:
   stretching_figure1:
     {kind: vectors, title: Weight vectors before and after stretching (Figure 1 of the 2014 paper)}
@@ -425,7 +500,8 @@ figures:
   comparison:
     kind: comparison
     title: Measured and published accuracy
-    experiments: [mnist_sdn, mnist_dbn*, caltech_*, stl_*]
+    experiments: [mnist_sdn, mnist_dbn*, caltech_sdn*, caltech_unstretched, caltech_finetuned, stl_sdn*,
+                  stl_unstretched, stl_finetuned]
   validation: {kind: validation, title: How C was chosen, experiments: ['*_sdn*']}
   multistage_table1:
     {kind: table1, title: "Table 1 of the 2009 paper", experiments: [table1_*]}
@@ -449,8 +525,19 @@ figures:
     kind: stimuli
     title: Filters and optimal stimuli (Figure 4 of the 2009 paper)
     experiments: [table1_R_abs_n_avg, table1_U_abs_n_avg, table1_U+U+_abs_n_avg]
+  beyond_cost:
+    kind: frontier
+    title: Accuracy against processor time
+    experiments:
+      ['*_beyond', '*_hog', '*_scattering', caltech_sdn, caltech_sdn_ridge, caltech_unstretched,
+       caltech_finetuned, stl_sdn, stl_unstretched, stl_finetuned, mnist_sdn, mnist_dbn3, mnist_refined,
+       fashion_sdn]
+  beyond_ingredients:
+    {kind: searches, title: "Our recipe, with one ingredient changed at a time", searches: [ingredient_*]}
 
 targets:
+  beyond: ['*_beyond', '*_hog', '*_scattering', ingredient_*, hog_*, beyond_ingredients]
+  ingredients: [ingredient_*, beyond_ingredients]
   caltech_sdn: [caltech_sdn, caltech_sdn_ridge, stretching_figure4]
   readings: [reading_*, digits_*, stretching_readings, stretching_digits]
   stretching:

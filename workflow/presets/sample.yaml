@@ -24,6 +24,9 @@ networks:
   abs_avg_2: [{<<: *first, normalise: false}, {<<: *second, normalise: false}]
   n_avg_2: [{<<: *first, rectifier: none}, {<<: *second, rectifier: none}]
   relu_n_avg_2: [{<<: *first, rectifier: relu}, {<<: *second, rectifier: relu}]
+  coded:
+    - {maps: 16, size: 4, cells: 32, rank: 32, floor: 0.3}
+    - {maps: 64, size: 3, cells: 4, rank: 48, threshold: 0.1}
 
 filters:
   image_rbm: {method: rbm, units: 200, visible: binary, epochs: 6, learning_rate: 0.01, centre: true}
@@ -35,6 +38,9 @@ filters:
   random: {method: random}
   gabor: {method: gabor}
   psd: {method: psd, units: 24, patches: 20000, later_patches: 10000}
+  kmeans: {method: kmeans, patches: 5000, standardise: true}
+  hog: {method: hog, grid: 7}
+  scattering: {method: scattering, standardise: true}
 
 classifiers:
   svm: {method: svm, scheme: one_vs_rest, c_grid: [1, 10, 100]}
@@ -48,6 +54,7 @@ classifiers:
   softmax: {method: logistic, c_grid: [1], max_steps: 1000}
   weak_softmax: {method: logistic, c_grid: [1000]}
   hidden: {method: logistic, hidden_units: 50, c_grid: [1000]}
+  left_out_ridge: {method: ridge, leave_one_out: true, c_grid: [1, 10, 100]}
 
 refinements:
   short: {epochs: 3}
@@ -98,7 +105,15 @@ experiments:
   mnist_refined:
     {<<: *refined, dataset: mnist, filters: psd, classifier: hidden, refinement: refitted}
 
+  # Our own recipe, and its peers.
+  fashion_beyond: &beyond
+    {dataset: fashion_mnist, network: coded, filters: kmeans, classifier: left_out_ridge, iterations: 2}
+  fashion_hog: {dataset: fashion_mnist, network: exact, filters: hog, classifier: svm}
+  fashion_scattering: {<<: *beyond, network: exact, filters: scattering}
+
 searches:
+  ingredient_layer:
+    {experiment: fashion_beyond, setting: classifier.last_layer, values: [arc_cosine, linear]}
   fashion_sparsity: {experiment: table1_UU_abs_n_avg, setting: filters.sparsity, values: [0.2, 0.8]}
   digits_diagonal: {experiment: mnist_sdn, setting: classifier.unit_diagonal, values: [false, true]}
   fashion_place:
@@ -167,8 +182,15 @@ figures:
     kind: stimuli
     title: Filters and optimal stimuli (after Figure 4 of the 2009 paper)
     experiments: [table1_R_abs_n_avg, table1_U_pmk, table1_R+R+_abs_n_avg]
+  beyond_cost:
+    kind: frontier
+    title: Accuracy against processor time
+    experiments: [fashion_beyond, fashion_hog, fashion_scattering, fashion_sdn, fashion_unstretched]
+  beyond_ingredients:
+    {kind: searches, title: "Our recipe, with one ingredient changed", searches: [ingredient_*]}
 
 targets:
+  beyond: [fashion_beyond, fashion_hog, fashion_scattering, ingredient_*, beyond_*]
   stretching:
     ['*_sdn*', mnist_finite_*, '*_unstretched', mnist_dbn, fashion_finetuned, fashion_place, stretching_*]
   multistage:

@@ -6,7 +6,7 @@ rule feature_shard:
     input:
         images=images(plan.IMAGES),
         split=plan.SPLIT,
-        filters=plan.FILTERS,
+        filters=plan.filters,
     output:
         shard=plan.FEATURE_SHARD,
     params:
@@ -29,7 +29,7 @@ rule kernel_block:
     """Average the inner products of two blocks of images over the first T iterations."""
     input:
         split=plan.SPLIT,
-        filters=plan.FILTERS,
+        filters=plan.filters,
         first=lambda w: plan.feature_shards(w, w.first),
         second=lambda w: plan.feature_shards(w, w.second),
     output:
@@ -53,7 +53,7 @@ rule index_blocks:
     """Check a kernel's blocks, and note where each image stands in them."""
     input:
         split=plan.SPLIT,
-        filters=plan.FILTERS,
+        filters=plan.filters,
         blocks=plan.kernel_blocks,
     output:
         kernel=plan.BLOCK_INDEX,

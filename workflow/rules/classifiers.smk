@@ -55,7 +55,7 @@ rule score_iterations:
     input:
         model=plan.MODEL,
         shards=plan.shards,
-        filters=for_experiment(plan.FILTERS),
+        filters=plan.filters,
         split=for_experiment(plan.SPLIT),
     output:
         curve=plan.CURVE,

@@ -153,7 +153,9 @@ def announce_results():
     built = {str(file) for job in workflow.dag.jobs for file in job.output}
     records = [Path(record) for record in plan.records() if record in built]
     page = Path(plan.root, "README.md")
-    print(notices.closing(records, page if str(page) in built else None, plan.preset), file=sys.stderr)
+    with plain_errors():
+        closing = notices.closing(records, page if str(page) in built else None, plan.preset, plan.published())
+    print(closing, file=sys.stderr)
 
 
 with plain_errors():
@@ -163,6 +165,7 @@ with plain_errors():
     config.update(given)
     plan = Plan(config)
 
+PUBLISHED_DIGEST = file_digest(*sorted(plan.published().glob("*/*.json")))
 # Scripts read these from the configuration: as parameters, changing them would rerun jobs.
 config.update({key: plan.settings[key] for key in ("data_dir", "accept_unverified", "mirrors", "batch_size")})
 workflow.register_resource("mem_mb", memory_budget())

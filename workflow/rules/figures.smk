@@ -1,6 +1,9 @@
 # These show a data set's own images, so they are drawn by each run and never published.
 ILLUSTRATIONS = {name for name, entry in plan.figures.items() if entry["kind"] in ("stage", "examples")}
-TABLES = ["claims", "differences", "theorems", "findings", "experiments", "searches"]
+TABLES = [
+    *("verdicts", "claims", "differences", "theorems", "findings", "experiments", "searches"),
+    *("beyond", "ingredients"),
+]
 
 
 rule illustrate:
@@ -81,7 +84,7 @@ rule redraw_published:
         figures=directory(f"{plan.root}/redrawn/figures"),
     params:
         folder=plan.published(),
-        records=file_digest(*sorted(plan.published().glob("*/*.json"))),
+        records=PUBLISHED_DIGEST,
         figures=plan.paper.figures,
         claims=CLAIMS_DIGEST,
         code=code_digest("redraw_published"),

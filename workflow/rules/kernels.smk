@@ -3,7 +3,7 @@ rule kernel_shard:
     input:
         images=images(plan.IMAGES),
         split=plan.SPLIT,
-        filters=plan.FILTERS,
+        filters=plan.filters,
     output:
         shard=plan.SHARD,
     params:
@@ -27,7 +27,7 @@ rule average_kernel:
     """Average the first T shards. The classifier applies the arc-cosine step to this."""
     input:
         split=plan.SPLIT,
-        filters=plan.FILTERS,
+        filters=plan.filters,
         shards=plan.shards,
     output:
         kernel=plan.AVERAGED,

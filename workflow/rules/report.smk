@@ -1,7 +1,29 @@
+rule compare_published:
+    """Set this run's records beside the published ones."""
+    input:
+        records=plan.records(),
+    output:
+        table=in_report(f"{plan.root}/agreement.csv", "agreement", "Tables", "agreement"),
+    params:
+        folder=plan.published(),
+        records=PUBLISHED_DIGEST,
+        code=code_digest("compare_published"),
+    log:
+        f"{plan.LOGS}/compare_published.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/compare_published.py"
+
+
 rule write_report:
     """Gather the tables and figures on one page."""
     input:
         tables=rules.claims.output,
+        agreement=rules.compare_published.output,
         figures=expand(plan.FIGURE, figure=plan.figures),
         redrawn=rules.redraw_published.output if plan.preset == "sample" else [],
     output:

@@ -148,7 +148,9 @@ properties:
             implied: before_pooling
           floor:
             <<: *positive
-            description: The least divisor in normalisation, as a multiple of the image's mean sigma.
+            description: >-
+              The least divisor in normalisation, as a multiple of the image's mean sigma or, with
+              `cells`, of the mean norm of a whitened patch.
             implied: 1
           border:
             description: Whether normalisation reweights its window at borders, or pads with zeros.
@@ -162,6 +164,18 @@ properties:
             default: average
           pool_size: {<<: *count, description: The side of a pooling window., default: 1}
           pool_stride: {<<: *count, description: The step between pooling windows., default: 1}
+          cells:
+            <<: *count
+            description: >-
+              For `kmeans` filters, the pooling windows along a side. Such a stage takes only `maps`,
+              `size`, `rank`, `threshold` and `floor` besides.
+          rank: {<<: *count, description: "With `cells`, the principal axes kept of a patch.", implied: 128}
+          threshold:
+            description: With `cells`, the cosine with an atom below which a patch does not match it.
+            type: number
+            minimum: 0
+            exclusiveMaximum: 1
+            implied: 0
 
   filters:
     <<: *table
@@ -173,9 +187,22 @@ properties:
         method:
           description: >-
             To stretch: rbm, psd or identity. Otherwise: random; psd; rbm, whose later stages are
-            random; or gabor, whose later stages take patches of their input as templates.
+            random; or gabor, whose later stages take patches of their input as templates. For
+            stages with `cells`: kmeans. With no stages, the peers: hog or scattering.
           type: string
-          enum: [rbm, psd, identity, random, gabor]
+          enum: [rbm, psd, identity, random, gabor, kmeans, hog, scattering]
+        rounds:
+          description: Rounds of k-means. With 0, the atoms are training patches.
+          type: integer
+          minimum: 0
+          default: 5
+        whiten: {description: "For kmeans, whiten the patches.", type: boolean, default: true}
+        power: {<<: *positive, description: "For kmeans, the power of the last maps.", default: 0.5}
+        mirror:
+          description: For kmeans, add each image's features to those of its mirror image.
+          type: boolean
+          implied: false
+        grid: {<<: *count, description: "A peer's cells along a side, roughly.", default: 5}
         scale:
           <<: *positive
           description: >-
@@ -241,7 +268,7 @@ properties:
           implied: []
         patches:
           <<: *count
-          description: Patches that the first stage trains on. PSD sees each once.
+          description: Patches that the first stage trains on, or with kmeans each. PSD sees each once.
           default: 100000
         epochs: {<<: *count, description: The RBM's passes over the data., default: 10}
         learning_rate: {<<: *positive, description: The step of CD-1., default: 0.01}
@@ -291,6 +318,12 @@ properties:
           implied: arc_cosine
         balanced:
           description: For a kernel, give each class the same total weight in the loss.
+          type: boolean
+          implied: false
+        leave_one_out:
+          description: >-
+            For one_vs_rest ridge, choose C by leaving out each training image in turn. It ignores
+            groups.
           type: boolean
           implied: false
         weigh_validation:
@@ -417,7 +450,7 @@ properties:
             Such as `filters.sparsity`, `filters` or `iterations`. A key of `network` is set in
             every stage.
           type: string
-          pattern: '^((dataset|network|filters|classifier|refinement)(\.\w+)*|iterations|width|activation)$'
+          pattern: '^((dataset|network|filters|classifier|refinement)(\.\w+)*|iterations|width|activation|blocks)$'
         values: {description: The values to try. The others are compared with the first., type: array, items: {type: string}, minItems: 1}
         held:
           description: Other settings to change for all values, such as fewer epochs.
@@ -437,13 +470,14 @@ properties:
         kind:
           description: >-
             From `experiments`: scores against T (iterations), L (widths), C (validation) or time
-            (cost), or beside the papers' (comparison); the 2009 paper's Table 1 (table1, scatter);
+            (cost, or for each data set frontier), or beside the papers' (comparison);
+            the 2009 paper's Table 1 (table1, scatter);
             error against training size; the course of refinement; optimal stimuli; one stage's
             maps; examples of the data; or the architecture. From `pairs`: differences. From
             `searches`: searches. From nothing: stretched vectors, theorems, and their bound.
           type: string
           enum:
-            [iterations, widths, validation, cost, comparison, table1, scatter, training_size,
+            [iterations, widths, validation, cost, frontier, comparison, table1, scatter, training_size,
              refinement, stimuli, stage, examples, architecture, differences, searches, vectors,
              theorems, bound]
         title: {description: The figure's heading., type: string}

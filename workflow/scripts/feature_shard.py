@@ -13,10 +13,10 @@ from stretchnet.pipeline.job import running_job
 with running_job() as job:
     store = ImageStore(job.input("images"))
     meta, split = load_split(job.input("split"), job.params.tested)
-    filters, basis = load_bundle(job.input("filters"))
+    filters, learned = load_bundle(job.input("filters"))
     iteration, block, blocks = job.numbers("iteration", "block", "blocks")
     position = job.params.seed, meta["draw"], iteration
-    network = stretched_network(job.params.network, filters, basis, position, store.shape)
+    network = stretched_network(job.params.network, filters, learned, position, store.shape)
 
     images, parts = np.concatenate([split.train, split.test]), deal(split, blocks)
     features = {

@@ -10,9 +10,9 @@ from stretchnet.pipeline.job import running_job
 with running_job() as job:
     store = ImageStore(job.input("images"))
     meta, split = load_split(job.input("split"), job.params.tested)
-    filters, basis = load_bundle(job.input("filters"))
+    filters, learned = load_bundle(job.input("filters"))
     position = job.params.seed, meta["draw"], int(job.wildcards.iteration)
-    network = stretched_network(job.params.network, filters, basis, position, store.shape)
+    network = stretched_network(job.params.network, filters, learned, position, store.shape)
 
     standardised = filters["settings"].get("standardise", False)
     train, test = split_features(store, split, network, job.config["batch_size"], standardised)

@@ -1,8 +1,9 @@
 """Write the page of a preset's results."""
 
 from stretchnet.common import COMMAND
-from stretchnet.figures.report import write_report
+from stretchnet.figures.page import write_report
 from stretchnet.pipeline.job import running_job
+from stretchnet.records.studies import load_studies
 
 SAMPLE = (
     "These are reduced runs on small samples of MNIST and Fashion-MNIST, and fill none of the "
@@ -14,4 +15,7 @@ PAPER = f"These were computed here. `{COMMAND} publish` merges them into `result
 with running_job() as job:
     folder = job.output("page").parent
     introduction = SAMPLE if job.inputs("redrawn") else PAPER
-    write_report(folder, f"Results of the {folder.name} preset", introduction, job.params.figures)
+    title = f"Results of the {folder.name} preset"
+    command = f"{COMMAND} {{}} --config preset={folder.name}"
+    studies = load_studies(folder / "studies")
+    write_report(folder, title, introduction, job.params.figures, studies, command)

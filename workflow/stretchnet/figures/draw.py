@@ -10,7 +10,15 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from stretchnet.common import Json
-from stretchnet.figures import architecture, effects, multistage, pictures, scores, theorems
+from stretchnet.figures import (
+    architecture,
+    effects,
+    frontier,
+    multistage,
+    pictures,
+    scores,
+    theorems,
+)
 from stretchnet.files import whole_file
 from stretchnet.records.claims import caveats
 from stretchnet.records.differences import finished_pairs
@@ -20,6 +28,7 @@ PLOTS: dict[str, Callable[[Figure, Any], None]] = {
     "iterations": scores.plot_iterations,
     "widths": scores.plot_widths,
     "cost": scores.plot_cost,
+    "frontier": frontier.plot_frontier,
     "validation": scores.plot_validation,
     "comparison": scores.plot_comparison,
     "table1": multistage.plot_table1,

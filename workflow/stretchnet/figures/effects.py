@@ -33,9 +33,11 @@ def plot_differences(figure: Figure, pairs: Sequence[tuple[str, Record, Record]]
 
 
 def plot_searches(figure: Figure, studies: Sequence[Json]) -> None:
+    mixed = len({study["data"]["title"] for study in studies}) > 1
     rows = [
         (
-            f"{study['setting']}: {first['value']} \N{RIGHTWARDS ARROW} {trial['value']}",
+            f"{study['data']['title']}, " * mixed
+            + f"{study['setting']}: {first['value']} \N{RIGHTWARDS ARROW} {trial['value']}",
             Paired(first["scores"], trial["scores"]),
         )
         for study in studies

@@ -9,6 +9,7 @@ from stretchnet.common import Array, Json, StretchnetError
 from stretchnet.data.splits import Split
 from stretchnet.data.store import ImageStore
 from stretchnet.filters.stretch import Basis, draw_weights
+from stretchnet.network.coding import Coder, is_coding
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Shape, build_network
 from stretchnet.progress import progress
@@ -17,16 +18,20 @@ from stretchnet.progress import progress
 def stretched_network(
     stages: Sequence[Json],
     filters: Json,
-    basis: dict[str, Array],
+    arrays: dict[str, Array],
     position: tuple[int, int, int],
     image: Shape,
-) -> FastNetwork:
-    """That of a (seed, draw, iteration), from the bundle that `learn_filters` wrote."""
+) -> FastNetwork | Coder:
+    """That of a (seed, draw, iteration), from the bundle of learned filters or dictionaries."""
+    if is_coding(stages):
+        return Coder.of(stages, filters["settings"], arrays, image)
     network, later = build_network(stages), filters["settings"].get("later_weights", "normal")
-    return FastNetwork(network, draw_weights(Basis(**basis), network, position, later), image)
+    return FastNetwork(network, draw_weights(Basis(**arrays), network, position, later), image)
 
 
-def pooled_features(store: ImageStore, indices: Array, network: FastNetwork, batch: int) -> Array:
+def pooled_features(
+    store: ImageStore, indices: Array, network: FastNetwork | Coder, batch: int
+) -> Array:
     """The last pooling layer's output, one row an image."""
     features = np.empty((len(indices), math.prod(network.output_shape)), np.float32)
     starts = progress("batches", range(0, len(indices), batch))
@@ -49,12 +54,12 @@ def standardise(train: Array, test: Array, fitted: Array) -> None:
 
 
 def split_features(
-    store: ImageStore, split: Split, network: FastNetwork, batch: int, standardised: bool
+    store: ImageStore, split: Split, network: FastNetwork | Coder, batch: int, standardised: bool
 ) -> tuple[Array, Array]:
     """Of the training images, and of the test images."""
     train, test = (
         pooled_features(store, part, network, batch) for part in (split.train, split.test)
     )
-    if standardised:
+    if standardised and not isinstance(network, Coder):  # That does so itself.
         standardise(train, test, ~split.held_out)
     return train, test

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from stretchnet.common import Json, StretchnetError
 from stretchnet.data.sources import sources
 from stretchnet.data.survey import source_of
+from stretchnet.filters.peers import PEERS
+from stretchnet.network.coding import coded_shapes, coding_stages, is_coding
 from stretchnet.network.layers import WINDOW_RADIUS
 from stretchnet.network.stages import build_network, shapes
-from stretchnet.pipeline.experiments import image_shape, resolve
-from stretchnet.pipeline.schema import suggest
+from stretchnet.pipeline.experiments import CODING_KEYS, image_shape, resolve
+from stretchnet.pipeline.schema import schema, suggest
 from stretchnet.pipeline.searches import REFERENCES
 
 THEORY = ("vectors", "theorems", "bound")  # The kinds of figure that `check_theorems` supplies.
@@ -94,6 +96,8 @@ def _classifier_problems(resolved: Json) -> Iterator[str]:
         yield "`activation` needs linear_svm."
     if "balanced" in classifier and method not in ("svm", "ridge"):
         yield "`balanced` needs svm or ridge."
+    if "leave_one_out" in classifier and (method, classifier["scheme"]) != ("ridge", "one_vs_rest"):
+        yield "`leave_one_out` needs ridge, with `scheme: one_vs_rest`."
     if pyramid or method not in ("svm", "ridge"):
         kernels_only = classifier.keys() & {"centre", "unit_diagonal", "last_layer"}
         kernels_only |= resolved.keys() & {"folds"} | resolved["filters"].keys() & {"standardise"}
@@ -107,17 +111,45 @@ def _block_problems(resolved: Json) -> Iterator[str]:
         yield "`blocks` needs a stretched network with stages."
     if resolved.get("curve"):
         yield "`blocks` takes no `curve`. Add an experiment for each T: they share their features."
-    if resolved["filters"].get("standardise"):
+    if resolved["filters"].get("standardise") and not is_coding(resolved["network"]):
         yield "`blocks` cannot `standardise`, since no job sees all the images."
+
+
+def _network_problems(network: list[Json]) -> Iterator[str]:
+    """A stage with `cells` and one without are of two kinds, each with its own keys."""
+    if len({"cells" in stage for stage in network}) > 1:
+        yield "all its stages need `cells`, or none."
+    known = schema()["properties"]["networks"]["additionalProperties"]["items"]["properties"]
+    for stage in network:
+        given = {key for key, value in stage.items() if value != known[key].get("default")}
+        coding = "cells" in stage
+        for key in sorted(given - {*CODING_KEYS} if coding else given & {"rank", "threshold"}):
+            yield f"`{key}` is for a stage {'without' if coding else 'with'} `cells`."
+
+
+def _beyond_problems(resolved: Json) -> Iterator[str]:
+    """Of our own recipe, and of its peers."""
+    method = resolved["filters"]["method"]
+    if is_coding(resolved["network"]) != (method == "kmeans"):
+        yield "stages with `cells` go with kmeans filters, and each needs the other."
+    if method in PEERS and resolved["network"]:
+        yield f"{method} needs a network with no stages."
+    plain = resolved.get("stretch", True) and resolved["classifier"]["method"] in ("svm", "ridge")
+    if method in (*PEERS, "kmeans") and not plain:
+        yield f"{method} needs svm or ridge, and takes no `stretch: false`."
 
 
 def _experiment_problems(resolved: Json, filters: Json) -> Iterator[str]:
     """`filters` is the experiment's entry, with the keys that have no effect too."""
     network, classifier = resolved["network"], resolved["classifier"]
     try:
-        shapes(build_network(network), image_shape(resolved["dataset"]))
+        if is_coding(network):
+            coded_shapes(coding_stages(network), image_shape(resolved["dataset"]))
+        else:
+            shapes(build_network(network), image_shape(resolved["dataset"]))
     except StretchnetError as error:
         yield f"{error}."
+    yield from _beyond_problems(resolved)
     if not resolved.get("stretch", True):
         yield from () if network else _stageless_problems(resolved)
     elif (
@@ -129,9 +161,8 @@ def _experiment_problems(resolved: Json, filters: Json) -> Iterator[str]:
         yield "its filters, classifier or refinement need `stretch: false`."
     yield from _classifier_problems(resolved)
     yield from _block_problems(resolved) if "blocks" in resolved else ()
-    for key in (
-        ("centre", "rectify", "later_units") if network else ("standardise", "later_weights")
-    ):
+    staged = ["later_weights"] + ["standardise"] * (filters["method"] not in PEERS)
+    for key in ("centre", "rectify", "later_units") if network else staged:
         if filters.get(key):
             yield f"`{key}` in its filters needs a network with {'no ' * bool(network)}stages."
     if "later_units" in filters and "refinement" not in resolved:
@@ -149,6 +180,8 @@ def _figure_problems(figure: Json, settings: Json) -> Iterator[str]:
     staged = kind in ("training_size", "stimuli", "stage", "architecture")
     if staged and not all(settings["networks"][row["network"]] for row in rows):
         yield "its kind needs experiments whose networks have stages."
+    if staged and any(is_coding(settings["networks"][row["network"]]) for row in rows):
+        yield "its kind cannot show stages with `cells`."
 
 
 def misfits(settings: Json) -> Iterator[str]:
@@ -160,7 +193,14 @@ def misfits(settings: Json) -> Iterator[str]:
     yield from (f"{name}: two targets have this name." for name, n in names.items() if n > 1)
     for name, figure in settings["figures"].items():
         yield from (f"figures.{name}: {problem}" for problem in _figure_problems(figure, settings))
+    unsound = set()
+    for name, network in settings["networks"].items():
+        for problem in _network_problems(network):
+            unsound.add(name)
+            yield f"networks.{name}: {problem}"
     for name, row in settings["experiments"].items():
+        if row["network"] in unsound:
+            continue
         problems = _experiment_problems(
             resolve(settings, name), settings["filters"][row["filters"]]
         )

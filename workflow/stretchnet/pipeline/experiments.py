@@ -1,10 +1,13 @@
 """Resolves the names in an experiment's row to the settings that decide its result."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 
 from stretchnet.common import Json
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.survey import source_of
+from stretchnet.filters.peers import PEERS
+from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Shape
 from stretchnet.pipeline.searches import REFERENCES
 
@@ -17,7 +20,10 @@ FILTER_KEYS = {
     "psd": [*_LEARNED, "later_patches", "sparsity", "step_size"],
     "random": ["scale", "bias_scale", "standardise"],
     "gabor": ["scale", "standardise"],
+    "kmeans": ["patches", "rounds", "whiten", "power", "standardise", "mirror"],
+    **{peer: ["grid", "standardise"] for peer in PEERS},
 }
+CODING_KEYS = [field.name for field in fields(CodingStage)]
 
 
 def image_shape(dataset: Json) -> Shape:
@@ -34,10 +40,19 @@ def filter_settings(entry: Json, convolutional: bool) -> Json:
     }
 
 
+def network_settings(entry: list[Json]) -> list[Json]:
+    """An entry of `networks`, less the keys that have no effect."""
+    return [
+        {key: stage[key] for key in CODING_KEYS if key in stage} if "cells" in stage else stage
+        for stage in entry
+    ]
+
+
 def resolve(settings: Json, experiment: str) -> Json:
     """Everything that decides the result of one draw of an experiment."""
     row = settings["experiments"][experiment]
     resolved = {key: settings[table][row[key]] for key, table in REFERENCES.items() if key in row}
+    resolved["network"] = network_settings(resolved["network"])
     resolved["filters"] = filter_settings(resolved["filters"], bool(resolved["network"]))
     resolved |= {key: row[key] for key in ("folds", "blocks", "width", "activation") if key in row}
     if not row["stretch"]:

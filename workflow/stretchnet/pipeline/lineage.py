@@ -7,21 +7,25 @@ So every step takes a digest of its whole lineage as a parameter.
 
 from stretchnet.common import Json
 from stretchnet.files import digest
+from stretchnet.filters.peers import PEERS
 from stretchnet.pipeline.digests import code_digest
 
 KERNEL = "whichever rule makes the experiment's kernel"
+FILTERS = "whichever rule learns the filters of its shards"
 # For each rule, the rules that it reads from, and the settings that it adds to theirs.
 STEPS: dict[str, tuple[list[str], list[str]]] = {
     "preprocess": ([], ["content", "dataset.source", "dataset.preprocess"]),
     "split": (["preprocess"], ["seed", "dataset.split"]),
     "learn_filters": (["split"], ["filters", "patch_size"]),
-    "kernel_shard": (["learn_filters"], ["network", "tested"]),
+    "learn_dictionaries": (["split"], ["filters", "network"]),
+    "kernel_shard": ([FILTERS], ["network", "tested"]),
     "average_kernel": (["kernel_shard"], ["iterations"]),
-    "feature_shard": (["learn_filters"], ["network", "tested"]),
+    "feature_shard": ([FILTERS], ["network", "tested"]),
     "kernel_block": (["feature_shard"], ["iterations"]),
     "index_blocks": (["kernel_block"], ["blocks"]),
     "exact_kernel": (["learn_filters"], ["tested"]),
     "finite_features": (["learn_filters"], ["width", "activation"]),
+    "peer_features": (["split"], ["filters", "tested"]),
     "learn_weights": (["split"], ["filters", "network"]),
     "extract_features": (["learn_weights"], ["tested"]),
     "unstretched_kernel": (["learn_weights"], ["tested"]),
@@ -41,7 +45,13 @@ def look_up(settings: Json, key: str) -> object:
     return look_up(settings.get(head, {}), rest) if rest else settings.get(head)
 
 
+def filter_rule(settings: Json) -> str:
+    return "learn_dictionaries" if settings["filters"]["method"] == "kmeans" else "learn_filters"
+
+
 def kernel_rule(settings: Json) -> str:
+    if settings["filters"]["method"] in PEERS:
+        return "peer_features"
     classifier = settings["classifier"]
     if classifier["method"] == "linear_svm":
         return "finite_features"
@@ -56,7 +66,7 @@ def kernel_rule(settings: Json) -> str:
 
 def lineage_digest(rule: str, settings: Json) -> str:
     parents, keys = STEPS[rule]
-    earlier = [
-        lineage_digest(kernel_rule(settings) if p == KERNEL else p, settings) for p in parents
-    ]
+    choices = {KERNEL: kernel_rule, FILTERS: filter_rule}
+    names = [choices[parent](settings) if parent in choices else parent for parent in parents]
+    earlier = [lineage_digest(name, settings) for name in names]
     return digest(code_digest(rule), [look_up(settings, key) for key in keys], earlier)

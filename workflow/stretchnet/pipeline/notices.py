@@ -1,11 +1,13 @@
 """What the user is told before a run and after it."""
 
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from stretchnet.common import COMMAND, StretchnetError
-from stretchnet.pipeline.costs import Cost
+from stretchnet.pipeline.sizes import Cost
+from stretchnet.records.agreement import compare
 from stretchnet.records.claims import caveats
 from stretchnet.records.record import load_record
 
@@ -47,14 +49,19 @@ def refuse_oversized(jobs: Sequence[tuple[str, Cost]], budget_mb: int) -> None:
         )
 
 
-def closing(records: Sequence[Path], report: Path | None, preset: str) -> str:
-    lines = []
+def closing(records: Sequence[Path], report: Path | None, preset: str, published: Path) -> str:
+    lines, verdicts = [], Counter[str]()
     for record in map(load_record, records):
         mean, sd = record.score()
         score = f"{mean:.2f}%" + ("" if sd is None else f" ± {sd:.2f}")
-        lines.append(
-            " ".join([f"{record.id}: {score} on {record.data['title']}.", *caveats(record)])
-        )
+        parts = [f"{record.id}: {score} on {record.data['title']}.", *caveats(record)]
+        if found := compare(record, published):
+            verdicts[found.verdict] += 1
+            parts.append(f"Published on the same draws: {found.published} ({found.verdict}).")
+        lines.append(" ".join(parts))
+    if records:
+        counts = ", ".join(f"{verdict} {count}" for verdict, count in verdicts.most_common())
+        lines.append(f"Against the published records: {counts or 'none is of this data'}.")
     if report:
         lines.append(f"The report is {report}")
     if report and preset == "sample":

@@ -11,12 +11,19 @@ from stretchnet.data.survey import Collection, survey
 from stretchnet.data.verify import verify
 from stretchnet.kernels.blocks import block_pairs
 from stretchnet.pipeline.checks import THEORY
-from stretchnet.pipeline.costs import Cost, Costs
+from stretchnet.pipeline.costs import Costs
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest
-from stretchnet.pipeline.experiments import changed_keys, filter_settings, image_shape, resolve
-from stretchnet.pipeline.lineage import kernel_rule
+from stretchnet.pipeline.experiments import (
+    changed_keys,
+    filter_settings,
+    image_shape,
+    network_settings,
+    resolve,
+)
+from stretchnet.pipeline.lineage import filter_rule, kernel_rule
 from stretchnet.pipeline.searches import trial_names
 from stretchnet.pipeline.settings import load_settings
+from stretchnet.pipeline.sizes import Cost
 
 PUBLISHED = Path("results/published")
 
@@ -52,6 +59,7 @@ class Plan:
         self.SPLIT = f"{root}/work/{{dataset}}/split{{draw}}.npz"
         kernels = f"{root}/work/{{dataset}}/{{network}}/{{filters}}/draw{{draw}}"
         self.FILTERS = f"{kernels}/filters.npz"
+        self.DICTIONARIES = f"{kernels}/dictionaries{{iteration}}.npz"
         self.SHARD = f"{kernels}/shard{{iteration}}.npz"
         self.AVERAGED = f"{kernels}/kernel{{iterations}}.npz"
         blocks = f"{kernels}/in{{blocks}}blocks"
@@ -59,6 +67,7 @@ class Plan:
         self.KERNEL_BLOCK = f"{blocks}/kernel{{iterations}}_{{first}}_{{second}}.npz"
         self.BLOCK_INDEX = f"{blocks}/kernel{{iterations}}.npz"
         self.EXACT = f"{kernels}/exact_kernel.npz"
+        self.PEER = f"{kernels}/peer_features.npz"
         self.WEIGHTS = f"{kernels}/weights.npz"
         self.FEATURES = f"{kernels}/features.npz"
         self.UNSTRETCHED = f"{kernels}/unstretched_kernel.npz"
@@ -101,7 +110,9 @@ class Plan:
             return resolve(self.settings, names["experiment"])
         found = {"seed": self.seed, "dataset": self.settings["datasets"][names["dataset"]]}
         if "network" in names:
-            found["network"] = network = self.settings["networks"][names["network"]]
+            found["network"] = network = network_settings(
+                self.settings["networks"][names["network"]]
+            )
             entry = self.settings["filters"][names["filters"]]
             found["filters"] = filter_settings(entry, bool(network))
             found["iterations"] = int(names.get("iterations", 1))
@@ -138,12 +149,19 @@ class Plan:
         )
         return pattern.format(dataset=first)
 
+    def filters(self, wildcards: Any) -> str:
+        """Those of the job's iteration, or else of the first, which identify all the shards."""
+        redrawn = filter_rule(self.job_settings(wildcards)) == "learn_dictionaries"
+        pattern = self.DICTIONARIES if redrawn else self.FILTERS
+        return pattern.format(**{"iteration": 1} | self._names(wildcards))
+
     def kernel(self, wildcards: Any) -> str:
         settings = self.job_settings(wildcards)
         pattern = {
             "average_kernel": self.AVERAGED,
             "index_blocks": self.BLOCK_INDEX,
             "exact_kernel": self.EXACT,
+            "peer_features": self.PEER,
             "extract_features": self.FEATURES,
             "finite_features": self.FINITE,
             "unstretched_kernel": self.UNSTRETCHED,

@@ -37,6 +37,12 @@ def claim_of(record: Record) -> Claim | None:
     return None
 
 
+def best_published(source: str) -> float | None:
+    """The best score that either paper claims for itself on a data set."""
+    own = [c for c in claims().values() if c.protocol and c.protocol["source"] == source]
+    return max((claim.published for claim in own), default=None)
+
+
 def shortfalls(record: Record) -> list[str]:
     """Each way in which a run is smaller than the paper's."""
     if record.data["sample"]:

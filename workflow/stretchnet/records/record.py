@@ -9,8 +9,16 @@ from pathlib import Path
 from stretchnet.bundled import load_bundled
 from stretchnet.common import Json, StretchnetError
 from stretchnet.files import digest, write_json
+from stretchnet.filters.peers import PEERS
 
 FORMAT = 1
+RECIPE, PEER, PAPERS = "our recipe", "peer", "the papers' method"
+
+
+def family(settings: Json) -> str:
+    """Whose method an experiment's resolved settings describe."""
+    own = {"kmeans": RECIPE} | dict.fromkeys(PEERS, PEER)
+    return own.get(settings["filters"]["method"], PAPERS)
 
 
 @dataclass
@@ -47,6 +55,10 @@ class Record:
         seconds = sum(sum(draw["seconds"].values()) for draw in self.draws)
         shared = sum(draw["seconds"].get("preprocess", 0) for draw in self.draws[1:])
         return (seconds - shared) / 60
+
+    @property
+    def folds(self) -> list[Json]:
+        return [fold for draw in self.draws for fold in draw.get("folds", [])]
 
     def score(self, fit: str = "test", metric: str | None = None) -> tuple[float, float | None]:
         return mean_and_sd([draw[fit][metric or self.metric] for draw in self.draws])

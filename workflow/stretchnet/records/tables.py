@@ -7,12 +7,13 @@ import pandas as pd
 
 from stretchnet.common import Json
 from stretchnet.files import write_text
-from stretchnet.records.claims import caveats, claim_of, claims, status
+from stretchnet.records.claims import best_published, caveats, claim_of, claims, status
 from stretchnet.records.differences import differences_table
 from stretchnet.records.findings import findings_table
-from stretchnet.records.record import Record, mean_and_sd
+from stretchnet.records.record import PAPERS, Record, family, mean_and_sd
 from stretchnet.records.studies import searches_table
 from stretchnet.records.theorems import theorems_table
+from stretchnet.records.verdicts import verdicts_table
 
 CLAIM_COLUMNS = ["id", "paper", "item", "published", "measured", "sd", "runs", "status", "note"]
 EXPERIMENT_COLUMNS = [
@@ -43,7 +44,7 @@ def _note(record: Record) -> list[str]:
         )
     else:
         notes.append(f"Fitted on {fitted:,} of them, with no refit.")
-    if folds := [fold for draw in record.draws for fold in draw.get("folds", [])]:
+    if folds := record.folds:
         mean, sd = mean_and_sd([fold[record.metric] for fold in folds])
         kind = "official" if record.draws[0]["official_folds"] else "random"
         size = f"{len(folds)} {kind} folds of {folds[0]['train']:,} labels"
@@ -99,11 +100,39 @@ def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=EXPERIMENT_COLUMNS)
 
 
+def beyond_table(records: Sequence[Record]) -> pd.DataFrame:
+    """As `experiments_table`, with whose method each is, the papers' best, and any folds."""
+
+    def folds(record: Record) -> str:
+        if not record.folds:
+            return ""
+        mean, sd = mean_and_sd([fold[record.metric] for fold in record.folds])
+        return f"{mean:.2f} ± {sd or 0:.2f}"
+
+    records = sorted(records, key=lambda r: (r.data["title"], family(r.settings), r.id))
+    table = experiments_table(records)
+    table.insert(1, "method", [family(record.settings) for record in records])
+    table.insert(7, "folds", list(map(folds, records)))
+    table.insert(8, "papers_best", [str(best_published(r.data["source"]) or "") for r in records])
+    return table
+
+
 def write_tables(
     records: Sequence[Record], studies: Sequence[Json], figures: Json, folder: Path, label: str = ""
 ) -> None:
-    """`label` is put before the note of every row that holds a measurement."""
-    tables = {"claims": claims_table(records), "experiments": experiments_table(records)}
+    """`label` is put before the note of every row that holds a measurement.
+
+    Our own recipe and its peers have tables of their own, apart from the papers' methods.
+    """
+    papers = [record for record in records if family(record.settings) == PAPERS]
+    others = [record for record in records if record not in papers]
+    searches = [study for study in studies if study["kind"] == "search"]
+    readings = [study for study in searches if family(study["trials"][0]["settings"]) == PAPERS]
+    tables = {
+        "claims": claims_table(papers),
+        "experiments": experiments_table(papers),
+        "beyond": beyond_table(others),
+    }
     for table in tables.values():
         measured = table["measured"] != ""
         table.loc[measured, "note"] = [
@@ -112,8 +141,10 @@ def write_tables(
     tables |= {
         "differences": differences_table(records, figures),
         "theorems": theorems_table(studies),
-        "findings": findings_table(records, studies),
-        "searches": searches_table(studies),
+        "findings": findings_table(papers, studies),
+        "searches": searches_table(readings),
+        "ingredients": searches_table([study for study in searches if study not in readings]),
     }
+    tables["verdicts"] = verdicts_table(tables)
     for name, table in tables.items():
         write_text(folder / f"{name}.csv", table.to_csv(index=False, lineterminator="\n"))

@@ -1,0 +1,57 @@
+"""The generated page, and a run beside the published records."""
+
+import re
+
+import pandas as pd
+import pytest
+
+from stretchnet.common import WORKFLOW
+from stretchnet.figures.report import redraw
+from stretchnet.pipeline.notices import closing
+from stretchnet.records.agreement import compare
+from stretchnet.records.archive import merge
+from support import fake_record
+
+PUBLISHED = WORKFLOW.parent / "results/published"
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        (fake_record(scores=[60, 61]), ("60.50", "60.50", "+0.00", 2, "identical")),
+        (fake_record(scores=[64, 99], first_draw=2), ("64.00", "62.00", "+2.00", 1, "agrees")),
+        (fake_record(scores=[57.9]), ("57.90", "60.00", "-2.10", 1, "disagrees")),
+        (fake_record(scores=[60], iterations=2), ("60.00", "60.00", "+0.00", 1, "other settings")),
+        (fake_record(scores=[60], first_draw=3), None),
+        (fake_record(source="mnist_sample"), None),
+        (fake_record("mine"), None),
+    ],
+)
+def test_a_run_is_compared_on_the_draws_that_were_published(tmp_path, record, expected):
+    merge([fake_record(scores=[60, 61, 62])], tmp_path / "records")
+    found = compare(record, tmp_path)
+    assert (found and found[1:]) == expected
+    record.save(tmp_path / "own.json")
+    ending = closing([tmp_path / "own.json"], None, "paper", tmp_path).splitlines()[-1]
+    assert ending.endswith(f"{expected[-1]} 1." if expected else "none is of this data.")
+
+
+def test_our_recipe_is_kept_apart_from_the_papers_methods(tmp_path):
+    records = [fake_record(scores=[65, 66]), fake_record("caltech_beyond", [80, 81])]
+    records[1].settings["filters"] = {"method": "kmeans"}
+    merge(records, tmp_path / "records")
+    figure = {"kind": "frontier", "title": "t", "experiments": [r.id for r in records]}
+    redraw(tmp_path, {"beyond_cost": figure | {"searches": []}}, tmp_path)
+    holding = {path.stem for path in tmp_path.glob("*.csv") if "caltech_beyond" in path.read_text()}
+    assert holding == {"beyond", "verdicts"}
+    assert list(pd.read_csv(tmp_path / "beyond.csv")["id"]) == ["caltech_beyond"]
+    page = (tmp_path / "README.md").read_text()
+    assert "- caltech_beyond: 80.50 ± 0.71, against 74.3 in the papers." in page
+    assert "65.50 ± 0.71 against 74.3; reduced." in page
+    assert "`./run beyond_cost --config preset=paper`: 4.0 core-minutes." in page
+
+
+def test_the_published_page_shows_every_figure_and_links_to_nothing_missing():
+    links = set(re.findall(r"\]\(([^)]+)\)", (PUBLISHED / "README.md").read_text()))
+    assert {f"figures/{path.name}" for path in (PUBLISHED / "figures").iterdir()} <= links
+    assert [link for link in links if not (PUBLISHED / link).exists()] == []

@@ -1,0 +1,122 @@
+"""The page that gathers a results folder's tables and figures."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from stretchnet.common import Json
+from stretchnet.files import write_text
+from stretchnet.records.claims import claims
+from stretchnet.records.verdicts import OURS, SUBJECTS
+
+PAIRED = "Differences are in points, paired by draw, with 95% intervals."
+SEARCHED = "Scores are on training images alone. Differences are from each search's first value."
+SECTIONS = {
+    "differences": ("What each part of the method adds", PAIRED),
+    "theorems": ("Its theorems", "These are simulations."),
+    "findings": ("Its findings", "Differences are in points, paired by draw."),
+    "beyond": ("Scores", "`papers_best` is the best that either paper reports of its own."),
+    "ingredients": ("What each ingredient adds", SEARCHED),
+    "agreement": ("Beside the published records", "Both scores are over the draws that both have."),
+    "experiments": ("Every experiment on the papers' methods", "Scores are on test images."),
+    "searches": ("Every search on the papers' methods", SEARCHED),
+}
+# Each subject's figures, by the start of their names, and its tables.
+PARTS = [("stretching_", ["differences", "theorems"]), ("multistage_", ["findings"])]
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"([\\`*|<>\[\]$&])", r"\\\1", " ".join(text.split()))
+
+
+def _markdown(table: pd.DataFrame) -> str:
+    rows = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
+    return "\n".join(f"| {' | '.join(map(_escape, row))} |" for row in rows)
+
+
+class _Page:
+    """`command` runs the target that is put in its braces."""
+
+    def __init__(self, folder: Path, figures: Json, studies: Sequence[Json], command: str) -> None:
+        self.folder, self.waiting, self.command = folder, dict(figures), command
+        self.runs = pd.concat([self.read("experiments"), self.read("beyond")]).set_index("id")
+        self.minutes = {own["id"]: own["core_minutes"] for own in studies if "core_minutes" in own}
+        self.minutes |= {name: float(own) for name, own in self.runs["core_minutes"].items()}
+
+    def read(self, name: str) -> pd.DataFrame:
+        return pd.read_csv(self.folder / f"{name}.csv", dtype=str, keep_default_na=False)
+
+    def section(self, name: str, level: str = "###") -> Iterator[str]:
+        if (self.folder / f"{name}.csv").exists() and len(table := self.read(name)):
+            title, remark = SECTIONS[name]
+            yield from [f"{level} {title}", f"From [{name}.csv]({name}.csv). {remark}"]
+            yield _markdown(table.loc[:, (table != "").any()])
+
+    def verdicts(self) -> Iterator[str]:
+        for subject, lines in self.read("verdicts").groupby("subject", sort=False)["verdict"]:
+            yield from [f"**{subject}**", "\n".join(f"- {_escape(line)}" for line in lines)]
+
+    def _claim_row(self, row: Json) -> Json:
+        run = self.runs.loc[row["id"]] if row["measured"] else {"core_minutes": "", "note": ""}
+        return {
+            "row": row["item"].partition(": ")[2],
+            "published": row["published"],
+            "ours": row["measured"] + f" ± {row['sd']}" * bool(row["sd"]),
+            "status": row["status"],
+            "target": "" if row["status"] == "quoted" else row["id"],
+            "core-minutes": run["core_minutes"],
+            "note": f"{claims()[row['id']].note} {run['note']}",
+        }
+
+    def claims(self, paper: str) -> Iterator[str]:
+        """Each of the paper's tables of which anything was run."""
+        own = self.read("claims").query("paper == @paper")
+        for place, rows in own.groupby(own["item"].str.partition(":")[0], sort=False):
+            if any(rows["measured"]):
+                yield f"### {place}"
+                yield _markdown(pd.DataFrame(map(self._claim_row, rows.to_dict("records"))))
+
+    def _cost(self, figure: Json) -> str:
+        needed = figure["experiments"] + figure["searches"]
+        if not needed or figure["kind"] == "architecture":
+            return "seconds, with no data set"
+        known = [self.minutes[name] for name in needed if name in self.minutes]
+        cost = f"{sum(known):.1f} core-minutes"
+        return cost + f" for {len(known)} of its {len(needed)} parts" * (len(known) < len(needed))
+
+    def figures(self, prefix: str, heading: str = "### Figures") -> Iterator[str]:
+        names = [name for name in self.waiting if name.startswith(prefix)]
+        yield from [heading] * bool(names)
+        for name in names:
+            figure = self.waiting.pop(name)
+            yield f"![{_escape(figure['title'])}](figures/{name}.png)"
+            yield f"`{self.command.format(name)}`: {self._cost(figure)}."
+
+
+def write_report(
+    folder: Path,
+    title: str,
+    introduction: str,
+    figures: Json,
+    studies: Sequence[Json],
+    command: str,
+) -> None:
+    """Write `folder`/README.md from the tables and figures that lie in `folder`."""
+    page = _Page(folder, figures, studies, command)
+    guide = (
+        "Scores are in percent, ± the standard deviation over draws. For Caltech-101 they are mean "
+        f"per-class recall. `{command.format('TARGET')}` runs any target or id below. Work that "
+        "experiments share counts in the time of each. [claims.csv](claims.csv) says more."
+    )
+    parts = [f"# {title}", introduction, guide, "## Verdicts", *page.verdicts()]
+    parts += page.section("agreement", "##")
+    for (paper, subject), (prefix, tables) in zip(SUBJECTS.items(), PARTS, strict=True):
+        parts += [f"## {subject}", *page.claims(paper)]
+        parts += [*(line for name in tables for line in page.section(name)), *page.figures(prefix)]
+    parts += [f"## {OURS}", "It is in neither paper, and fills none of their rows."]
+    parts += [*page.section("beyond"), *page.figures("beyond_"), *page.section("ingredients")]
+    parts += [*page.figures("", "## Other figures")]
+    parts += [*page.section("experiments", "##"), *page.section("searches", "##")]
+    write_text(folder / "README.md", "\n\n".join(parts) + "\n")
