@@ -14,9 +14,12 @@ import numpy as np
 import pytest
 
 from stretchnet.common import WORKFLOW
+from stretchnet.data.images import open_image
 from stretchnet.data.splits import load_split
 from stretchnet.data.survey import Collection, survey
 from stretchnet.files import load_bundle
+from stretchnet.kernels.matrices import Finish, load_kernel
+from stretchnet.model.storage import load_model
 from support import write_class_folders
 
 CLASSES = ["<img src=x onerror=1>", "=1+1", "café a{b}"]
@@ -79,6 +82,19 @@ def test_predict_labels_each_image_in_any_company_and_keeps_a_row_for_a_bad_one(
     assert all(float(row["margin"]) > 0.5 and row["runner_up"] != row["label"] for row in found)
     run("predict", model, found[20]["path"], found[3]["path"], "--output", "all.csv", "--quiet")
     assert rows(tmp_path / "current/all.csv") == [found[20], found[3]]
+
+
+def test_the_default_model_scores_its_images_as_the_workflows_kernel_did(data, tmp_path):
+    run("fit", data, "--model", tmp_path / "m", "--iterations", "2", "--keep-work")
+    model, work = load_model(tmp_path / "m"), tmp_path / ".m.work/results/empty"
+    (kernel,) = work.glob("**/kernel2.npz")
+    expected = load_kernel(kernel, Finish()).matrix @ model.weights + model.intercepts
+    images = [open_image(entry.path) for entry in survey(Collection(str(data))).entries]
+    found = model.decisions(np.stack(list(map(model.extractor.prepare, images))))
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+    assert found.argmax(axis=1).tolist() == np.repeat([0, 1, 2], 8).tolist()
+    first, second = (own.arrays()["atoms1"] for own in model.extractor.iterations)
+    assert not np.allclose(first, second)
 
 
 def test_an_interrupted_fit_resumes_to_the_same_file(data, model, tmp_path):

@@ -8,6 +8,10 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from stretchnet import StretchedClassifier, StretchedFeatures, arc_cosine_kernel
+from stretchnet.data.preprocess import Preprocessing
+from stretchnet.model.recipe import choose_recipe
+from stretchnet.pipeline.experiments import resolve
+from stretchnet.pipeline.settings import load_settings
 from support import sample_digits
 
 QUICK = {"filters": "identity", "iterations": 1}
@@ -57,14 +61,22 @@ def test_arrays_rows_lists_and_scales_are_the_same_images(digits):
     assert transformer.transform([images[0, :9], np.zeros((50, 60, 3))]).shape == (2, 2048)
 
 
-def test_colour_is_kept_unless_grey_is_asked_for(rng):
+def test_the_commands_recipe_is_the_published_one():
+    published = resolve(load_settings({"preset": "paper"}), "caltech_beyond")
+    recipe = choose_recipe("beyond", None, 300, colour=False)
+    assert (recipe.stages, recipe.filters) == (published["network"], published["filters"])
+    assert recipe.steps == Preprocessing(**published["dataset"]["preprocess"])
+
+
+@pytest.mark.parametrize("network", ["auto", "beyond"])
+def test_colour_is_kept_unless_grey_is_asked_for(rng, network):
     labels = np.arange(40) % 2
     images = (
         rng.normal(size=(40, 16, 16, 1))
         + np.array([[0.587, -0.299, 0], [-0.587, 0.299, 0]])[labels, None, None]
     )
     colour, grey = (
-        StretchedClassifier(grey=grey, **QUICK)
+        StretchedClassifier(network=network, grey=grey, **QUICK)
         .fit(images[:20], labels[:20])
         .score(images[20:], labels[20:])
         for grey in (False, True)
@@ -79,7 +91,7 @@ def test_lone_spots_on_a_blank_field_do_not_make_the_rbm_diverge(rng):
     assert model.score(images[12:], labels[12:]) == 1
 
 
-@pytest.mark.parametrize("network", ["tiny", "small", "large"])
+@pytest.mark.parametrize("network", ["tiny", "small", "large", "beyond"])
 def test_a_score_depends_on_neither_batch_nor_order(digits, rng, network):
     model = StretchedClassifier(network=network, **QUICK).fit(digits[0][:6], [0, 1, 2] * 2)
     images, order = digits[0][100:119], rng.permutation(19)
@@ -93,7 +105,7 @@ def test_a_score_depends_on_neither_batch_nor_order(digits, rng, network):
     [
         ({"network": "medium", "size": 40}, (4, 9, 9), "takes from 60 to 512 pixels"),
         ({"iterations": 0}, (4, 9, 9), "iterations must be 1 or more"),
-        ({"network": "huge"}, (4, 9, 9), "network must be auto or one of"),
+        ({"network": "huge"}, (4, 9, 9), "network must be one of"),
         ({}, (4, 12), "Set image_shape"),
         ({}, (4, 3, 32, 32), r"\(height, width, channels\), not \(3, 32, 32\)"),
     ],

@@ -26,18 +26,20 @@ def decisions(model):
     return model.decisions(np.stack(list(map(model.extractor.prepare, images))))
 
 
-@pytest.mark.parametrize("number", [1])
+@pytest.mark.parametrize("number", [1, 2])
 def test_a_model_of_each_released_format_scores_as_it_did(number, tmp_path):
     model = load_model(FORMATS / f"model{number}.zip")
     assert_allclose(
         decisions(model), json.loads((FORMATS / f"model{number}.json").read_text()), atol=1e-4
     )
     save_model(model, {}, tmp_path / "again")
+    with zipfile.ZipFile(tmp_path / "again") as again:
+        assert json.loads(again.read("model.json"))["format"] == number
     assert (decisions(load_model(tmp_path / "again")) == decisions(model)).all()
 
 
-def rewritten(path, changes, arrays=()):
-    with zipfile.ZipFile(FORMATS / "model1.zip") as old, zipfile.ZipFile(path, "w") as new:
+def rewritten(path, changes, arrays=(), number=1):
+    with zipfile.ZipFile(FORMATS / f"model{number}.zip") as old, zipfile.ZipFile(path, "w") as new:
         new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | changes))
         for name in old.namelist()[1:]:
             with new.open(name, "w") as member:
@@ -48,7 +50,7 @@ def rewritten(path, changes, arrays=()):
 @pytest.mark.parametrize(
     ("changes", "arrays", "message"),
     [
-        ({"format": 2}, {}, "model format 2, and this version reads 1"),
+        ({"format": 3}, {}, "model format 3, and this version reads up to 2"),
         ({"classes": ["one"]}, {}, "do not fit its description"),
         ({}, {"weights.npy": np.array([print], object)}, "damaged"),
     ],
@@ -59,6 +61,12 @@ def test_an_unknown_format_a_misfit_and_a_pickle_are_refused_and_kept(
     with pytest.raises(StretchnetError, match=message):
         load_model(rewritten(tmp_path / "m", changes, arrays))
     assert (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize("name", ["whitening0", "atoms1", "moments"])
+def test_a_dictionary_of_the_wrong_shape_is_refused(tmp_path, name):
+    with pytest.raises(StretchnetError, match="do not fit its description"):
+        load_model(rewritten(tmp_path / "m", {}, {f"iteration0/{name}.npy": np.ones((2, 2))}, 2))
 
 
 def test_a_model_that_is_cut_short_or_altered_is_refused(tmp_path):

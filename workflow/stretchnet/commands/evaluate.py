@@ -1,6 +1,7 @@
 """`stretchnet evaluate`: the method and its baselines on the same splits."""
 
 from argparse import Namespace
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
@@ -9,15 +10,23 @@ import numpy as np
 from stretchnet import __version__
 from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.commands.page import write_page
-from stretchnet.commands.training import OURS, Task, describe, prepare, refuse_inside, write_config
+from stretchnet.commands.training import (
+    ENTRIES,
+    OURS,
+    Task,
+    describe,
+    filter_files,
+    load_extractor,
+    prepare,
+    refuse_inside,
+    write_config,
+)
 from stretchnet.commands.workflow import run_rules, working_in
 from stretchnet.common import Array, Json, StretchnetError
 from stretchnet.data.splits import Protocol, load_split
 from stretchnet.data.survey import Survey
 from stretchnet.files import load_bundle, write_json
-from stretchnet.filters.stretch import Basis, draw_weights
-from stretchnet.model.recipe import classifier_entry
-from stretchnet.network.stages import build_network
+from stretchnet.model.recipe import BEYOND, choose_recipe, classifier_entry
 from stretchnet.pipeline.plan import Plan
 
 FORMAT = 1
@@ -31,9 +40,15 @@ def with_baselines(task: Task, splits: int) -> Json:
     config, colour = task.config, task.recipe.steps.colour
     own = config["experiments"][OURS] | {"draws": splits}
     small = config["datasets"][OURS] | {"preprocess": {"resize": PIXEL_SIDE, "colour": colour}}
-    stages = [stage | {"tanh": True, "rectifier": "abs"} for stage in task.recipe.stages]
+    like = task.recipe
+    if like.name == BEYOND:
+        like = choose_recipe("auto", None, task.survey.source.shape[0], colour)
+    stages = [stage | {"tanh": True, "rectifier": "abs"} for stage in like.stages]
     added: Json = {
-        "datasets": {PIXELS: small},
+        "datasets": {
+            PIXELS: small,
+            RANDOM: config["datasets"][OURS] | {"preprocess": asdict(like.steps)},
+        },
         "networks": {PIXELS: [], RANDOM: stages},
         "filters": {PIXELS: {"method": "identity", "centre": True}, RANDOM: {"method": "random"}},
         "classifiers": {
@@ -42,10 +57,8 @@ def with_baselines(task: Task, splits: int) -> Json:
         },
         "experiments": {
             OURS: own | {"curve": [t for t in (1, 2, 3, 5, 10, 20, 50) if t < own["iterations"]]},
-            PIXELS: own | dict.fromkeys(("dataset", "network", "filters", "classifier"), PIXELS),
-            RANDOM: own
-            | dict.fromkeys(("network", "filters", "classifier"), RANDOM)
-            | {"stretch": False},
+            PIXELS: own | dict.fromkeys(ENTRIES, PIXELS),
+            RANDOM: own | dict.fromkeys(ENTRIES, RANDOM) | {"stretch": False},
         },
     }
     return config | {table: config[table] | entries for table, entries in added.items()}
@@ -164,16 +177,13 @@ def run(options: Namespace) -> None:
         parts = min(Protocol.test_parts, int(task.survey.groups.max()) + 1)
         splits = options.splits or (1 if task.survey.is_test.any() else parts)
         plan = write_config(with_baselines(task, splits))
-        filters = plan.file(plan.FILTERS, {"experiment": OURS, "draw": 0})
         scores = [file for name in plan.experiments for file in plan.scores({"experiment": name})]
-        run_rules([*scores, filters], options.cores, lock)
+        run_rules([*scores, *filter_files(plan, 1)], options.cores, lock)
 
         results = Results(plan, task.survey, splits)
         metrics = measure(results, describe(task, options))
-        network = build_network(task.recipe.stages)
-        weights = draw_weights(Basis(**load_bundle(Path(filters))[1]), network, (plan.seed, 0, 1))
         worst = [image for image, _, _ in results.mistakes[:MISTAKES]]
-        write_page(out / "report.html", metrics, task, worst, weights)
+        write_page(out / "report.html", metrics, task, worst, load_extractor(task, plan, 1))
         write_json(out / "metrics.json", metrics)
     score, (low, high) = metrics["balanced_accuracy"], metrics["interval"]
     print(f"Balanced accuracy {score:.1f}% (95% interval {low:.1f} to {high:.1f}).")

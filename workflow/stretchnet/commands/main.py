@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from stretchnet import __version__
 from stretchnet.commands.workflow import snakemake_command
 from stretchnet.common import StretchnetError
-from stretchnet.model.recipe import CLASSIFIERS, ITERATIONS, NETWORKS
+from stretchnet.model.recipe import BEYOND, CHOICES, CLASSIFIERS, ITERATIONS
 from stretchnet.progress import BARS
 
 DATA = (
@@ -47,9 +47,9 @@ def _training_options(command: ArgumentParser) -> None:
     add = command.add_argument_group("method").add_argument
     add(
         "--network",
-        choices=["auto", *NETWORKS],
-        default="auto",
-        help="by default, the one that suits the images' size",
+        choices=CHOICES,
+        default=BEYOND,
+        help="our own recipe (%(default)s), or a stretched network: auto suits the images' size",
     )
     add(
         "--size",
@@ -63,7 +63,7 @@ def _training_options(command: ArgumentParser) -> None:
         type=_whole(1, 100),
         default=ITERATIONS,
         metavar="T",
-        help="draws of random filters to average (%(default)s)",
+        help="draws of filters to average (%(default)s)",
     )
     add(
         "--classifier",
@@ -88,7 +88,8 @@ def _training_options(command: ArgumentParser) -> None:
 
 def parser() -> ArgumentParser:
     top = ArgumentParser(
-        prog="stretchnet", description="Classify images with a stretched network, on a CPU."
+        prog="stretchnet",
+        description="Classify images on a CPU, with filters that are learned without labels.",
     )
     top.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")

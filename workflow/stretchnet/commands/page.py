@@ -15,10 +15,13 @@ from PIL import Image
 from stretchnet.commands.training import Task
 from stretchnet.common import Array, Json
 from stretchnet.data.images import open_image, with_channels
+from stretchnet.data.survey import Survey
 from stretchnet.figures.draw import STYLE
 from stretchnet.files import write_text
+from stretchnet.model.fitted import Extractor, Stretched
+from stretchnet.model.recipe import BEYOND
 from stretchnet.network import layers
-from stretchnet.network.stages import Weights, build_network
+from stretchnet.network.coding import Coder, bordered, encode
 
 BASELINES = {
     "random_network": "Random two-stage network",
@@ -53,7 +56,7 @@ def _curve(metrics: Json) -> str:
         steps, scores = (
             [p[key] for p in metrics["iterations"]] for key in ("iterations", "balanced_accuracy")
         )
-        axes.plot(steps, scores, "o-", label="Stretched network")
+        axes.plot(steps, scores, "o-", label=_title(metrics))
         axes.vlines(
             steps[-1], *metrics["interval"], alpha=0.3, linewidth=6, label="its 95% interval"
         )
@@ -67,13 +70,30 @@ def _curve(metrics: Json) -> str:
     return _address(content, "png")
 
 
-def _views(task: Task, weights: Weights) -> Iterator[Json]:
+def _title(metrics: Json) -> str:
+    return "Our recipe" if metrics["settings"]["network"] == BEYOND else "Stretched network"
+
+
+def _first_maps(own: Stretched | Coder, images: Array) -> Array:
+    if isinstance(own, Coder):
+        return encode(bordered(images, own.stages[0]), own.stages[0], own.dictionaries[0])
+    return layers.forward(images, own.stages[:1], own.weights[:1])
+
+
+def _first_filters(own: Stretched | Coder) -> Array:
+    """(filters, height, width, channels)"""
+    if isinstance(own, Stretched):
+        return own.weights[0].bank.transpose(3, 0, 1, 2)
+    (whitening, atoms), size = own.dictionaries[0], own.stages[0].size
+    return (whitening @ atoms).T.reshape(-1, size, size, own.image[2])
+
+
+def _views(found: Survey, extractor: Extractor) -> Iterator[Json]:
     """A few classes' first images: as given, as prepared, and after the first stage."""
-    found, stage = task.survey, build_network(task.recipe.stages)[:1]
     for first in np.unique(found.labels, return_index=True)[1][:EXAMPLES]:
         pixels = open_image(found.entries[first].path)
-        prepared = task.recipe.steps(with_channels(pixels, found.source.shape[2]))
-        (maps,) = layers.forward(prepared[None], stage, weights[:1])
+        prepared = extractor.prepare(pixels)
+        (maps,) = _first_maps(extractor.iterations[0], prepared[None])
         yield {
             "label": found.entries[first].label,
             "given": _picture(pixels, "jpeg"),
@@ -96,7 +116,7 @@ def _confusions(metrics: Json) -> list[tuple[str, str, int]]:
 
 
 def write_page(
-    path: Path, metrics: Json, task: Task, worst: Sequence[int], weights: Weights
+    path: Path, metrics: Json, task: Task, worst: Sequence[int], extractor: Extractor
 ) -> None:
     """`worst` are the images of the first of the metrics' `mistakes`."""
     environment = Environment(
@@ -108,7 +128,7 @@ def write_page(
     page = template.render(
         m=metrics,
         methods=[
-            ("Stretched network", metrics),
+            (_title(metrics), metrics),
             *((title, metrics["baselines"][name]) for name, title in BASELINES.items()),
         ],
         curve=_curve(metrics),
@@ -118,7 +138,7 @@ def write_page(
             mistake | {"picture": _picture(open_image(task.survey.entries[image].path), "jpeg")}
             for image, mistake in zip(worst, metrics["mistakes"], strict=False)
         ],
-        views=list(_views(task, weights)),
-        filters=[_picture(own) for own in weights[0].bank.transpose(3, 0, 1, 2)[:FILTERS]],
+        views=list(_views(task.survey, extractor)),
+        filters=[_picture(own) for own in _first_filters(extractor.iterations[0])[:FILTERS]],
     )
     write_text(path, page)

@@ -10,11 +10,14 @@ import yaml
 
 from stretchnet.common import Json, StretchnetError
 from stretchnet.data.survey import Collection, Survey, survey
-from stretchnet.files import write_text
-from stretchnet.model.recipe import RBM, Recipe, choose_recipe, classifier_entry
+from stretchnet.files import load_bundle, write_text
+from stretchnet.model.fitted import Extractor, iteration_of
+from stretchnet.model.recipe import Recipe, choose_recipe, classifier_entry
 from stretchnet.pipeline.plan import Plan
 
 OURS = "stretched"  # The name of the experiment, and of each of its entries.
+ENTRIES = "dataset", "network", "filters", "classifier"
+FIRST = {"experiment": OURS, "draw": 0}
 
 
 class Task(NamedTuple):
@@ -49,14 +52,14 @@ def prepare(options: Namespace, tested: bool) -> Task:
     print(
         f"{len(found.entries):,} images in {len(found.classes)} classes: {method}.", file=sys.stderr
     )
-    entries = dict.fromkeys(("dataset", "network", "filters", "classifier"), OURS)
+    entries = dict.fromkeys(ENTRIES, OURS)
     config = {
         "preset": "empty",
         "seed": options.seed,
         "memory_mb": options.memory_mb,
         "datasets": {OURS: dataset | {"preprocess": asdict(recipe.steps), "metric": "recall"}},
         "networks": {OURS: recipe.stages},
-        "filters": {OURS: RBM},
+        "filters": {OURS: recipe.filters},
         "classifiers": {OURS: classifier_entry(options.classifier)},
         "experiments": {OURS: entries | {"iterations": options.iterations}},
     }
@@ -67,6 +70,27 @@ def write_config(config: Json) -> Plan:
     """In the current folder, where the workflow reads it."""
     write_text(Path("config.yaml"), yaml.safe_dump(config))
     return Plan(config)
+
+
+def filter_files(plan: Plan, iterations: int) -> list[str]:
+    """The first split's, for each iteration. A stretched network has the same one for all."""
+    return [plan.filters({**FIRST, "iteration": t + 1}) for t in range(iterations)]
+
+
+def load_extractor(task: Task, plan: Plan, iterations: int) -> Extractor:
+    recipe, channels = task.recipe, 3 if task.recipe.steps.colour else 1
+    extractor = Extractor(recipe.steps, channels, [])
+    extractor.iterations = [
+        iteration_of(
+            recipe.stages,
+            recipe.filters,
+            load_bundle(Path(file))[1],
+            (plan.seed, 0, t),
+            extractor.shape,
+        )
+        for t, file in enumerate(filter_files(plan, iterations), 1)
+    ]
+    return extractor
 
 
 def describe(task: Task, options: Namespace) -> Json:

@@ -20,24 +20,29 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from stretchnet.classifiers.machines import Classifier, fit_machines
 from stretchnet.classifiers.selection import select_and_refit
-from stretchnet.common import Array
+from stretchnet.common import Array, settings_of
 from stretchnet.data.dealing import hold_out
 from stretchnet.data.images import LUMA, from_array
 from stretchnet.data.store import ImageStore
+from stretchnet.filters.dictionaries import DictionarySettings, learn_coder
 from stretchnet.filters.learn import learn_basis
 from stretchnet.filters.stretch import draw_weights
 from stretchnet.kernels.matrices import ExactKernel, Finish, StoredKernel
 from stretchnet.kernels.shards import linear_kernel
-from stretchnet.model.fitted import Extractor, Model, chunks, one_thread
+from stretchnet.model.fitted import Extractor, Model, Stretched, chunks, one_thread
 from stretchnet.model.recipe import (
+    BEYOND,
     C_GRID,
+    CHOICES,
     CLASSIFIERS,
     ITERATIONS,
-    NETWORKS,
+    KMEANS,
     RBM,
+    Recipe,
     choose_recipe,
     classifier_entry,
 )
+from stretchnet.network.coding import Coder, coding_stages
 from stretchnet.network.stages import build_network
 from stretchnet.seeds import stream
 
@@ -109,12 +114,7 @@ class _Stretched(BaseEstimator):
 
     def _learn(self, images: Sequence[Array]) -> Array:
         """Set `extractor_`, and return the images as it prepares them."""
-        _require(
-            self.network in ("auto", *NETWORKS),
-            "network",
-            f"auto or one of {list(NETWORKS)}",
-            self.network,
-        )
+        _require(self.network in CHOICES, "network", f"one of {list(CHOICES)}", self.network)
         _require(self.filters in list(FILTERS), "filters", f"one of {list(FILTERS)}", self.filters)
         _require(_is_count(self.iterations), "iterations", "1 or more", self.iterations)
         _require(self.size is None or _is_count(self.size), "size", "a number of pixels", self.size)
@@ -123,18 +123,26 @@ class _Stretched(BaseEstimator):
         side = int(statistics.median(max(image.shape[:2]) for image in images))
         self._seed = int(check_random_state(self.random_state).randint(2**31))
         recipe = choose_recipe(self.network, self.size, side, colour=channels == len(LUMA))
-        extractor = Extractor(recipe.steps, channels, build_network(recipe.stages), [])
-        rng, patch = stream("filters", self._seed, 0), extractor.network[0].size
+        extractor = Extractor(recipe.steps, channels, [])
         with one_thread():
             prepared = np.stack([extractor.prepare(from_array(image)) for image in images])
-            rows = np.arange(len(images))
-            basis = learn_basis(ImageStore(prepared), rows, patch, FILTERS[self.filters], rng)
-        extractor.iterations = [
-            draw_weights(basis, extractor.network, (self._seed, 0, t + 1))
-            for t in range(self.iterations)
-        ]
+            extractor.iterations = list(self._iterations(recipe, ImageStore(prepared), len(images)))
         self.extractor_, self.network_ = extractor, recipe.name
         return prepared
+
+    def _iterations(
+        self, recipe: Recipe, store: ImageStore, count: int
+    ) -> Iterator[Stretched | Coder]:
+        rows, positions = np.arange(count), [(self._seed, 0, t + 1) for t in range(self.iterations)]
+        if recipe.name == BEYOND:
+            stages, own = coding_stages(recipe.stages), settings_of(DictionarySettings, KMEANS)
+            for position in positions:
+                yield learn_coder(store, rows, stages, own, stream("dictionaries", *position))
+            return
+        network, rng = build_network(recipe.stages), stream("filters", self._seed, 0)
+        basis = learn_basis(store, rows, network[0].size, FILTERS[self.filters], rng)
+        for position in positions:
+            yield Stretched(network, draw_weights(basis, network, position), store.shape)
 
     def _prepared_chunks(self, X: Any) -> Iterator[Array]:
         check_is_fitted(self)
@@ -154,8 +162,9 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
 
     Parameters
     ----------
-    network : "auto", "tiny", "small", "medium" or "large"
-        By default, the one that suits the images' size.
+    network : "auto", "tiny", "small", "medium", "large" or "beyond"
+        By default, the stretched network that suits the images' size. "beyond" is our own recipe,
+        which is usually more accurate, and ignores `filters`.
     size : int or None
         What each image's longer side is scaled to. By default, the network's own size.
     iterations : int

@@ -11,14 +11,16 @@ from typing import TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from stretchnet.common import Array
+from stretchnet.common import Array, Json
 from stretchnet.data.images import with_channels
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.store import BATCH
+from stretchnet.filters.stretch import Basis, draw_weights
 from stretchnet.kernels.arccos import arc_cosine
 from stretchnet.kernels.tiles import spans, squared_norms
+from stretchnet.network.coding import Coder, is_coding
 from stretchnet.network.fast import FastNetwork
-from stretchnet.network.stages import Network, Shape, Weights, shapes
+from stretchnet.network.stages import Network, Shape, Weights, build_network, pack, shapes
 
 T = TypeVar("T")
 CHUNK = 256  # Images that share the cost of preparing each iteration's network.
@@ -39,13 +41,42 @@ def chunks(items: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
 
 
 @dataclass
+class Stretched:
+    """One iteration of a stretched network: what `Coder` is to our own recipe."""
+
+    stages: Network
+    weights: Weights
+    image: Shape
+
+    @property
+    def output_shape(self) -> Shape:
+        return shapes(self.stages, self.image)[-1]
+
+    def arrays(self) -> dict[str, Array]:
+        return pack(self.weights)
+
+
+def iteration_of(
+    stages: Sequence[Json],
+    settings: Json,
+    learned: dict[str, Array],
+    position: tuple[int, int, int],
+    image: Shape,
+) -> Stretched | Coder:
+    """That of a (seed, draw, iteration), from the filters that the workflow learned for it."""
+    if is_coding(stages):
+        return Coder.of(stages, settings, learned, image)
+    network = build_network(stages)
+    return Stretched(network, draw_weights(Basis(**learned), network, position), image)
+
+
+@dataclass
 class Extractor:
-    """Preprocessing, and the network with each iteration's filters."""
+    """Preprocessing, and each iteration's network."""
 
     steps: Preprocessing
     channels: int
-    network: Network
-    iterations: Sequence[Weights]
+    iterations: Sequence[Stretched | Coder]
 
     @property
     def shape(self) -> Shape:
@@ -54,7 +85,7 @@ class Extractor:
     @property
     def width(self) -> int:
         """The features of one iteration."""
-        return math.prod(shapes(self.network, self.shape)[-1])
+        return math.prod(self.iterations[0].output_shape)
 
     def prepare(self, pixels: Array) -> Array:
         return self.steps(with_channels(pixels, self.channels))
@@ -63,10 +94,15 @@ class Extractor:
         """All iterations' features side by side. Their inner products are the averaged kernel."""
         found = np.empty((len(prepared), len(self.iterations), self.width), np.float32)
         with one_thread():
-            for number, weights in enumerate(self.iterations):
-                network = FastNetwork(self.network, weights, self.shape)
+            for number, own in enumerate(self.iterations):
+                # Prepared filters are large, so only one iteration's are held.
+                run = (
+                    own
+                    if isinstance(own, Coder)
+                    else FastNetwork(own.stages, own.weights, own.image)
+                )
                 for start in range(0, len(prepared), batch):
-                    maps = network(prepared[start : start + batch])
+                    maps = run(prepared[start : start + batch])
                     found[start : start + batch, number] = maps.reshape(len(maps), -1)
         found /= len(self.iterations) ** 0.5
         return found.reshape(len(prepared), -1)

@@ -17,6 +17,18 @@ RBM: Json = {
     **{"learning_rate": 0.005, "momentum": 0.9, "weight_decay": 1e-4, "minibatch": 100},
     "largest_step": 0.03,
 }
+BEYOND = "beyond"
+# Our own recipe, as the paper preset has it.
+CODED: list[Json] = [
+    {"maps": 32, "size": 4, "cells": 32, "rank": 32, "floor": 0.3},
+    {"maps": 512, "size": 3, "cells": 5, "threshold": 0.1},
+]
+KMEANS: Json = {
+    **{"method": "kmeans", "patches": 20_000, "rounds": 5},
+    **{"whiten": True, "power": 0.5, "standardise": True},
+}
+CODED_SIZES = 28, 160  # Images are scaled only if they are outside the sizes that it was tried on.
+SMALLEST_CODED = 8
 
 
 class _Design(NamedTuple):
@@ -44,27 +56,37 @@ NETWORKS = {
     "medium": _Design(112, 96, _stages(64, 9, (8, 3), (5, 4))),
     "large": _Design(float("inf"), 128, _stages(64, 7, (9, 5), (7, 3))),
 }
+CHOICES = (BEYOND, "auto", *NETWORKS)
 
 
 class Recipe(NamedTuple):
     name: str
     steps: Preprocessing
     stages: list[Json]
+    filters: Json
+
+
+def _checked(size: int, smallest: int, network: str) -> int:
+    if not smallest <= size <= LARGEST_SIZE:
+        raise BadValueError(
+            f"The {network} network takes from {smallest} to {LARGEST_SIZE} pixels, not {size}."
+        )
+    return size
 
 
 def choose_recipe(network: str, size: int | None, side: int, colour: bool) -> Recipe:
     """`side` is the images' typical longer side, and `size` what the user wants it scaled to."""
+    if network == BEYOND:
+        low, high = CODED_SIZES
+        size = _checked(size or min(max(side, low), high), SMALLEST_CODED, network)
+        return Recipe(network, Preprocessing(size, True, False, colour), CODED, KMEANS)
     if network == "auto":
         network = next(name for name, own in NETWORKS.items() if (size or side) <= own.suits)
     design = NETWORKS[network]
     normalise = network != "tiny"  # Such images cannot spare their edges.
     smallest = smallest_input(build_network(design.stages)) + 2 * WINDOW_RADIUS * normalise
-    size = size or design.size
-    if not smallest <= size <= LARGEST_SIZE:
-        raise BadValueError(
-            f"The {network} network takes from {smallest} to {LARGEST_SIZE} pixels, not {size}."
-        )
-    return Recipe(network, Preprocessing(size, True, normalise, colour), design.stages)
+    size = _checked(size or design.size, smallest, network)
+    return Recipe(network, Preprocessing(size, True, normalise, colour), design.stages, RBM)
 
 
 def classifier_entry(method: str, c_grid: list[float] = C_GRID) -> Json:
