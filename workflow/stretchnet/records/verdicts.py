@@ -21,20 +21,20 @@ HEADLINES = {
     ],
 }
 # The rows of `differences` that answer the 2014 paper's main questions.
-QUESTIONS = [
-    ("caltech_unstretched", "caltech_sdn"),
-    ("step_t5_identity", "step_t5"),
-    ("caltech_finetuned", "caltech_sdn"),
-]
+QUESTIONS = {
+    ("caltech_unstretched", "caltech_sdn"): "stretching in place of none",
+    ("step_t5_identity", "step_t5"): "an RBM in place of no learning",
+    ("caltech_finetuned", "caltech_sdn"): "stretching in place of fine-tuning",
+}
 
 
 def _tally(column: pd.Series) -> str:
-    return ", ".join(f"{value}: {count}" for value, count in column.value_counts().items())
+    return ", ".join(f"{value} {count}" for value, count in column.value_counts().items())
 
 
 def _claims(claims: pd.DataFrame, paper: str) -> Iterator[str]:
     own = claims[claims["paper"] == paper]
-    yield f"Its {len(own)} numbers, by status. {_tally(own['status']).capitalize()}."
+    yield f"Its {len(own)} numbers, by status: {_tally(own['status'])}."
     for row in own[own["id"].isin(HEADLINES[paper]) & (own["measured"] != "")].itertuples():
         score = row.measured + f" ± {row.sd}" * bool(row.sd)
         yield f"{row.item}: {score} against {row.published:g}; {row.status}."
@@ -42,9 +42,9 @@ def _claims(claims: pd.DataFrame, paper: str) -> Iterator[str]:
 
 def _stretching(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     for row in tables["differences"].to_dict("records"):
-        if (row["from"], row["to"]) in QUESTIONS:
+        if change := QUESTIONS.get((row["from"], row["to"])):
             gain = row["difference"] + f" ({row['interval']})" * bool(row["interval"])
-            yield f"On Caltech-101, {row['change']}: {gain}; {row['verdict']}."
+            yield f"On Caltech-101, {change}: {gain}; {row['verdict']}."
     theorems = tables["theorems"]
     if failed := list(theorems["statement"][theorems["verdict"] != "holds"]):
         yield f"Simulation refutes {len(failed)} of the {len(theorems)} statements tested."
@@ -52,7 +52,7 @@ def _stretching(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
 
 def _multistage(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     verdicts = tables["findings"]["verdict"].str.removesuffix(" (reduced)")
-    yield f"Its {len(verdicts)} findings, by verdict. {_tally(verdicts).capitalize()}."
+    yield f"Its {len(verdicts)} findings, by verdict: {_tally(verdicts)}."
 
 
 def _recipe(beyond: pd.DataFrame) -> Iterator[str]:
