@@ -149,8 +149,10 @@ def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **c
 def results_of(root, preset="sample"):
     """A run's records, studies, weights and predictions, less their times and memory."""
 
+    varying = "created", "seconds", "core_minutes", "peak_mb"
+
     def timeless(entry):
-        return {k: v for k, v in entry.items() if k not in ("created", "seconds", "peak_mb")}
+        return {k: v for k, v in entry.items() if k not in varying}
 
     folder, found = root / "results" / preset, {}
     for path in [*folder.glob("records/*.json"), *folder.glob("studies/*.json")]:

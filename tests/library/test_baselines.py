@@ -1,10 +1,13 @@
 """Finite stretching, belief networks and folds."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.svm import LinearSVC
 
 from stretchnet.classifiers.linear_svm import fit_linear_svm
 from stretchnet.classifiers.machines import Classifier
@@ -51,17 +54,32 @@ def test_finite_features_tend_to_each_activations_closed_form(rng):
 def test_the_linear_svm_minimises_the_squared_hinge(rng, classes):
     labels = np.arange(70) % classes
     x = 30 * (rng.normal(size=(70, 4)) + np.eye(4)[labels]).astype(np.float32)
-    (machine,) = fit_linear_svm(x, labels, np.arange(60), [2], 1000)
-    scale = np.sqrt((x[:60] ** 2).sum(axis=1).mean())
-    inputs = np.column_stack([x[:60] / scale, np.ones(60)])
-    for label in range(classes):
+    machines = fit_linear_svm(x + 50, labels, np.arange(60), [0.1, 2], 1000)
+    mean = x[:60].mean(axis=0)
+    scale = np.sqrt(((x[:60] - mean) ** 2).sum(axis=1).mean())
+    inputs = np.column_stack([(x[:60] - mean) / scale, np.full(60, 0.5)])
+    for (c, machine), label in product(zip([0.1, 2], machines, strict=True), range(classes)):
 
-        def loss(w, label=label):
+        def loss(w, label=label, c=c):
             margins = np.where(labels[:60] == label, 1, -1) * (inputs @ w)
-            return w @ w / 2 + 2 * np.sum(np.maximum(1 - margins, 0) ** 2)
+            return w @ w / 2 + c * np.sum(np.maximum(1 - margins, 0) ** 2)
 
-        ours = np.append(scale * machine.weights[:, label], machine.intercepts[label])
+        slopes = machine.weights[:, label]
+        ours = np.append(scale * slopes, 2 * (machine.intercepts[label] + (mean + 50) @ slopes))
         assert loss(ours) == pytest.approx(minimize(loss, np.zeros(5)).fun, rel=0.01)
+        assert machine.converged
+
+
+def test_the_linear_svm_agrees_with_liblinear_and_reports_a_stop():
+    images, labels = sample_digits("train", 500)
+    x = images.reshape(500, -1).astype(np.float32)
+    x -= x[:400].mean(axis=0)
+    x /= np.sqrt((x[:400] ** 2).sum(axis=1).mean())
+    theirs = LinearSVC(C=10, intercept_scaling=0.5, dual=False).fit(x[:400], labels[:400])
+    (ours,), (stopped,) = (fit_linear_svm(x, labels, np.arange(400), [10], n) for n in (1000, 2))
+    found = x @ ours.weights + ours.intercepts
+    np.testing.assert_allclose(found, theirs.decision_function(x), atol=0.1)
+    assert (ours.converged, stopped.converged) == (True, False)
 
 
 def test_a_belief_network_enters_refinement_computing_what_its_rbms_do(rng):

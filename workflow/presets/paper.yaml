@@ -102,7 +102,7 @@ classifiers:
   pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [10, 100]}
   linear_kernel_svm: {method: svm, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
   linear_kernel_ridge: {method: ridge, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
-  linear_svm: {method: linear_svm, c_grid: [3, 30], max_steps: 1000}
+  linear_svm: {method: linear_svm, c_grid: [1, 3, 10], max_steps: 1000}
   logistic: {method: logistic, c_grid: [1, 10, 100, 1000, 10000], max_steps: 1000}
   pyramid_svm: {method: svm, pyramid_words: 200, c_grid: [0.1, 1, 10, 100]}
   softmax: {method: logistic, c_grid: [10], max_steps: 1000}

@@ -232,14 +232,9 @@ class Costs:
         classifier, (stored, entry_seconds) = self.settings["classifier"], self._kernel()
         if classifier["method"] == "logistic":
             return self._logistic(count)
-        if classifier["method"] == "linear_svm":  # In float64, and 16 bytes for each that is not 0.
-            values, sparse = (
-                self.train * self._width(),
-                self.settings.get("activation", "relu") == "relu",
-            )
-            return Cost(
-                count * values * self.classes * 2e-8, stored + values * (17 if sparse else 24)
-            )
+        if classifier["method"] == "linear_svm":
+            values = self.train * self._width()
+            return Cost((1 + count) * values * self.classes * 3e-9, stored + 4.5 * values)
         pairwise = classifier["scheme"] == "one_vs_one"
         blocks, problems = (math.comb(self.classes, 2), 1) if pairwise else (1, self.classes)
         side = 2 * self.train / self.classes if pairwise else self.train
