@@ -291,6 +291,14 @@ searches:
     held: {<<: *plain, classifier.weigh_validation: true}
     setting: dataset.split.test_per_class
     values: [30, 1000]
+  # Centring helped. Does anything add to it?
+  centred_standardise: &centred
+    <<: *reading
+    held: {<<: *plain, classifier.centre: true}
+    setting: filters.standardise
+    values: [false, true]
+  centred_border: {<<: *centred, setting: network.border, values: [reweight, zero]}
+  centred_diagonal: {<<: *centred, setting: classifier.unit_diagonal}
   digits_filters: &digits
     experiment: mnist_sdn
     held: &plain_digits
@@ -452,7 +460,7 @@ figures:
 
 targets:
   caltech_sdn: [caltech_sdn, caltech_sdn_ridge, stretching_figure4]
-  readings: [reading_*, digits_*, stretching_readings, stretching_digits]
+  readings: [reading_*, centred_*, digits_*, stretching_readings, stretching_digits]
   stretching:
     [mnist_sdn, mnist_dbn*, belief_rate, caltech_sdn, '*_unstretched', '*_finetuned', stl_sdn, stretching_*]
   table1_fixed: [table1_R_*, table1_RR_*, table1_U_*, table1_UU_*, table1_G*]
