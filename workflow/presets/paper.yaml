@@ -320,7 +320,7 @@ searches:
   belief_rate:
     experiment: mnist_dbn1
     setting: refinement.classifier_rate
-    values: [1, 3, 10]
+    values: [1, 3, 10, 30]
     held: {refinement.epochs: 10, refinement.refit_epochs: 0}
 
   # What the 2009 paper leaves open.
