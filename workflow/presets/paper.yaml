@@ -98,6 +98,8 @@ filters:
 classifiers:
   svm: {method: svm, scheme: one_vs_rest, c_grid: [0.1, 1, 10, 100, 1000]}
   ridge: {method: ridge, scheme: one_vs_rest, c_grid: [0.1, 1, 10, 100, 1000]}
+  centred_svm: {method: svm, centre: true, c_grid: [0.1, 1, 10, 100, 1000]}  # As `readings` chose.
+  centred_ridge: {method: ridge, centre: true, c_grid: [0.1, 1, 10, 100, 1000]}
   pairwise_svm: {method: svm, scheme: one_vs_one, c_grid: [1, 3, 10, 30, 100]}
   pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [10, 100]}
   linear_kernel_svm: {method: svm, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
@@ -134,11 +136,11 @@ experiments:
     dataset: caltech101
     network: caltech_64_256
     filters: patch_rbm
-    classifier: svm
+    classifier: centred_svm
     draws: 5
     iterations: 20
     curve: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15]
-  caltech_sdn_ridge: {<<: *caltech_sdn, classifier: ridge}
+  caltech_sdn_ridge: {<<: *caltech_sdn, classifier: centred_ridge}
   caltech_unstretched: &unstretched {<<: *caltech_sdn, classifier: linear_kernel_svm, stretch: false}
   caltech_finetuned: {<<: *unstretched, classifier: softmax, refinement: caltech}
 
@@ -149,13 +151,15 @@ experiments:
   step_fan_in: {<<: *unstretched, classifier: logistic}
   step_t1: {<<: *caltech_sdn, classifier: linear_kernel_svm, iterations: 1, curve: []}
   step_t20: {<<: *caltech_sdn, classifier: linear_kernel_svm, curve: []}
+  step_plain: &step_plain {<<: *caltech_sdn, classifier: svm, curve: []}
   step_unstretched_ridge: {<<: *unstretched, classifier: linear_kernel_ridge}
-  step_t5: &t5 {<<: *caltech_sdn, iterations: 5, curve: []}
+  step_t5: &t5 {<<: *step_plain, iterations: 5}
   step_t5_identity: {<<: *t5, filters: identity}
   step_t5_psd: {<<: *t5, filters: psd}
 
   # Its Table 3.
-  stl_sdn: {<<: *caltech_sdn, dataset: stl10, network: stl_64_256, draws: 1, folds: 10}
+  stl_sdn: &stl_sdn {<<: *caltech_sdn, dataset: stl10, network: stl_64_256, draws: 1, folds: 10}
+  stl_plain: {<<: *stl_sdn, classifier: svm, curve: []}
   stl_unstretched: &stl_unstretched {<<: *unstretched, dataset: stl10, network: stl_64_256, draws: 1}
   stl_finetuned: {<<: *stl_unstretched, classifier: softmax, refinement: caltech}
 
@@ -414,8 +418,9 @@ figures:
       4. SVM for logistic regression: [step_fan_in, caltech_unstretched]
       5. one draw of W: [caltech_unstretched, step_t1]
       6. 20 draws for one: [step_t1, step_t20]
-      7. the arc-cosine layer: [step_t20, caltech_sdn]
-      all of stretching (5 to 7): [caltech_unstretched, caltech_sdn]
+      7. the arc-cosine layer: [step_t20, step_plain]
+      8. centring before it: [step_plain, caltech_sdn]
+      all of stretching (5 to 8): [caltech_unstretched, caltech_sdn]
       all of stretching, with ridge: [step_unstretched_ridge, caltech_sdn_ridge]
       ridge for the SVM: [caltech_sdn, caltech_sdn_ridge]
       an RBM for the identity, at T = 5: [step_t5_identity, step_t5]
@@ -462,7 +467,8 @@ targets:
   caltech_sdn: [caltech_sdn, caltech_sdn_ridge, stretching_figure4]
   readings: [reading_*, centred_*, digits_*, stretching_readings, stretching_digits]
   stretching:
-    [mnist_sdn, mnist_dbn*, belief_rate, caltech_sdn, '*_unstretched', '*_finetuned', stl_sdn, stretching_*]
+    [mnist_sdn, mnist_dbn*, belief_rate, caltech_sdn, '*_unstretched', '*_finetuned', stl_sdn, stl_plain,
+     centred_*, stretching_*]
   table1_fixed: [table1_R_*, table1_RR_*, table1_U_*, table1_UU_*, table1_G*]
   table1_refined: [table1_*+_*]
   multistage:
