@@ -114,7 +114,8 @@ classifiers:
 refinements:
   caltech: {epochs: 8, patience: 3, recentre: true, largest_step: 0.05, decay: 0.72}
   three_plain_epochs: {epochs: 3}
-  belief: {epochs: 50, patience: 8, refit_epochs: 3, minibatch: 100, decay: 0.95}
+  belief:  # The rate is as belief_rate chose.
+    {epochs: 50, patience: 8, refit_epochs: 3, minibatch: 100, decay: 0.95, classifier_rate: 30}
   norb: {epochs: 30, patience: 4, refit_epochs: 3}
   mnist: {epochs: 50, patience: 8, refit_epochs: 3}
 
