@@ -118,11 +118,13 @@ filters:
 classifiers:
   svm: {method: svm, scheme: one_vs_rest, c_grid: [0.1, 1, 10, 100, 1000]}
   ridge: {method: ridge, scheme: one_vs_rest, c_grid: [0.1, 1, 10, 100, 1000]}
+  centred_svm: {method: svm, centre: true, c_grid: [0.1, 1, 10, 100, 1000]}  # As `readings` chose.
+  centred_ridge: {method: ridge, centre: true, c_grid: [0.1, 1, 10, 100, 1000]}
   pairwise_svm: {method: svm, scheme: one_vs_one, c_grid: [1, 3, 10, 30, 100]}
   pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [10, 100]}
   linear_kernel_svm: {method: svm, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
   linear_kernel_ridge: {method: ridge, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
-  linear_svm: {method: linear_svm, c_grid: [3, 30], max_steps: 1000}
+  linear_svm: {method: linear_svm, c_grid: [1, 3, 10], max_steps: 1000}
   logistic: {method: logistic, c_grid: [1, 10, 100, 1000, 10000], max_steps: 1000}
   pyramid_svm: {method: svm, pyramid_words: 200, c_grid: [0.1, 1, 10, 100]}
   softmax: {method: logistic, c_grid: [10], max_steps: 1000}
@@ -134,7 +136,8 @@ classifiers:
 refinements:
   caltech: {epochs: 8, patience: 3, recentre: true, largest_step: 0.05, decay: 0.72}
   three_plain_epochs: {epochs: 3}
-  belief: {epochs: 50, patience: 8, refit_epochs: 3, minibatch: 100, decay: 0.95}
+  belief:  # The rate is as belief_rate chose.
+    {epochs: 50, patience: 8, refit_epochs: 3, minibatch: 100, decay: 0.95, classifier_rate: 30}
   norb: {epochs: 30, patience: 4, refit_epochs: 3}
   mnist: {epochs: 50, patience: 8, refit_epochs: 3}
 
@@ -156,11 +159,11 @@ experiments:
     dataset: caltech101
     network: caltech_64_256
     filters: patch_rbm
-    classifier: svm
+    classifier: centred_svm
     draws: 5
     iterations: 20
     curve: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15]
-  caltech_sdn_ridge: {<<: *caltech_sdn, classifier: ridge}
+  caltech_sdn_ridge: {<<: *caltech_sdn, classifier: centred_ridge}
   caltech_unstretched: &unstretched {<<: *caltech_sdn, classifier: linear_kernel_svm, stretch: false}
   caltech_finetuned: {<<: *unstretched, classifier: softmax, refinement: caltech}
 
@@ -171,13 +174,15 @@ experiments:
   step_fan_in: {<<: *unstretched, classifier: logistic}
   step_t1: {<<: *caltech_sdn, classifier: linear_kernel_svm, iterations: 1, curve: []}
   step_t20: {<<: *caltech_sdn, classifier: linear_kernel_svm, curve: []}
+  step_plain: &step_plain {<<: *caltech_sdn, classifier: svm, curve: []}
   step_unstretched_ridge: {<<: *unstretched, classifier: linear_kernel_ridge}
-  step_t5: &t5 {<<: *caltech_sdn, iterations: 5, curve: []}
+  step_t5: &t5 {<<: *step_plain, iterations: 5}
   step_t5_identity: {<<: *t5, filters: identity}
   step_t5_psd: {<<: *t5, filters: psd}
 
   # Its Table 3.
-  stl_sdn: {<<: *caltech_sdn, dataset: stl10, network: stl_64_256, draws: 1, folds: 10}
+  stl_sdn: &stl_sdn {<<: *caltech_sdn, dataset: stl10, network: stl_64_256, draws: 1, folds: 10}
+  stl_plain: {<<: *stl_sdn, classifier: svm, curve: []}
   stl_unstretched: &stl_unstretched {<<: *unstretched, dataset: stl10, network: stl_64_256, draws: 1}
   stl_finetuned: {<<: *stl_unstretched, classifier: softmax, refinement: caltech}
 
@@ -330,6 +335,14 @@ searches:
     held: {<<: *plain, classifier.weigh_validation: true}
     setting: dataset.split.test_per_class
     values: [30, 1000]
+  # Centring helped. Does anything add to it?
+  centred_standardise: &centred
+    <<: *reading
+    held: {<<: *plain, classifier.centre: true}
+    setting: filters.standardise
+    values: [false, true]
+  centred_border: {<<: *centred, setting: network.border, values: [reweight, zero]}
+  centred_diagonal: {<<: *centred, setting: classifier.unit_diagonal}
   digits_filters: &digits
     experiment: mnist_sdn
     held: &plain_digits
@@ -351,7 +364,7 @@ searches:
   belief_rate:
     experiment: mnist_dbn1
     setting: refinement.classifier_rate
-    values: [1, 3, 10]
+    values: [1, 3, 10, 30]
     held: {refinement.epochs: 10, refinement.refit_epochs: 0}
 
   # What the 2009 paper leaves open.
@@ -481,8 +494,9 @@ figures:
       4. SVM for logistic regression: [step_fan_in, caltech_unstretched]
       5. one draw of W: [caltech_unstretched, step_t1]
       6. 20 draws for one: [step_t1, step_t20]
-      7. the arc-cosine layer: [step_t20, caltech_sdn]
-      all of stretching (5 to 7): [caltech_unstretched, caltech_sdn]
+      7. the arc-cosine layer: [step_t20, step_plain]
+      8. centring before it: [step_plain, caltech_sdn]
+      all of stretching (5 to 8): [caltech_unstretched, caltech_sdn]
       all of stretching, with ridge: [step_unstretched_ridge, caltech_sdn_ridge]
       ridge for the SVM: [caltech_sdn, caltech_sdn_ridge]
       an RBM for the identity, at T = 5: [step_t5_identity, step_t5]
@@ -539,9 +553,10 @@ targets:
   beyond: ['*_beyond', '*_hog', '*_scattering', ingredient_*, hog_*, beyond_ingredients]
   ingredients: [ingredient_*, beyond_ingredients]
   caltech_sdn: [caltech_sdn, caltech_sdn_ridge, stretching_figure4]
-  readings: [reading_*, digits_*, stretching_readings, stretching_digits]
+  readings: [reading_*, centred_*, digits_*, stretching_readings, stretching_digits]
   stretching:
-    [mnist_sdn, mnist_dbn*, belief_rate, caltech_sdn, '*_unstretched', '*_finetuned', stl_sdn, stretching_*]
+    [mnist_sdn, mnist_dbn*, belief_rate, caltech_sdn, '*_unstretched', '*_finetuned', stl_sdn, stl_plain,
+     centred_*, stretching_*]
   table1_fixed: [table1_R_*, table1_RR_*, table1_U_*, table1_UU_*, table1_G*]
   table1_refined: [table1_*+_*]
   multistage:
