@@ -164,7 +164,7 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
     ----------
     network : "auto", "tiny", "small", "medium", "large" or "beyond"
         By default, the stretched network that suits the images' size. "beyond" is our own recipe,
-        which is usually more accurate, and ignores `filters`.
+        which ignores `filters`.
     size : int or None
         What each image's longer side is scaled to. By default, the network's own size.
     iterations : int
