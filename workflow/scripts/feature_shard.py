@@ -6,7 +6,7 @@ from stretchnet.data.splits import load_split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle
 from stretchnet.kernels.blocks import deal
-from stretchnet.kernels.features import pooled_features, stretched_network
+from stretchnet.kernels.features import iteration_of, pooled_features, runnable
 from stretchnet.kernels.shards import shard_identity
 from stretchnet.pipeline.job import running_job
 
@@ -16,7 +16,9 @@ with running_job() as job:
     filters, learned = load_bundle(job.input("filters"))
     iteration, block, blocks = job.numbers("iteration", "block", "blocks")
     position = job.params.seed, meta["draw"], iteration
-    network = stretched_network(job.params.network, filters, learned, position, store.shape)
+    network = runnable(
+        iteration_of(job.params.network, filters["settings"], learned, position, store.shape)
+    )
 
     images, parts = np.concatenate([split.train, split.test]), deal(split, blocks)
     features = {

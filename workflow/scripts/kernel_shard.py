@@ -3,7 +3,7 @@
 from stretchnet.data.splits import load_split
 from stretchnet.data.store import ImageStore
 from stretchnet.files import load_bundle
-from stretchnet.kernels.features import split_features, stretched_network
+from stretchnet.kernels.features import iteration_of, runnable, split_features
 from stretchnet.kernels.shards import linear_kernel, shard_identity
 from stretchnet.pipeline.job import running_job
 
@@ -12,7 +12,9 @@ with running_job() as job:
     meta, split = load_split(job.input("split"), job.params.tested)
     filters, learned = load_bundle(job.input("filters"))
     position = job.params.seed, meta["draw"], int(job.wildcards.iteration)
-    network = stretched_network(job.params.network, filters, learned, position, store.shape)
+    network = runnable(
+        iteration_of(job.params.network, filters["settings"], learned, position, store.shape)
+    )
 
     standardised = filters["settings"].get("standardise", False)
     train, test = split_features(store, split, network, job.config["batch_size"], standardised)

@@ -18,7 +18,8 @@ from stretchnet.data.images import open_image, with_channels
 from stretchnet.data.survey import Survey
 from stretchnet.figures.draw import STYLE
 from stretchnet.files import write_text
-from stretchnet.model.fitted import Extractor, Stretched
+from stretchnet.kernels.features import Stretched
+from stretchnet.model.fitted import Extractor
 from stretchnet.model.recipe import BEYOND
 from stretchnet.network import layers
 from stretchnet.network.coding import Coder, bordered, encode

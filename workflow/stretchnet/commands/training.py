@@ -11,7 +11,8 @@ import yaml
 from stretchnet.common import Json, StretchnetError
 from stretchnet.data.survey import Collection, Survey, survey
 from stretchnet.files import load_bundle, write_text
-from stretchnet.model.fitted import Extractor, iteration_of
+from stretchnet.kernels.features import iteration_of
+from stretchnet.model.fitted import Extractor
 from stretchnet.model.recipe import Recipe, choose_recipe, classifier_entry
 from stretchnet.pipeline.plan import Plan
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,22 +12,42 @@ from stretchnet.data.store import ImageStore
 from stretchnet.filters.stretch import Basis, draw_weights
 from stretchnet.network.coding import Coder, is_coding
 from stretchnet.network.fast import FastNetwork
-from stretchnet.network.stages import Shape, build_network
+from stretchnet.network.stages import Network, Shape, Weights, build_network, pack, shapes
 from stretchnet.progress import progress
 
 
-def stretched_network(
+@dataclass
+class Stretched:
+    """One iteration of a stretched network: what `Coder` is to our own recipe."""
+
+    stages: Network
+    weights: Weights
+    image: Shape
+
+    @property
+    def output_shape(self) -> Shape:
+        return shapes(self.stages, self.image)[-1]
+
+    def arrays(self) -> dict[str, Array]:
+        return pack(self.weights)
+
+
+def iteration_of(
     stages: Sequence[Json],
-    filters: Json,
-    arrays: dict[str, Array],
+    settings: Json,
+    learned: dict[str, Array],
     position: tuple[int, int, int],
     image: Shape,
-) -> FastNetwork | Coder:
-    """That of a (seed, draw, iteration), from the bundle of learned filters or dictionaries."""
+) -> Stretched | Coder:
+    """That of a (seed, draw, iteration), from the filters that the workflow learned for it."""
     if is_coding(stages):
-        return Coder.of(stages, filters["settings"], arrays, image)
-    network, later = build_network(stages), filters["settings"].get("later_weights", "normal")
-    return FastNetwork(network, draw_weights(Basis(**arrays), network, position, later), image)
+        return Coder.of(stages, settings, learned, image)
+    network, later = build_network(stages), settings.get("later_weights", "normal")
+    return Stretched(network, draw_weights(Basis(**learned), network, position, later), image)
+
+
+def runnable(own: Stretched | Coder) -> FastNetwork | Coder:
+    return own if isinstance(own, Coder) else FastNetwork(own.stages, own.weights, own.image)
 
 
 def pooled_features(

@@ -27,9 +27,10 @@ from stretchnet.data.store import ImageStore
 from stretchnet.filters.dictionaries import DictionarySettings, learn_coder
 from stretchnet.filters.learn import learn_basis
 from stretchnet.filters.stretch import draw_weights
+from stretchnet.kernels.features import Stretched
 from stretchnet.kernels.matrices import ExactKernel, Finish, StoredKernel
 from stretchnet.kernels.shards import linear_kernel
-from stretchnet.model.fitted import Extractor, Model, Stretched, chunks, one_thread
+from stretchnet.model.fitted import Extractor, Model, chunks, one_thread
 from stretchnet.model.recipe import (
     BEYOND,
     C_GRID,

@@ -11,16 +11,15 @@ from typing import TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from stretchnet.common import Array, Json
+from stretchnet.common import Array
 from stretchnet.data.images import with_channels
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.store import BATCH
-from stretchnet.filters.stretch import Basis, draw_weights
 from stretchnet.kernels.arccos import arc_cosine
+from stretchnet.kernels.features import Stretched, runnable
 from stretchnet.kernels.tiles import spans, squared_norms
-from stretchnet.network.coding import Coder, is_coding
-from stretchnet.network.fast import FastNetwork
-from stretchnet.network.stages import Network, Shape, Weights, build_network, pack, shapes
+from stretchnet.network.coding import Coder
+from stretchnet.network.stages import Shape
 
 T = TypeVar("T")
 CHUNK = 256  # Images that share the cost of preparing each iteration's network.
@@ -38,36 +37,6 @@ def chunks(items: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, size)):
         yield chunk
-
-
-@dataclass
-class Stretched:
-    """One iteration of a stretched network: what `Coder` is to our own recipe."""
-
-    stages: Network
-    weights: Weights
-    image: Shape
-
-    @property
-    def output_shape(self) -> Shape:
-        return shapes(self.stages, self.image)[-1]
-
-    def arrays(self) -> dict[str, Array]:
-        return pack(self.weights)
-
-
-def iteration_of(
-    stages: Sequence[Json],
-    settings: Json,
-    learned: dict[str, Array],
-    position: tuple[int, int, int],
-    image: Shape,
-) -> Stretched | Coder:
-    """That of a (seed, draw, iteration), from the filters that the workflow learned for it."""
-    if is_coding(stages):
-        return Coder.of(stages, settings, learned, image)
-    network = build_network(stages)
-    return Stretched(network, draw_weights(Basis(**learned), network, position), image)
 
 
 @dataclass
@@ -95,12 +64,7 @@ class Extractor:
         found = np.empty((len(prepared), len(self.iterations), self.width), np.float32)
         with one_thread():
             for number, own in enumerate(self.iterations):
-                # Prepared filters are large, so only one iteration's are held.
-                run = (
-                    own
-                    if isinstance(own, Coder)
-                    else FastNetwork(own.stages, own.weights, own.image)
-                )
+                run = runnable(own)  # Prepared filters are large, so one set is held at a time.
                 for start in range(0, len(prepared), batch):
                     maps = run(prepared[start : start + batch])
                     found[start : start + batch, number] = maps.reshape(len(maps), -1)

@@ -12,7 +12,8 @@ from stretchnet import __version__
 from stretchnet.common import Array, Json, StretchnetError
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.files import whole_file
-from stretchnet.model.fitted import Extractor, Model, Stretched
+from stretchnet.kernels.features import Stretched
+from stretchnet.model.fitted import Extractor, Model
 from stretchnet.network.coding import Coder, coded_shapes
 from stretchnet.network.stages import Shape, build_network, shapes, unpack
 
