@@ -153,3 +153,12 @@ def test_a_peer_tells_directions_apart_whatever_the_phase(name, channels):
     y, x = np.indices((24, 32, channels), np.float32)[:2]
     first, shifted, turned = PEERS[name](np.sin([x, x + 2, y]), 3)
     assert np.linalg.norm(first - shifted) < 0.5 * np.linalg.norm(first - turned)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:kymatio")
+def test_scattering_is_the_root_of_what_kymatio_gives_unaided(rng):
+    from kymatio.scattering2d.frontend.numpy_frontend import ScatteringNumPy2D
+
+    images = rng.standard_normal((3, 24, 40, 1), np.float32)
+    found, expected = PEERS["scattering"](images, 3), ScatteringNumPy2D(3, (24, 40))(images[..., 0])
+    assert_allclose(found * np.abs(found), expected.reshape(3, -1), atol=1e-6)

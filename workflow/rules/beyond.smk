@@ -24,15 +24,36 @@ rule learn_dictionaries:
         "../scripts/learn_dictionaries.py"
 
 
-rule peer_features:
-    """Describe each image by HOG or by a scattering transform."""
+rule describe_images:
+    """Describe each image by HOG or by a scattering transform, once for all draws."""
     input:
         images=images(plan.IMAGES),
+        index=images(plan.INDEX),
+    output:
+        descriptors=temp(plan.DESCRIPTORS),
+    params:
+        settings=setting("filters"),
+        lineage=lineage("describe_images"),
+    log:
+        f"{plan.LOGS}/describe_images/{{dataset}}.{{network}}.{{filters}}.log",
+    resources:
+        mem_mb=memory,
+        runtime=runtime,
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/describe_images.py"
+
+
+rule peer_features:
+    """Gather one draw's descriptors, and standardise them on its training images."""
+    input:
+        descriptors=plan.DESCRIPTORS,
         split=plan.SPLIT,
     output:
         kernel=temp(plan.PEER),
     params:
-        settings=setting("filters"),
+        standardise=setting("filters.standardise"),
         tested=setting("tested"),
         lineage=lineage("peer_features"),
     log:

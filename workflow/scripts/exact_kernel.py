@@ -8,13 +8,10 @@ from stretchnet.kernels.dense import narrowed, responses
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    store, (_, split) = (
-        ImageStore(job.input("images")),
-        load_split(job.input("split"), job.params.tested),
-    )
+    store = ImageStore(job.input("images"))
+    _, split = load_split(job.input("split"), job.params.tested)
     filters, arrays = load_bundle(job.input("filters"))
     settings, basis = filters["settings"], Basis(**arrays)
-    features = responses(
-        store, split, basis if settings.get("rectify") else narrowed(basis), settings
-    )
+    basis = basis if settings.get("rectify") else narrowed(basis)
+    features = responses(store, split, basis, settings)
     job.save("kernel", {"kind": "exact", "train": len(split.train)}, {"features": features})

@@ -15,11 +15,8 @@ from stretchnet.seeds import stream
 with running_job() as job:
     store, (meta, split) = ImageStore(job.input("images")), load_split(job.input("split"))
     _, weights = load_bundle(job.input("weights"))
-    network, classifier, seed = (
-        build_network(job.params.network),
-        job.params.classifier,
-        job.params.seed,
-    )
+    network = build_network(job.params.network)
+    classifier, seed = job.params.classifier, job.params.seed
 
     def start() -> Parameters:
         fast, fit = FastNetwork(network, unpack(weights), store.shape), ~split.held_out

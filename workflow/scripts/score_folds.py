@@ -11,10 +11,8 @@ from stretchnet.pipeline.job import running_job
 from stretchnet.seeds import stream
 
 with running_job() as job:
-    (meta, split), official = (
-        load_split(job.input("split")),
-        load_bundle(job.input("index"))[1].get("folds"),
-    )
+    meta, split = load_split(job.input("split"))
+    official = load_bundle(job.input("index"))[1].get("folds")
     kernel = load_kernel(job.input("kernel"), settings_of(Finish, job.params.classifier))
     classifier, labels = settings_of(Classifier, job.params.classifier), split.train_labels
     rng, folds = stream("folds", job.params.seed, meta["draw"]), []

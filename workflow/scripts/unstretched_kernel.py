@@ -10,10 +10,8 @@ from stretchnet.network.stages import build_network, unpack
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    store, (_, split) = (
-        ImageStore(job.input("images")),
-        load_split(job.input("split"), job.params.tested),
-    )
+    store = ImageStore(job.input("images"))
+    _, split = load_split(job.input("split"), job.params.tested)
     weights, batch = unpack(load_bundle(job.input("weights"))[1]), job.config["batch_size"]
     network = FastNetwork(build_network(job.params.network), weights, store.shape)
     kernel = linear_kernel(

@@ -71,10 +71,8 @@ def fit_linear_svm(
     values -= mean
     scale = float(np.sqrt(squared_norms(values).mean())) or 1.0
     values /= scale
-    alphas, weights = (
-        np.zeros((len(rows), classes)),
-        np.zeros((classes, inputs.shape[1]), np.float32),
-    )
+    alphas = np.zeros((len(rows), classes))
+    weights = np.zeros((classes, inputs.shape[1]), np.float32)
     squares, rng, machines = squared_norms(inputs), stream("linear_svm", 0), []
     for c in grid:
         active, converged = np.ones(alphas.shape, bool), False

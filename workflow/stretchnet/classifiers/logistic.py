@@ -45,9 +45,8 @@ def _fit(
         weights = stretch * flat.reshape(start.shape)
         loss, grad = cross_entropy(inputs @ weights.astype(inputs.dtype), labels)
         pull = penalty[:, None] * weights
-        return loss + 0.5 * float(np.vdot(pull, weights)), (
-            stretch * (inputs.T @ grad + pull)
-        ).ravel()
+        slope = stretch * (inputs.T @ grad + pull)
+        return loss + 0.5 * float(np.vdot(pull, weights)), slope.ravel()
 
     options = {
         "maxiter": max_steps,

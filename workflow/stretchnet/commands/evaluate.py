@@ -106,14 +106,9 @@ class Results:
     @cached_property
     def mistakes(self) -> list[tuple[int, int, float]]:
         """Each mistaken image, the class that it got, and by what margin: the worst first."""
-        decisions, truth = (
-            self.joined(self.plan.SCORE, OURS, "decisions"),
-            self.survey.labels[self.tested],
-        )
-        predicted, margins = (
-            decisions.argmax(axis=1),
-            decisions.max(axis=1) - decisions[np.arange(len(truth)), truth],
-        )
+        decisions = self.joined(self.plan.SCORE, OURS, "decisions")
+        truth, predicted = self.survey.labels[self.tested], decisions.argmax(axis=1)
+        margins = decisions.max(axis=1) - decisions[np.arange(len(truth)), truth]
         worst: dict[int, tuple[int, int, float]] = {}
         for row in np.argsort(-margins, kind="stable"):
             if predicted[row] != truth[row]:
@@ -133,7 +128,8 @@ def measure(results: Results, settings: Json) -> Json:
     confusion = np.zeros((len(found.classes),) * 2, int)
     np.add.at(confusion, (found.labels[results.tested], predicted[OURS]), 1)
     return {
-        **{"format": FORMAT, "stretchnet": __version__},
+        "format": FORMAT,
+        "stretchnet": __version__,
         **results.summary(predicted[OURS]),
         "baselines": {"majority": results.summary(results.majority())}
         | {name: results.summary(predicted[name]) for name in (PIXELS, RANDOM)},

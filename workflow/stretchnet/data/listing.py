@@ -81,9 +81,8 @@ class Walker:
 
     def notes(self) -> list[str]:
         kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(self.ignored.items()))
-        return [f"Skipped {self.ignored.total()} that are hidden or not images: {kinds}."] * bool(
-            kinds
-        )
+        note = f"Skipped {self.ignored.total()} that are hidden or not images: {kinds}."
+        return [note] if kinds else []
 
 
 def _holds_only_folders(folder: Path) -> bool:

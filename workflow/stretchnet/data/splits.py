@@ -53,9 +53,9 @@ def load_split(path: Path, tested: bool = True) -> tuple[Json, Split]:
     """If not `tested`, it has no test images: a search has no use for them."""
     meta, arrays = load_bundle(path)
     split = Split(**arrays)
-    return meta, split if tested else replace(
-        split, test=split.test[:0], test_labels=split.test_labels[:0]
-    )
+    if not tested:
+        split = replace(split, test=split.test[:0], test_labels=split.test_labels[:0])
+    return meta, split
 
 
 def kept_classes(classes: Sequence[str], protocol: Protocol) -> list[str]:

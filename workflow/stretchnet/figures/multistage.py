@@ -39,9 +39,8 @@ def plot_table1(figure: Figure, records: Sequence[Record]) -> None:
         mean, sd = record.score()
         verdict = status(claims()[name], record) if claim_of(record) else "reduced"
         mark = {"reproduced": "", "differs": " \N{NOT EQUAL TO}", "reduced": " r"}[verdict]
-        return f"{mean:.1f}{'' if sd is None else f' ± {sd:.1f}'}{mark}  {published}", SHADES[
-            verdict
-        ]
+        spread = "" if sd is None else f" ± {sd:.1f}"
+        return f"{mean:.1f}{spread}{mark}  {published}", SHADES[verdict]
 
     cells = [[cell(f"table1_{row}_{column}") for column in COLUMNS] for row in ROWS]
     figure.set_figwidth(9)

@@ -9,7 +9,7 @@ import pandas as pd
 from stretchnet.common import Json
 from stretchnet.files import write_text
 from stretchnet.records.claims import claims
-from stretchnet.records.verdicts import OURS, SUBJECTS
+from stretchnet.records.verdicts import OURS, SUBJECTS, with_sd
 
 PAIRED = "Differences are in points, paired by draw, with 95% intervals."
 SEARCHED = "Scores are on training images alone. Differences are from each search's first value."
@@ -63,7 +63,7 @@ class _Page:
         return {
             "row": row["item"].partition(": ")[2],
             "published": row["published"],
-            "ours": row["measured"] + f" ± {row['sd']}" * bool(row["sd"]),
+            "ours": with_sd(row["measured"], row["sd"]),
             "status": row["status"],
             "target": "" if row["status"] == "quoted" else row["id"],
             "core-minutes": run["core_minutes"],

@@ -9,6 +9,8 @@ from stretchnet.records.record import load_records
 from stretchnet.records.studies import load_studies
 from stretchnet.records.tables import write_tables
 
+ILLUSTRATED = "stage", "examples"  # The kinds of figure that the rule `illustrate` draws.
+
 
 def redraw(published: Path, figures: Json, folder: Path, label: str = "") -> None:
     """Write the paper preset's tables, figures and page from the records in `published`."""
@@ -20,8 +22,9 @@ def redraw(published: Path, figures: Json, folder: Path, label: str = "") -> Non
         for name, settings in figures.items()
         if draw_figure(settings, records, studies, folder / "figures" / f"{name}.png", label)
     }
-    introduction = (
-        f"{label} The `publish` target generates this page from the paper preset's records."
-    )
+    introduction = f"{label} The `publish` target generates this from the paper preset's records."
+    if withheld := [name for name in figures if figures[name]["kind"] in ILLUSTRATED]:
+        names = " and ".join(f"`{name}`" for name in withheld)
+        introduction += f" {names} show a data set's own images, so only a run draws them."
     command = "./run {} --config preset=paper"
     write_report(folder, "Published results", introduction.strip(), drawn, studies, command)

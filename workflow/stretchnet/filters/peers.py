@@ -34,9 +34,17 @@ def octaves(side: int, grid: int) -> int:
 @cache
 def _transform(shape: tuple[int, int], scales: int, order: int) -> Any:
     # `kymatio.numpy` imports the 3-D transform too, which fails on current SciPy.
+    from kymatio.scattering2d.backend.numpy_backend import NumpyBackend2D
     from kymatio.scattering2d.frontend.numpy_frontend import ScatteringNumPy2D
 
-    return ScatteringNumPy2D(scales, shape, ORIENTATIONS, order)
+    class Backend(NumpyBackend2D):
+        @staticmethod
+        def subsample_fourier(x: Array, k: int) -> Array:
+            """The same mean, taken an axis at a time, which is much faster."""
+            folded = x.reshape(len(x), k, -1).sum(axis=1)
+            return folded.reshape(len(x), x.shape[1] // k, k, -1).sum(axis=2) / k**2
+
+    return ScatteringNumPy2D(scales, shape, ORIENTATIONS, order, backend=Backend)
 
 
 def scattering(images: Array, grid: int) -> Array:

@@ -1,1 +1,1 @@
-"""A stretched network as a classifier of new images: its recipe, its file, and estimators."""
+"""A network as a classifier of new images: its recipe, its file, and estimators."""

@@ -29,12 +29,10 @@ def save_model(model: Model, training: Json, path: Path) -> None:
     extractor = model.extractor
     first = extractor.iterations[0]
     description: Json = {
-        **{
-            "kind": KIND,
-            "format": STRETCHED_FORMAT,
-            "stretchnet": __version__,
-            "classes": model.classes,
-        },
+        "kind": KIND,
+        "format": STRETCHED_FORMAT,
+        "stretchnet": __version__,
+        "classes": model.classes,
         "preprocess": asdict(extractor.steps),
         "channels": extractor.channels,
         "network": list(map(asdict, first.stages)),

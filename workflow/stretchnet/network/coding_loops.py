@@ -46,10 +46,8 @@ def pooled_energy(
     width, rank, maps = across.shape[1], whitening.shape[1], atoms.shape[1]
     size = image.shape[1] - width + 1
     pixels, taps = offsets(image, size, size)
-    rows, columns = (
-        (np.arange(width) * rank).astype(np.uintp),
-        np.arange(len(atoms), dtype=np.uintp),
-    )
+    rows = (np.arange(width) * rank).astype(np.uintp)
+    columns = np.arange(len(atoms), dtype=np.uintp)
     white, matches = np.zeros((width, rank), np.float32), np.zeros((width, maps), np.float32)
     contrast, line = np.zeros(width, np.float32), np.zeros((len(across), maps), np.float32)
     found = np.zeros((len(down), len(across), maps), np.float32)

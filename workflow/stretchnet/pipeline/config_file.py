@@ -21,9 +21,8 @@ def _repeats(node: yaml.Node | None) -> Iterator[yaml.Node]:
         if str(key.value) in seen:
             yield key
         seen.add(str(key.value))
-        if (
-            value.start_mark.index > key.start_mark.index
-        ):  # An alias points back, maybe in a circle.
+        # An alias points back, maybe in a circle.
+        if value.start_mark.index > key.start_mark.index:
             yield from _repeats(value)
 
 

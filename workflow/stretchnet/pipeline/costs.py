@@ -35,9 +35,14 @@ class Costs(ClassifierCosts):
         working = 14 * images * max(map(math.prod, chain)) + 24 * patch * (patches + patch)
         return Cost(1 + 1.5 * images * self._forward()[0] + flops / FLOPS, working)
 
-    def peer_features(self) -> Cost:
+    def describe_images(self) -> Cost:
         each = self.pixels * (2e-7 if self.settings["filters"]["method"] == "hog" else 3e-6)
-        return Cost(self.images * each, 9 * self.images * self._width() + 200e6)
+        count = sum(self.source.images)
+        return Cost(count * each, 9 * count * self._width() + 200e6)
+
+    def peer_features(self) -> Cost:
+        stored = 4 * (sum(self.source.images) + self.images) * self._width()
+        return Cost(stored / DISK_RATE, stored)
 
     def kernel_shard(self) -> Cost:
         each, buffers, outputs = self._forward()

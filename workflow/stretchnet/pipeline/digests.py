@@ -42,9 +42,8 @@ def _remembered(key: str, compute: Callable[[], Any]) -> Any:
 def _summary(code: str, path: Path) -> tuple[str, list[str]]:
     tree = ast.parse(code, path)
     for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
+        documented = ast.Module | ast.ClassDef | ast.FunctionDef
+        if isinstance(node, documented) and ast.get_docstring(node):
             node.body[0] = ast.Pass()
     return digest(ast.unparse(tree)), sorted(_imported(tree))
 

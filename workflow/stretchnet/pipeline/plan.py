@@ -67,6 +67,7 @@ class Plan:
         self.KERNEL_BLOCK = f"{blocks}/kernel{{iterations}}_{{first}}_{{second}}.npz"
         self.BLOCK_INDEX = f"{blocks}/kernel{{iterations}}.npz"
         self.EXACT = f"{kernels}/exact_kernel.npz"
+        self.DESCRIPTORS = f"{root}/work/{{dataset}}/{{network}}/{{filters}}/descriptors.npz"
         self.PEER = f"{kernels}/peer_features.npz"
         self.WEIGHTS = f"{kernels}/weights.npz"
         self.FEATURES = f"{kernels}/features.npz"
@@ -207,9 +208,8 @@ class Plan:
     def scores(self, wildcards: Any) -> list[str]:
         settings = self.job_settings(wildcards)
         patterns = [self.REFINED_SCORE if "refinement" in settings else self.SCORE]
-        patterns += [self.CURVE] * bool(settings.get("curve")) + [self.FOLDS] * (
-            "folds" in settings
-        )
+        patterns += [self.CURVE] * bool(settings.get("curve"))
+        patterns += [self.FOLDS] * ("folds" in settings)
         name = wildcards["experiment"]
         draws = range(self.experiments[name]["draws"])
         return [p.format(experiment=name, draw=d) for d in draws for p in patterns]

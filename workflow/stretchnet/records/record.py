@@ -12,6 +12,7 @@ from stretchnet.files import digest, write_json
 from stretchnet.filters.peers import PEERS
 
 FORMAT = 1
+SHARED = "preprocess", "describe_images"  # The rules that run once for all draws.
 RECIPE, PEER, PAPERS = "our recipe", "peer", "the papers' method"
 
 
@@ -53,7 +54,7 @@ class Record:
     def core_minutes(self) -> float:
         """The processor time of all that it needed, whether or not others need some of that too."""
         seconds = sum(sum(draw["seconds"].values()) for draw in self.draws)
-        shared = sum(draw["seconds"].get("preprocess", 0) for draw in self.draws[1:])
+        shared = sum(draw["seconds"].get(rule, 0) for draw in self.draws[1:] for rule in SHARED)
         return (seconds - shared) / 60
 
     @property

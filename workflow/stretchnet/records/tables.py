@@ -31,6 +31,13 @@ def _measurement(record: Record) -> Json:
     }
 
 
+def _folds(record: Record) -> str:
+    if not record.folds:
+        return ""
+    mean, sd = mean_and_sd([fold[record.metric] for fold in record.folds])
+    return f"{mean:.2f} ± {sd or 0:.2f}"
+
+
 def _note(record: Record) -> list[str]:
     fitted = record.images["train"] - record.images["validation"]
     notes = [f"{record.describe_data()}."]
@@ -45,10 +52,9 @@ def _note(record: Record) -> list[str]:
     else:
         notes.append(f"Fitted on {fitted:,} of them, with no refit.")
     if folds := record.folds:
-        mean, sd = mean_and_sd([fold[record.metric] for fold in folds])
         kind = "official" if record.draws[0]["official_folds"] else "random"
         size = f"{len(folds)} {kind} folds of {folds[0]['train']:,} labels"
-        notes.append(f"{mean:.2f} ± {sd or 0:.2f} over {size}.")
+        notes.append(f"{_folds(record)} over {size}.")
     return [*caveats(record), *notes, f"{record.core_minutes:.1f} core-minutes."]
 
 
@@ -102,17 +108,10 @@ def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
 
 def beyond_table(records: Sequence[Record]) -> pd.DataFrame:
     """As `experiments_table`, with whose method each is, the papers' best, and any folds."""
-
-    def folds(record: Record) -> str:
-        if not record.folds:
-            return ""
-        mean, sd = mean_and_sd([fold[record.metric] for fold in record.folds])
-        return f"{mean:.2f} ± {sd or 0:.2f}"
-
     records = sorted(records, key=lambda r: (r.data["title"], family(r.settings), r.id))
     table = experiments_table(records)
     table.insert(1, "method", [family(record.settings) for record in records])
-    table.insert(7, "folds", list(map(folds, records)))
+    table.insert(7, "folds", list(map(_folds, records)))
     table.insert(8, "papers_best", [str(best_published(r.data["source"]) or "") for r in records])
     return table
 

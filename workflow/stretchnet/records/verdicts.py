@@ -28,6 +28,11 @@ QUESTIONS = {
 }
 
 
+def with_sd(measured: str, sd: str) -> str:
+    """From two columns of a table. One draw has no `sd`."""
+    return f"{measured} ± {sd}" if sd else measured
+
+
 def _tally(column: pd.Series) -> str:
     return ", ".join(f"{value} {count}" for value, count in column.value_counts().items())
 
@@ -36,7 +41,7 @@ def _claims(claims: pd.DataFrame, paper: str) -> Iterator[str]:
     own = claims[claims["paper"] == paper]
     yield f"Its {len(own)} numbers, by status: {_tally(own['status'])}."
     for row in own[own["id"].isin(HEADLINES[paper]) & (own["measured"] != "")].itertuples():
-        score = row.measured + f" ± {row.sd}" * bool(row.sd)
+        score = with_sd(row.measured, row.sd)
         yield f"{row.item}: {score} against {row.published:g}; {row.status}."
 
 
@@ -60,8 +65,9 @@ def _recipe(beyond: pd.DataFrame) -> Iterator[str]:
         peers = beyond[(beyond["method"] != RECIPE) & (beyond["data"] == row.data)]
         others = [f"{row.papers_best} in the papers"] * bool(row.papers_best)
         others += [f"{peer.measured} for {peer.id}" for peer in peers.itertuples()]
-        score = row.measured + f" ± {row.sd}" * bool(row.sd)
-        yield f"{row.id}: {score}" + f", against {', '.join(others)}" * bool(others) + "."
+        score = with_sd(row.measured, row.sd)
+        line = f"{row.id}: {score}" + f", against {', '.join(others)}" * bool(others) + "."
+        yield line + f" On the folds: {row.folds}." * bool(row.folds)
 
 
 def verdicts_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

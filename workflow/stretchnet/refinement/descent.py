@@ -110,10 +110,8 @@ class Descent:
                 state.current[name] = np.ascontiguousarray(state.current[name])
                 state.velocity[name] = np.zeros_like(state.current[name])
             value, velocity = state.current[name], state.velocity[name]
-            rate, pull = (
-                pace * self._rate(name, value, gradient),
-                penalty * name.startswith("dense"),
-            )
+            rate = pace * self._rate(name, value, gradient)
+            pull = penalty * name.startswith("dense")
             factors = np.array([rate, pull, self.settings.momentum], np.float32)
             _descend(value.reshape(-1), velocity.reshape(-1), gradient.ravel(), factors)
 
@@ -121,14 +119,10 @@ class Descent:
         """One pass over the training `rows`. Returns the mean loss along the way."""
         order = stream("order", self.seed, self.draw, epoch, state.refitted).permutation(rows)
         size, pace = self.settings.minibatch, self.settings.decay ** (epoch - 1)
-        model, total = (
-            Recogniser(self.network, state.current, self.store.shape, self.settings.recentre),
-            0.0,
-        )
+        model = Recogniser(self.network, state.current, self.store.shape, self.settings.recentre)
+        batches, total = self.store.batches(self.split.train[order], size), 0.0
         starts = progress(f"epoch {epoch}", range(0, len(order), size))
-        for start, images in zip(
-            starts, self.store.batches(self.split.train[order], size), strict=True
-        ):
+        for start, images in zip(starts, batches, strict=True):
             labels = self.split.train_labels[order[start : start + size]]
             with np.errstate(over="ignore", invalid="ignore"):
                 loss, gradients = model.gradients(state.current, images, labels)

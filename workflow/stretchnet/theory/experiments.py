@@ -116,10 +116,8 @@ def _pooled_products(regions: Array, count: int, pooling: str, rng: np.random.Ge
 
 def bound(rng: np.random.Generator) -> Iterator[Json]:
     """How often the error exceeds Theorem 5.1's bound, as printed and without its 1/I^2."""
-    basis, shape = (
-        rng.standard_normal((INPUTS, UNITS)),
-        [max(BOUND_GRID[k]) for k in ("iterations", "width")],
-    )
+    basis = rng.standard_normal((INPUTS, UNITS))
+    shape = [max(BOUND_GRID[key]) for key in ("iterations", "width")]
     for pooling, filled in product(("average", "max"), (PATCHES, 1)):
         first = rng.standard_normal((filled, INPUTS))
         regions = np.stack([first, first + 0.3 * rng.standard_normal(first.shape)]) @ basis
