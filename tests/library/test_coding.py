@@ -10,6 +10,7 @@ from stretchnet.classifiers.machines import Classifier
 from stretchnet.classifiers.selection import select_and_refit
 from stretchnet.classifiers.solvers import left_out_decisions
 from stretchnet.common import StretchnetError
+from stretchnet.data.images import LUMA
 from stretchnet.data.store import ImageStore
 from stretchnet.filters.dictionaries import (
     DictionarySettings,
@@ -115,6 +116,18 @@ def test_degenerate_images_give_no_nan(kind, rng):
     images[0, 4, 4] += kind == "one spot"
     coder = learn(images)
     assert np.isfinite(coder(np.concatenate([images, rng.random(images.shape)]))).all()
+
+
+@pytest.mark.parametrize("chroma", [0, 0.3])
+def test_chroma_is_the_same_as_fading_the_images(rng, chroma):
+    images = rng.standard_normal((6, 16, 16, 3), np.float32)
+    grey = (images @ LUMA)[..., None].astype(np.float32)
+    faded = grey + chroma * (images - grey)
+    first, second = (
+        encode(own, STAGES[0], learn(own, chroma=share, rounds=0).dictionaries[0])
+        for own, share in ((images, chroma), (faded, 1))
+    )
+    assert_allclose(first, second, atol=1e-3)
 
 
 def test_the_smallest_image_is_named_and_works(rng):

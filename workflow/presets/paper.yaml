@@ -448,6 +448,8 @@ searches:
     held: {iterations: 1, filters: kmeans}
     setting: dataset.preprocess.colour
     values: [true, false]
+  ingredient_stl_chroma:
+    {<<: *stl_ingredient, held: {iterations: 1, filters: kmeans}, setting: filters.chroma, values: [1, 0.3]}
   ingredient_fashion_mirror: &fashion_ingredient
     experiment: fashion_beyond
     held: &tenth {dataset: fashion_tenth, iterations: 1, blocks: 1, classifier: left_out_ridge}

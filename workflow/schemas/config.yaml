@@ -202,6 +202,11 @@ properties:
           description: For kmeans, add each image's features to those of its mirror image.
           type: boolean
           implied: false
+        chroma:
+          description: For kmeans, the share of an image's colour that the first stage sees.
+          type: number
+          minimum: 0
+          implied: 1
         grid: {<<: *count, description: "A peer's cells along a side, roughly.", default: 5}
         scale:
           <<: *positive

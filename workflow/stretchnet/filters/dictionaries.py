@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from stretchnet.common import Array
+from stretchnet.data.images import LUMA
 from stretchnet.data.store import ImageStore
 from stretchnet.filters.patches import sample_patches
 from stretchnet.network.coding import Coder, CodingStage, Dictionary, bordered, encode
@@ -26,6 +27,7 @@ class DictionarySettings:
     power: float = 1
     standardise: bool = False
     mirror: bool = False
+    chroma: float = 1
 
 
 def _norms(rows: Array) -> Array:
@@ -63,13 +65,23 @@ def spherical_kmeans(points: Array, count: int, rounds: int, rng: np.random.Gene
     return atoms / (_norms(atoms) + TINY)
 
 
+def _fading(size: int, share: float) -> Array:
+    """Multiplying a patch by this keeps its luminance, and that share of its colour."""
+    pixel = share * np.eye(len(LUMA)) + (1 - share) * LUMA[:, None]
+    return np.kron(np.eye(size**2), pixel).astype(np.float32)
+
+
 def _learn_stage(
     maps: Array, stage: CodingStage, first: bool, own: DictionarySettings, rng: np.random.Generator
 ) -> Dictionary:
     """The first stage ignores a patch's brightness, and the others what all patches share."""
     patches = sample_patches(ImageStore(maps), np.arange(len(maps)), stage.size, own.patches, rng)
     ignored = np.ones(patches.shape[1]) if first else patches.mean(axis=0)
-    whitening = whitening_of(patches, ignored, stage, own.whiten)
+    if first and maps.shape[3] == len(LUMA) and own.chroma != 1:
+        fade = _fading(stage.size, own.chroma)
+        whitening = fade @ whitening_of(patches @ fade, ignored, stage, own.whiten)
+    else:
+        whitening = whitening_of(patches, ignored, stage, own.whiten)
     white = patches @ whitening
     white /= np.hypot(_norms(white), stage.floor)
     strong = rng.random(len(white)) < _norms(white)[:, 0] ** 2  # Faint patches are mostly noise.

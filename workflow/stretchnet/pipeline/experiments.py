@@ -20,7 +20,7 @@ FILTER_KEYS = {
     "psd": [*_LEARNED, "later_patches", "sparsity", "step_size"],
     "random": ["scale", "bias_scale", "standardise"],
     "gabor": ["scale", "standardise"],
-    "kmeans": ["patches", "rounds", "whiten", "power", "standardise", "mirror"],
+    "kmeans": ["patches", "rounds", "whiten", "power", "standardise", "mirror", "chroma"],
     **{peer: ["grid", "standardise"] for peer in PEERS},
 }
 CODING_KEYS = [field.name for field in fields(CodingStage)]
