@@ -55,3 +55,9 @@ def test_the_three_lists_of_dependencies_agree():
     conda = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"][-1]["pip"]
     outside_jobs = "pytest", "pygments", "snakemake-executor"
     assert set(conda) == {pin for pin in pins if not pin.startswith(outside_jobs)}
+
+
+def test_the_readmes_rule_graph_has_the_rules_of_the_paper_preset():
+    drawn = set(re.findall(r">(\w+)</text>", (ROOT / "docs/rules.svg").read_text()))
+    rules = {path.stem for path in (WORKFLOW / "scripts").glob("*.py")}
+    assert drawn ^ rules == {"all", "benchmark", "publish", "redraw_published"}

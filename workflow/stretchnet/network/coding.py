@@ -12,8 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from stretchnet.common import Array, Json, StretchnetError, settings_of
-from stretchnet.network.coding_loops import pooled_energy
-from stretchnet.network.simd import padded
 from stretchnet.network.stages import Shape
 
 WINDOW = 0.55  # A pooling window's standard deviation, in cells.
@@ -86,6 +84,10 @@ def encode(maps: Array, stage: CodingStage, dictionary: Dictionary) -> Array:
     A whitened patch z has the contrast n = sqrt(|z|^2 + floor^2), and with an atom d the energy
     n max(z.d / n - threshold, 0)^2. A cell gives the root of its mean energy.
     """
+    # Numba is slow to import, and every run checks its settings with this module.
+    from stretchnet.network.coding_loops import pooled_energy
+    from stretchnet.network.simd import padded
+
     whitening, atoms = padded(dictionary.whitening), padded(dictionary.atoms)
     down, across = (windows(n - stage.size + 1, stage.pooled(n)) for n in maps.shape[1:3])
     floor, threshold = np.float32(stage.floor), np.float32(stage.threshold)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from stretchnet.common import COMMAND, StretchnetError
 from stretchnet.pipeline.sizes import Cost
-from stretchnet.records.agreement import compare
 from stretchnet.records.claims import caveats
 from stretchnet.records.record import load_record
 
@@ -50,6 +49,8 @@ def refuse_oversized(jobs: Sequence[tuple[str, Cost]], budget_mb: int) -> None:
 
 
 def closing(records: Sequence[Path], report: Path | None, preset: str, published: Path) -> str:
+    from stretchnet.records.agreement import compare  # Slow, and a dry run does not need it.
+
     lines, verdicts = [], Counter[str]()
     for record in map(load_record, records):
         mean, sd = record.score()
