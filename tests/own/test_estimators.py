@@ -61,11 +61,13 @@ def test_arrays_rows_lists_and_scales_are_the_same_images(digits):
     assert transformer.transform([images[0, :9], np.zeros((50, 60, 3))]).shape == (2, 2048)
 
 
-def test_the_commands_recipe_is_the_published_one():
-    published = resolve(load_settings({"preset": "paper"}), "caltech_beyond")
-    recipe = choose_recipe("beyond", None, 300, colour=False)
-    assert (recipe.stages, recipe.filters) == (published["network"], published["filters"])
-    assert recipe.steps == Preprocessing(**published["dataset"]["preprocess"])
+@pytest.mark.parametrize(("name", "side"), [("caltech_beyond", 300), ("stl_beyond", 96)])
+def test_the_commands_recipe_is_the_published_one_without_mirroring(name, side):
+    published = resolve(load_settings({"preset": "paper"}), name)
+    steps = Preprocessing(**{"resize": side} | published["dataset"]["preprocess"])
+    published["filters"].pop("mirror", None)
+    recipe = choose_recipe("beyond", None, side, steps.colour)
+    assert recipe[1:] == (steps, published["network"], published["filters"])
 
 
 @pytest.mark.parametrize("network", ["auto", "beyond"])

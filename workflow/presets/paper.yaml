@@ -112,6 +112,7 @@ filters:
     {method: psd, sparsity: 0.8, patches: 300000, later_patches: 100000}
   kmeans: &kmeans {method: kmeans, patches: 20000, standardise: true}
   mirrored_kmeans: {<<: *kmeans, mirror: true}
+  colour_kmeans: {<<: *kmeans, mirror: true, chroma: 0.3}
   hog: {method: hog, grid: 7}
   scattering: {method: scattering, standardise: true}
 
@@ -291,7 +292,7 @@ experiments:
   caltech_beyond: &caltech_beyond
     {dataset: caltech101_160, network: coded, filters: kmeans, classifier: left_out_ridge, draws: 5,
      iterations: 8}
-  stl_beyond: {<<: *caltech_beyond, dataset: stl10_colour, filters: mirrored_kmeans, draws: 1, folds: 10}
+  stl_beyond: {<<: *caltech_beyond, dataset: stl10_colour, filters: colour_kmeans, draws: 1, folds: 10}
   mnist_beyond: &mnist_beyond
     {dataset: mnist, network: coded, filters: kmeans, classifier: large_svm, iterations: 2, blocks: 6}
   fashion_beyond: {<<: *mnist_beyond, dataset: fashion_mnist}
@@ -442,14 +443,13 @@ searches:
   ingredient_ridge: {<<: *ingredient, setting: classifier, values: [ridge, svm]}
   ingredient_iterations: {<<: *ingredient, held: {}, setting: iterations, values: [1, 2, 4, 8]}
   ingredient_stl_mirror: &stl_ingredient
-    {<<: *ingredient, experiment: stl_beyond, setting: filters.mirror, values: [false, true]}
-  ingredient_stl_colour:
-    <<: *stl_ingredient
+    <<: *ingredient
+    experiment: stl_beyond
     held: {iterations: 1, filters: kmeans}
-    setting: dataset.preprocess.colour
-    values: [true, false]
-  ingredient_stl_chroma:
-    {<<: *stl_ingredient, held: {iterations: 1, filters: kmeans}, setting: filters.chroma, values: [1, 0.3]}
+    setting: filters.mirror
+    values: [false, true]
+  ingredient_stl_colour: {<<: *stl_ingredient, setting: dataset.preprocess.colour, values: [true, false]}
+  ingredient_stl_chroma: {<<: *stl_ingredient, setting: filters.chroma, values: [1, 0.3]}
   ingredient_fashion_mirror: &fashion_ingredient
     experiment: fashion_beyond
     held: &tenth {dataset: fashion_tenth, iterations: 1, blocks: 1, classifier: left_out_ridge}

@@ -37,7 +37,6 @@ from stretchnet.model.recipe import (
     CHOICES,
     CLASSIFIERS,
     ITERATIONS,
-    KMEANS,
     RBM,
     Recipe,
     choose_recipe,
@@ -136,7 +135,8 @@ class _Stretched(BaseEstimator):
     ) -> Iterator[Stretched | Coder]:
         rows, positions = np.arange(count), [(self._seed, 0, t + 1) for t in range(self.iterations)]
         if recipe.name == BEYOND:
-            stages, own = coding_stages(recipe.stages), settings_of(DictionarySettings, KMEANS)
+            stages = coding_stages(recipe.stages)
+            own = settings_of(DictionarySettings, recipe.filters)
             for position in positions:
                 yield learn_coder(store, rows, stages, own, stream("dictionaries", *position))
             return

@@ -27,6 +27,7 @@ KMEANS: Json = {
     **{"method": "kmeans", "patches": 20_000, "rounds": 5},
     **{"whiten": True, "power": 0.5, "standardise": True},
 }
+CHROMA = 0.3
 CODED_SIZES = 28, 160  # Images are scaled only if they are outside the sizes that it was tried on.
 SMALLEST_CODED = 8
 
@@ -79,7 +80,8 @@ def choose_recipe(network: str, size: int | None, side: int, colour: bool) -> Re
     if network == BEYOND:
         low, high = CODED_SIZES
         size = _checked(size or min(max(side, low), high), SMALLEST_CODED, network)
-        return Recipe(network, Preprocessing(size, True, False, colour), CODED, KMEANS)
+        filters = KMEANS | {"chroma": CHROMA} if colour else KMEANS
+        return Recipe(network, Preprocessing(size, True, False, colour), CODED, filters)
     if network == "auto":
         network = next(name for name, own in NETWORKS.items() if (size or side) <= own.suits)
     design = NETWORKS[network]
