@@ -113,7 +113,8 @@ filters:
   kmeans: &kmeans {method: kmeans, patches: 20000, standardise: true}
   mirrored_kmeans: {<<: *kmeans, mirror: true}
   colour_kmeans: {<<: *kmeans, mirror: true, chroma: 0.3}
-  hog: {method: hog, grid: 7}
+  hog: {method: hog, grid: 5}  # As hog_caltech and hog_stl chose.
+  fine_hog: {method: hog, grid: 9}  # As hog_fashion chose.
   scattering: {method: scattering, standardise: true}
 
 classifiers:
@@ -291,14 +292,14 @@ experiments:
   # Our own recipe, and two peers on the same splits. See docs/beyond.md.
   caltech_beyond: &caltech_beyond
     {dataset: caltech101_160, network: coded, filters: kmeans, classifier: left_out_ridge, draws: 5,
-     iterations: 8}
+     iterations: 4}
   stl_beyond: {<<: *caltech_beyond, dataset: stl10_colour, filters: colour_kmeans, draws: 1, folds: 10}
   mnist_beyond: &mnist_beyond
     {dataset: mnist, network: coded, filters: kmeans, classifier: large_svm, iterations: 2, blocks: 6}
   fashion_beyond: {<<: *mnist_beyond, dataset: fashion_mnist}
   caltech_hog: &hog {dataset: caltech101_160, network: exact, filters: hog, classifier: svm, draws: 5}
   stl_hog: &stl_hog {<<: *hog, dataset: stl10_colour, draws: 1, folds: 10}
-  mnist_hog: &mnist_hog {dataset: mnist, network: exact, filters: hog, classifier: large_svm}
+  mnist_hog: &mnist_hog {dataset: mnist, network: exact, filters: fine_hog, classifier: large_svm}
   fashion_hog: {<<: *mnist_hog, dataset: fashion_mnist}
   caltech_scattering: {<<: *hog, filters: scattering, classifier: left_out_ridge}
   stl_scattering: {<<: *stl_hog, filters: scattering, classifier: left_out_ridge}
