@@ -117,6 +117,12 @@ def test_the_latest_full_run_stands_even_if_it_scores_worse(tmp_path):
     assert all_evaluations(tmp_path) == [new, old]
 
 
+def test_fewer_draws_do_not_displace_a_record_that_tests_no_claim(tmp_path):
+    old, new = fake_record("mine"), fake_record("mine", [80], created=LATER, code="new")
+    merge([old, new], tmp_path)
+    assert all_evaluations(tmp_path) == [old, new]
+
+
 def test_a_shorter_rerun_drops_no_draw_from_the_history(tmp_path):
     keep_in_history(fake_record(), tmp_path)
     keep_in_history(fake_record(scores=[74], created=LATER), tmp_path)

@@ -43,6 +43,7 @@ def _standing(record: Record) -> tuple[object, ...]:
         not shortfalls(record),
         record.data["verified"],
         not record.changed,
+        len(record.draws),
         record.created,
         record.fingerprint,
     )
