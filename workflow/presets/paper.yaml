@@ -233,7 +233,7 @@ experiments:
   table1_R+_n_max: {<<: *random_refined, network: n_max_1}
   table1_R+_n_avg: {<<: *random_refined, network: n_avg_1}
   table1_R+_avg: {<<: *random_refined, network: avg_1}
-  table1_R+R+_abs_n_avg: {<<: *random_refined, network: abs_n_avg_2}
+  table1_R+R+_abs_n_avg: {<<: *random_refined, network: abs_n_avg_2, draws: 5}
   table1_R+R+_abs_avg: {<<: *random_refined, network: abs_avg_2}
   table1_R+R+_n_max: {<<: *random_refined, network: n_max_2}
   table1_R+R+_n_avg: {<<: *random_refined, network: n_avg_2}
@@ -243,7 +243,7 @@ experiments:
   table1_U+_n_max: {<<: *psd_refined, network: n_max_1}
   table1_U+_n_avg: {<<: *psd_refined, network: n_avg_1}
   table1_U+_avg: {<<: *psd_refined, network: avg_1}
-  table1_U+U+_abs_n_avg: {<<: *psd_refined, network: abs_n_avg_2}
+  table1_U+U+_abs_n_avg: {<<: *psd_refined, network: abs_n_avg_2, draws: 5}
   table1_U+U+_abs_avg: {<<: *psd_refined, network: abs_avg_2}
   table1_U+U+_n_max: {<<: *psd_refined, network: n_max_2}
   table1_U+U+_n_avg: {<<: *psd_refined, network: n_avg_2}
