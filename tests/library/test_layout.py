@@ -60,4 +60,5 @@ def test_the_three_lists_of_dependencies_agree():
 def test_the_readmes_rule_graph_has_the_rules_of_the_paper_preset():
     drawn = set(re.findall(r">(\w+)</text>", (ROOT / "docs/rules.svg").read_text()))
     rules = {path.stem for path in (WORKFLOW / "scripts").glob("*.py")}
+    rules |= {"trial_kernel_shard", "trial_average_kernel", "trial_exact_kernel"}
     assert drawn ^ rules == {"all", "benchmark", "publish", "redraw_published"}

@@ -67,6 +67,13 @@ def test_a_search_scores_no_trial_on_test_images(sample):
     sample.run("-n", "results/sample/scores/fashion_sparsity_trial0/draw0.npz", fails=True)
 
 
+def test_kernels_that_only_a_search_uses_are_not_kept(sample):
+    results = sample.root / "results/sample"
+    (trial,) = results.glob("work/*/fashion_place_trial1/*/draw0")
+    assert list(results.glob("logs/kernel_shard/*fashion_place_trial1*"))
+    assert [path.name for path in trial.iterdir()] == ["filters.npz"]
+
+
 def test_a_second_run_does_nothing(sample):
     assert "Nothing to be done" in sample.run()
 

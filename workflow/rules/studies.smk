@@ -1,3 +1,19 @@
+# Kernels that only a search's trials use are made as any others are, and deleted once used.
+use rule kernel_shard as trial_kernel_shard with:
+    output:
+        shard=temp(plan.for_trial(plan.SHARD)),
+
+
+use rule average_kernel as trial_average_kernel with:
+    output:
+        kernel=temp(plan.for_trial(plan.AVERAGED)),
+
+
+use rule exact_kernel as trial_exact_kernel with:
+    output:
+        kernel=temp(plan.for_trial(plan.EXACT)),
+
+
 rule search:
     """Gather the validation scores of a search's trials."""
     input:

@@ -18,6 +18,7 @@ CACHE = Path(".snakemake/digests")
 SOUND_DATA = digest({})
 # How a job logs and reports. It decides no result, so editing it rebuilds nothing.
 PLUMBING = {"stretchnet.pipeline.job", "stretchnet.progress"}
+TRIAL = "trial_"  # Before a rule's name: the same script, with a temporary output.
 
 
 def _imported(tree: ast.Module) -> Iterator[str]:
@@ -60,7 +61,7 @@ def _parse(path: Path) -> tuple[str, set[Path]]:
 
 def sources_of(rule: str) -> list[Path]:
     """A rule's script, and every library module that it imports, directly or not."""
-    found, waiting = set(), {WORKFLOW / "scripts" / f"{rule}.py"}
+    found, waiting = set(), {WORKFLOW / "scripts" / f"{rule.removeprefix(TRIAL)}.py"}
     while waiting:
         found |= waiting
         waiting = {module for path in waiting for module in _parse(path)[1]} - found

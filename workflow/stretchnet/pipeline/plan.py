@@ -1,6 +1,7 @@
 """What the rules ask about a run: its files, each job's settings, and each job's cost."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from stretchnet.data.verify import verify
 from stretchnet.kernels.blocks import block_pairs
 from stretchnet.pipeline.checks import THEORY
 from stretchnet.pipeline.costs import Costs
-from stretchnet.pipeline.digests import SOUND_DATA, data_digest
+from stretchnet.pipeline.digests import SOUND_DATA, TRIAL, data_digest
 from stretchnet.pipeline.experiments import (
     changed_keys,
     filter_settings,
@@ -126,8 +127,19 @@ class Plan:
         found = self.job_settings(wildcards)
         patch_size = next((stage["size"] for stage in found.get("network", [])), None)
         content = self._content(found["dataset"])
-        tested = _features(self._names(wildcards)) in self._tested
+        tested = self._is_tested(wildcards)
         return {**found, "patch_size": patch_size, "content": content, "tested": tested}
+
+    def _is_tested(self, wildcards: Any) -> bool:
+        return _features(self._names(wildcards)) in self._tested
+
+    @staticmethod
+    def for_trial(pattern: str) -> str:
+        folder, _, name = pattern.rpartition("/")
+        return f"{folder}/{TRIAL}{name}"
+
+    def _kept_or_not(self, pattern: str, wildcards: Any) -> str:
+        return pattern if self._is_tested(wildcards) else self.for_trial(pattern)
 
     def changed(self, wildcards: Any) -> list[str]:
         """The settings in which an experiment departs from the preset's experiment of that name."""
@@ -159,9 +171,9 @@ class Plan:
     def kernel(self, wildcards: Any) -> str:
         settings = self.job_settings(wildcards)
         pattern = {
-            "average_kernel": self.AVERAGED,
+            "average_kernel": self._kept_or_not(self.AVERAGED, wildcards),
             "index_blocks": self.BLOCK_INDEX,
-            "exact_kernel": self.EXACT,
+            "exact_kernel": self._kept_or_not(self.EXACT, wildcards),
             "peer_features": self.PEER,
             "extract_features": self.FEATURES,
             "finite_features": self.FINITE,
@@ -191,7 +203,8 @@ class Plan:
         """Those to average or, for an experiment, those that its curve needs."""
         settings, names = self.job_settings(wildcards), self._names(wildcards)
         count = max(settings.get("curve", [settings["iterations"]]), default=0)
-        return [self.SHARD.format(**names, iteration=t) for t in range(1, count + 1)]
+        pattern = self._kept_or_not(self.SHARD, wildcards)
+        return [pattern.format(**names, iteration=t) for t in range(1, count + 1)]
 
     def feature_shards(self, wildcards: Any, block: str) -> list[str]:
         names, count = self._names(wildcards), int(wildcards.iterations)
@@ -281,6 +294,8 @@ class Plan:
             verify(source, source.folder(self.settings["data_dir"]), accept_unverified=False)
 
     def cost(self, rule: str, wildcards: Any) -> Cost:
+        if rule.startswith(TRIAL):
+            return replace(self.cost(rule.removeprefix(TRIAL), wildcards), disk_bytes=0)
         if rule == "download":
             source = sources()[wildcards.source]
             missing = source.missing(source.folder(self.settings["data_dir"]))
