@@ -1,4 +1,4 @@
-"""What the rules ask about a run: its files, each job's settings, and each job's cost."""
+"""What the rules ask about a run: each job's inputs, settings and cost."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -22,6 +22,7 @@ from stretchnet.pipeline.experiments import (
     resolve,
 )
 from stretchnet.pipeline.lineage import filter_rule, kernel_rule
+from stretchnet.pipeline.paths import Paths
 from stretchnet.pipeline.searches import trial_names
 from stretchnet.pipeline.settings import load_settings
 from stretchnet.pipeline.sizes import Cost
@@ -33,8 +34,8 @@ def _features(names: Json) -> tuple[str | None, ...]:
     return tuple(names.get(key) for key in ("dataset", "network", "filters"))
 
 
-class Plan:
-    """Attributes in capitals are file patterns. `wildcards` are Snakemake's, for one job."""
+class Plan(Paths):
+    """`wildcards` are Snakemake's, for one job."""
 
     def __init__(self, config: Json) -> None:
         self.settings = load_settings(config)
@@ -52,40 +53,7 @@ class Plan:
         # The features that an experiment uses, and not just a search's trial.
         self._tested = set(map(_features, self.experiments.values()))
         self._digests: dict[str, str] = {}
-        self.root = root = f"results/{self.preset}"
-        self.LOGS = f"{root}/logs"
-        self.SOURCE = f"{root}/work/{{source}}.json"
-        self.IMAGES = f"{root}/work/{{dataset}}/images.npy"
-        self.INDEX = f"{root}/work/{{dataset}}/index.npz"
-        self.SPLIT = f"{root}/work/{{dataset}}/split{{draw}}.npz"
-        kernels = f"{root}/work/{{dataset}}/{{network}}/{{filters}}/draw{{draw}}"
-        self.FILTERS = f"{kernels}/filters.npz"
-        self.DICTIONARIES = f"{kernels}/dictionaries{{iteration}}.npz"
-        self.SHARD = f"{kernels}/shard{{iteration}}.npz"
-        self.AVERAGED = f"{kernels}/kernel{{iterations}}.npz"
-        blocks = f"{kernels}/in{{blocks}}blocks"
-        self.FEATURE_SHARD = f"{blocks}/features{{iteration}}_{{block}}.npz"
-        self.KERNEL_BLOCK = f"{blocks}/kernel{{iterations}}_{{first}}_{{second}}.npz"
-        self.BLOCK_INDEX = f"{blocks}/kernel{{iterations}}.npz"
-        self.EXACT = f"{kernels}/exact_kernel.npz"
-        self.DESCRIPTORS = f"{root}/work/{{dataset}}/{{network}}/{{filters}}/descriptors.npz"
-        self.PEER = f"{kernels}/peer_features.npz"
-        self.WEIGHTS = f"{kernels}/weights.npz"
-        self.FEATURES = f"{kernels}/features.npz"
-        self.UNSTRETCHED = f"{kernels}/unstretched_kernel.npz"
-        self.FINITE = f"{root}/models/{{experiment}}/features{{draw}}.npz"
-        self.PYRAMID = f"{kernels}/pyramid{{words}}.npz"
-        self.REFINED = f"{root}/models/{{experiment}}/refined{{draw}}.npz"
-        self.REFINED_SCORE = f"{root}/scores/{{experiment}}/refined{{draw}}.npz"
-        self.SEARCH = f"{root}/studies/{{search}}.json"
-        self.STIMULI = f"{root}/studies/stimuli_{{experiment}}.json"
-        self.MODEL = f"{root}/models/{{experiment}}/draw{{draw}}.npz"
-        self.SCORE = f"{root}/scores/{{experiment}}/draw{{draw}}.npz"
-        self.CURVE = f"{root}/scores/{{experiment}}/curve{{draw}}.npz"
-        self.FOLDS = f"{root}/scores/{{experiment}}/folds{{draw}}.npz"
-        self.THEOREMS = f"{root}/studies/theorems.json"
-        self.RECORD = f"{root}/records/{{experiment}}.json"
-        self.FIGURE = f"{root}/figures/{{figure}}.png"
+        super().__init__(self.preset)
 
     @cached_property
     def paper(self) -> "Plan":
@@ -132,11 +100,6 @@ class Plan:
 
     def _is_tested(self, wildcards: Any) -> bool:
         return _features(self._names(wildcards)) in self._tested
-
-    @staticmethod
-    def for_trial(pattern: str) -> str:
-        folder, _, name = pattern.rpartition("/")
-        return f"{folder}/{TRIAL}{name}"
 
     def _kept_or_not(self, pattern: str, wildcards: Any) -> str:
         return pattern if self._is_tested(wildcards) else self.for_trial(pattern)
