@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from stretchnet.common import Json
 from stretchnet.figures.scores import METRICS
-from stretchnet.records.claims import best_published
+from stretchnet.records.claims import best_published, shortfalls
 from stretchnet.records.record import PAPERS, PEER, RECIPE, Record, family
 
 MARKS = {RECIPE: "DC1", PEER: "sC2", PAPERS: "oC0"}
@@ -28,7 +28,7 @@ def _panel(axes: Axes, records: Sequence[Record]) -> None:
         (mean, sd), kind = record.score(), family(record.settings)
         axes.errorbar(_minutes(record), mean, sd, fmt=MARKS[kind], label=kind)
     axes.set_xscale("log")
-    axes.margins(0.1, 0.12)
+    axes.margins(0.1, 0.16)
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_title(records[0].data["title"], parse_math=False)
@@ -40,7 +40,7 @@ def _panel(axes: Axes, records: Sequence[Record]) -> None:
         place = min(place - LINE, (point[1] - low) / (high - low))
         line = {"arrowstyle": "-", "color": "0.8", "linewidth": 0.6, "relpos": (0, 0.5)}
         style: Json = {"fontsize": 7.5, "va": "center", "color": MARKS[family(record.settings)][1:]}
-        label = f"{point[1]:.2f} {record.id}"
+        label = f"{point[1]:.2f} {record.id}" + " (reduced)" * bool(shortfalls(record))
         axes.annotate(label, point, (1.02, place), "data", "axes fraction", line, **style)
 
 
