@@ -547,8 +547,8 @@ figures:
     title: Accuracy against processor time
     experiments:
       ['*_beyond', '*_hog', '*_scattering', caltech_sdn, caltech_sdn_ridge, caltech_unstretched,
-       caltech_finetuned, stl_sdn, stl_unstretched, stl_finetuned, mnist_sdn, mnist_dbn3, mnist_refined,
-       fashion_sdn]
+       caltech_finetuned, step_psd, stl_sdn, stl_unstretched, stl_finetuned, mnist_sdn, mnist_dbn3,
+       mnist_refined, fashion_sdn]
   beyond_ingredients:
     {kind: searches, title: "Our recipe, with one ingredient changed at a time", searches: [ingredient_*]}
 
