@@ -94,7 +94,11 @@ def test_a_copy_compressed_anew_is_verified_without_a_download(tmp_path):
     assert verify(TOY, tmp_path, accept_unverified=False)
 
 
-@pytest.mark.parametrize("content", [gzip.compress(b"other"), PACKED[:50], b"", b"<html>"])
+@pytest.mark.parametrize(
+    "content",
+    [gzip.compress(b"other", mtime=0), PACKED[:50], b"", b"<html>"],
+    ids=["other", "cut", "empty", "page"],
+)
 def test_wrong_content_is_left_alone_and_used_only_on_request(tmp_path, content):
     (tmp_path / "a.gz").write_bytes(content)
     obtain(TOY, tmp_path, [])

@@ -26,18 +26,24 @@ def test_idx(tmp_path, mnist):
     assert raw.is_test.tolist() == [False, False, False, True, True]
 
 
+def test_an_idx_file_that_is_not_gzip_is_refused(tmp_path, mnist):
+    (tmp_path / "t10k-labels-idx1-ubyte.gz").write_bytes(b"<html>")
+    with pytest.raises(StretchnetError, match="not a whole gzip file"):
+        read(sources()["mnist"], tmp_path)
+
+
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("magic", "count", "labels", "message"),
     [
-        (b"<html>", "not a whole gzip file"),
-        (gzip.compress(struct.pack(">2i", 2051, 2) + b"12"), "starts with 2051, not IDX's 2049"),
-        (gzip.compress(struct.pack(">2i", 2049, 2) + b"1"), "holds 9 bytes, where 10 are due"),
-        (gzip.compress(struct.pack(">2i", 2049, 1) + b"\1"), "1 labels for 2 images"),
-        (gzip.compress(struct.pack(">2i", 2049, 2) + b"\1\12"), "outside its 10 classes"),
+        (2051, 2, [1, 2], "starts with 2051, not IDX's 2049"),
+        (2049, 2, [1], "holds 9 bytes, where 10 are due"),
+        (2049, 1, [1], "1 labels for 2 images"),
+        (2049, 2, [1, 10], "outside its 10 classes"),
     ],
 )
-def test_a_bad_idx_file_is_refused(tmp_path, mnist, content, message):
-    (tmp_path / "t10k-labels-idx1-ubyte.gz").write_bytes(content)
+def test_a_bad_idx_file_is_refused(tmp_path, mnist, magic, count, labels, message):
+    content = struct.pack(">2i", magic, count) + bytes(labels)
+    (tmp_path / "t10k-labels-idx1-ubyte.gz").write_bytes(gzip.compress(content))
     with pytest.raises(StretchnetError, match=message):
         read(sources()["mnist"], tmp_path)
 
