@@ -567,7 +567,7 @@ searches:
   caltech_sparsity:
     experiment: table1_UU_abs_n_avg
     setting: filters.sparsity
-    values: [0.1, 0.4, 1.6, 0.025]
+    values: [0.1, 0.4, 1.6, 0.025, 0.00625]
     draws: 2
   # These hold plainer networks and shorter schedules than Table 1's, to try one step at a time.
   caltech_learning_rate:
