@@ -106,6 +106,22 @@ def test_whole_networks_plain_and_fused(seed):
         assert_allclose(fused[name], expected, atol=1e-3 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize(("count", "maps"), [(1, 5), (16, 48), (37, 128)])
+def test_a_connection_table_gives_the_plain_gradients_of_its_own_filters(rng, count, maps):
+    network = [Stage(maps=n, size=3, tanh=True, rectifier="none", pool_size=2) for n in (9, maps)]
+    images, (first, second), _ = random_problem(network, rng)
+    images, table = rng.normal(size=(count, *images.shape[1:])), rng.random((9, maps)) < 0.3
+    table[4] = table[:, 1] = table[:, 64:] = False  # An unread input, and outputs that read none.
+    fast = FastNetwork(network, [first, second], images.shape[1:], trainable=True)
+    fast.load(weights := [first, second._replace(bank=second.bank * table)])
+    grad = layers.forward(images, network, weights)
+    assert_allclose(fast(images), grad, atol=1e-4)
+    plain = pack(layers.backward(images, network, weights, grad)[1])
+    plain["bank1"] *= table
+    for name, found in pack(fast.backward(grad)).items():
+        assert_allclose(found, plain[name], atol=1e-3 * np.abs(plain[name]).max())
+
+
 @pytest.mark.parametrize("rows", [[0], slice(5, 9), [15], [1, 12]])
 @pytest.mark.parametrize("columns", [slice(0, 7), slice(0, 1), slice(3, 4), slice(6, 7)])
 def test_skipping_padding_changes_neither_pass(rng, rows, columns):

@@ -7,6 +7,7 @@ from stretchnet.common import StretchnetError
 from stretchnet.configuration.loading import load_configuration
 from stretchnet.filters.stretch import Basis, stretched_weights
 from stretchnet.network import layers
+from stretchnet.network.connections import ConnectionConvolution
 from stretchnet.network.convolution import DirectConvolution
 from stretchnet.network.fast import FastNetwork
 from stretchnet.network.simd import padded
@@ -56,11 +57,11 @@ def test_pooling_is_a_loop_over_windows(rng, pooling, reduce):
         assert_allclose(out[0, y, x, c], reduce(maps[0, 2 * y : 2 * y + 3, 2 * x : 2 * x + 3, c]))
 
 
-@pytest.mark.parametrize("method", [DirectConvolution, SpectralConvolution])
+@pytest.mark.parametrize("method", [DirectConvolution, SpectralConvolution, ConnectionConvolution])
 @pytest.mark.parametrize(
     ("height", "width", "size"), [(8, 8, 3), (9, 12, 4), (12, 7, 7), (1, 1, 1), (19, 45, 9)]
 )
-def test_both_fast_convolutions_equal_the_plain_one(rng, method, height, width, size):
+def test_each_fast_convolution_equals_the_plain_one(rng, method, height, width, size):
     maps = rng.standard_normal((3, height, width, 4), np.float32)
     bank = rng.standard_normal((size, size, 4, 5), np.float32)
     out = method(padded(bank), maps.shape[1:])(maps.transpose(1, 2, 0, 3))

@@ -19,6 +19,7 @@ import pickle, sys
 import numba, numpy as np
 from stretchnet.network import simd
 simd.AVX512 = simd.CACHE_BOUND = sys.argv[1] == "64"
+from stretchnet.network.connections import ConnectionConvolution
 from stretchnet.network.convolution import DirectConvolution
 from stretchnet.network.patch_products import TILE_WIDTH, product
 from stretchnet.network.spectral import SpectralConvolution
@@ -37,10 +38,9 @@ for values, outer, inner, matrix in products:
     multiply(values, outer, inner, matrix, outs[-1][:-1])
 for images, bank in convolutions:
     maps.append(DirectConvolution(bank, images.shape[1:])(images.transpose(1, 2, 0, 3)))
-    for reloaded in False, True:
-        convolve = SpectralConvolution(bank, images.shape[1:], reloaded)
-        out = convolve(inputs := images.transpose(1, 2, 0, 3))
-        spectral.append((images, bank, out, *convolve.adjoint(inputs, out)))
+    out = SpectralConvolution(bank, images.shape[1:])(inputs := images.transpose(1, 2, 0, 3))
+    trained = ConnectionConvolution(bank, images.shape[1:])
+    spectral.append((images, bank, out, trained(inputs), *trained.adjoint(inputs, out)))
 pickle.dump((outs, maps, spectral), sys.stdout.buffer)
 """
 # This only compiles: the processor may be unable to run the result.
@@ -101,7 +101,7 @@ def test_a_spectral_convolution_and_its_adjoint_are_the_plain_ones(cases):
     for images, bank, *ours in cases[2]:
         out = layers.convolve(images, bank)
         d_images, d_bank = layers.convolve_adjoint(images, bank, out)
-        plain = out.transpose(1, 2, 0, 3), d_images.transpose(1, 2, 0, 3), d_bank
+        plain = *2 * [out.transpose(1, 2, 0, 3)], d_images.transpose(1, 2, 0, 3), d_bank
         for array, expected in zip(ours, plain, strict=True):
             assert_allclose(array, expected, atol=1e-5 * np.abs(expected).max())
 

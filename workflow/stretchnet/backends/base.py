@@ -26,7 +26,10 @@ class Forward(Protocol):
 
 class Trainable(Forward, Protocol):
     def backward(self, grad: DeviceArray) -> Weights:
-        """The weights' gradients, given that of the last call's output."""
+        """The weights' gradients, given that of the last call's output. Once for each call.
+
+        A filter of zeros is outside the connection table, and its gradient may be given as zero.
+        """
 
     def load(self, weights: Weights) -> None:
         """Use these weights from now on."""

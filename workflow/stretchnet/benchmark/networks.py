@@ -15,6 +15,7 @@ from stretchnet.filters.stretch import Basis, stretched_weights
 from stretchnet.network import winograd
 from stretchnet.network.stages import SPECTRAL_INPUTS, Network, Shape, pack, shapes, unpack
 from stretchnet.refinement.model import Parameters, Recogniser
+from stretchnet.refinement.start import connection_masks
 from stretchnet.seeds import Position, stream
 
 CLASSES = 102
@@ -54,11 +55,11 @@ def _peers(
 
 
 def _checked_race(
-    ours: Run, peers: dict[str, Run], combine: Callable[[list[Array]], Any], tolerance: float
+    ours: Run, peers: dict[str, Run], combine: Callable[[str, list[Array]], Any], tolerance: float
 ) -> Times:
     def results(run: Run) -> dict[str, Array]:
         batches = run()
-        return {key: combine([batch[key] for batch in batches]) for key in batches[0]}
+        return {key: combine(key, [batch[key] for batch in batches]) for key in batches[0]}
 
     expected = results(ours)
     for name, run in peers.items():
@@ -69,7 +70,7 @@ def _checked_race(
 
 
 def product_flops(network: Network, image: Shape, minibatch: int | None = None) -> float:
-    """An image's share of `convolution.py`'s products: forward, or in a training step."""
+    """An image's share of the convolutions' products: forward, or in a training step."""
     total = 0.0
     for stage, (height, width, inputs) in zip(network, shapes(network, image), strict=False):
         tall, wide, half = stage.convolved(height), stage.convolved(width), height // 2 + 1
@@ -78,14 +79,15 @@ def product_flops(network: Network, image: Shape, minibatch: int | None = None) 
             gradient = tall * stage.size if minibatch else 0
             total += (terms + gradient) * wide * stage.size * inputs * stage.maps
             continue
-        there = half * width * inputs * (2 * height + 6 * width)
-        mixing = half * 3 * width * inputs * stage.maps
-        back = half * wide * stage.maps * (6 * width + 2 * tall)
-        bank = half * stage.size * inputs * stage.maps * (2 * stage.size + 6 * width)
+        planes = 2 if minibatch else 3
+        there = half * width * inputs * 2 * (height + planes * width)
+        back = half * wide * stage.maps * 2 * (tall + planes * width)
         if minibatch:
-            total += 3 * (there + mixing) + 2 * (back + bank / minibatch)
+            connections = (stage.fan_in or inputs) * stage.maps
+            bank = half * stage.size * connections * (4 * stage.size + 12 * width)
+            total += 3 * (there + half * 4 * width * connections) + 2 * back + bank / minibatch
         else:
-            total += there + mixing + back
+            total += there + half * 3 * width * inputs * stage.maps + back
     return 2 * total
 
 
@@ -118,7 +120,7 @@ def forward(case: str, network: Network, image: Shape, batch_size: int) -> Resul
         name: _each(partial(step, peer.features), batches)
         for name, peer, batches, _ in _peers(network, parameters, images)
     }
-    times = _checked_race(ours, peers, np.vstack, tolerance=1e-4)
+    times = _checked_race(ours, peers, lambda _, batches: np.vstack(batches), tolerance=1e-4)
     return Result(case, times, "an image", len(images), len(images) * product_flops(network, image))
 
 
@@ -134,7 +136,12 @@ def train_step(case: str, network: Network, image: Shape, minibatch: int) -> Res
         name: _each(peer.gradients, tensors, _batches(labels, size))
         for name, peer, tensors, size in _peers(network, parameters, images)
     }
+    masks = connection_masks(parameters)
+
+    def mean(name: str, batches: list[Array]) -> Array:
+        return np.mean(batches, axis=0) * masks.get(name, 1)
+
     # Rounding flips the sign of a few values at the kink of abs, each with its whole gradient.
-    times = _checked_race(ours, peers, partial(np.mean, axis=0), tolerance=1e-2)
+    times = _checked_race(ours, peers, mean, tolerance=1e-2)
     flops = product_flops(network, image, minibatch) + 6 * parameters["dense0"].size
     return Result(case, times, "an image", len(images), len(images) * flops)

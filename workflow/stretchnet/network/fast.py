@@ -1,13 +1,15 @@
 """The fused path: the functions `layers.forward` and `layers.backward`, several times faster."""
 
 from dataclasses import replace
-from functools import partial
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from stretchnet.common import Array
 from stretchnet.network import layers, loops
+from stretchnet.network.adjoint_loops import Pooled, gradient_sums, pooled_gradient, pull_back
+from stretchnet.network.connections import ConnectionConvolution
 from stretchnet.network.convolution import DirectConvolution, NoConvolution
 from stretchnet.network.simd import empty, padded
 from stretchnet.network.spectral import SpectralConvolution
@@ -21,7 +23,9 @@ from stretchnet.network.stages import (
     shapes,
 )
 
-Convolution: TypeAlias = DirectConvolution | SpectralConvolution | NoConvolution
+Convolution: TypeAlias = (
+    DirectConvolution | SpectralConvolution | ConnectionConvolution | NoConvolution
+)
 
 
 class _Trace(NamedTuple):
@@ -60,9 +64,10 @@ class _Pass:
         self.offset = None if filters.offset is None else padded(filters.offset)
 
     def forward(self, inputs: Array, keep: bool) -> Array:
-        self.traces, group, maps = [], self.convolve.group, self.stage.maps
+        spent, self.traces, group, maps = self.traces, [], self.convolve.group, self.stage.maps
         out = empty((*self.pooled, inputs.shape[2], maps))
         for start in range(0, inputs.shape[2], group):
+            del spent[:1]  # Freed all at once, their memory would go back to the system.
             trace = self._trace(inputs[:, :, start : start + group])
             sums = empty((*self.pooled, *trace.maps.shape[2:]))
             loops.scale_and_pool(*self._normalised(trace), *self.window, self.maximum, sums)
@@ -76,7 +81,7 @@ class _Pass:
 
         def finish(rows: Array, top: int) -> None:
             if self.offset is not None:
-                rows += self.offset
+                loops.add_offset(rows, self.offset)
             if self.stage.tanh:
                 loops.tanh(rows)
             if self.stage.normalise:
@@ -96,33 +101,32 @@ class _Pass:
         return trace.maps, self.gain, self.slope, trace.shift, trace.scale
 
     def backward(self, grad: Array) -> tuple[Array | None, Filters]:
-        """A direct convolution, whose images come in several groups, gives no input gradient."""
-        d_banks, d_gains, d_offsets, start = [], [], [], 0
+        """It uses up the traces. A direct convolution gives no gradient of its inputs."""
+        d_inputs, d_banks, d_scalars, start = [], [], [], 0
         for trace in self.traces:
             d_pooled = padded(self.share * grad[:, :, start : start + trace.maps.shape[2]])
             start += d_pooled.shape[2]
-            spread = empty(trace.maps.shape)
-            if self.maximum:
-                loops.spread_maxima(*self._normalised(trace), *self.window, d_pooled, spread)
-            else:
-                loops.spread_sums(d_pooled, *self.window, spread)
-            terms = np.stack([trace.shift, trace.scale, *self._contrast_adjoint(trace, spread)])
-            d_gains.append(
-                loops.pull_back(trace.maps, self.gain, self.slope, self.stage.tanh, terms, spread)
+            pooled = pooled_gradient(self._normalised(trace), *self.window, self.maximum, d_pooled)
+            terms = np.stack([trace.shift, trace.scale, *self._contrast_adjoint(trace, pooled)])
+            d_scalars.append(
+                pull_back(trace.maps, self.gain, self.slope, self.stage.tanh, terms, pooled)
             )
-            d_inputs, d_bank = self.convolve.adjoint(trace.inputs, spread)
+            assert not isinstance(self.convolve, SpectralConvolution)
+            d_maps, d_bank = self.convolve.adjoint(trace.inputs, trace.maps)
+            d_inputs += [] if d_maps is None else [d_maps]
             d_banks.append(d_bank)
-            if self.offset is not None:
-                d_offsets.append(spread.sum(axis=(0, 1, 2), dtype=np.float64).astype(np.float32))
-        sums = (np.sum(parts, axis=0) for parts in (d_banks, d_gains, d_offsets) if parts)
-        return d_inputs, Filters(*(values[..., : self.stage.maps] for values in sums))
+        d_bank, (d_gain, d_offset) = (
+            reduce(np.add, parts)[..., : self.stage.maps] for parts in (d_banks, d_scalars)
+        )
+        filters = Filters(d_bank, d_gain, None if self.offset is None else d_offset)
+        return np.concatenate(d_inputs, axis=2) if d_inputs else None, filters
 
-    def _contrast_adjoint(self, trace: _Trace, grad: Array) -> tuple[Array, Array]:
-        """The a and b of `loops.pull_back`: what reaches x by way of sigma and of the shift."""
+    def _contrast_adjoint(self, trace: _Trace, pooled: Pooled) -> tuple[Array, Array]:
+        """The a and b of `pull_back`: what reaches x by way of sigma and of the shift."""
         sums, depth = np.zeros((2, *trace.mean.shape), np.float32), self.stage.maps
         if not self.stage.normalise:
             return sums[0], sums[1]
-        loops.gradient_sums(trace.maps, self.gain, self.slope, trace.shift, grad, sums)
+        gradient_sums(trace.maps, self.gain, self.slope, trace.shift, pooled, sums)
         d_square = layers.divisor_adjoint(
             trace.sigma, self.stage.floor, (0, 1), -sums[1] * trace.scale**2
         )
@@ -161,9 +165,8 @@ class FastNetwork:
         self._weighted: list[_Pass] = []  # The first of each stage.
         for stage, filters, shape in zip(network, weights, inputs, strict=True):
             spectral = shape[2] >= SPECTRAL_INPUTS or (trainable and self.passes)
-            kind = (
-                partial(SpectralConvolution, reloaded=trainable) if spectral else DirectConvolution
-            )
+            in_fourier_domain = ConnectionConvolution if trainable else SpectralConvolution
+            kind = in_fourier_domain if spectral else DirectConvolution
             stage_passes = _passes(stage, shape, kind(padded(filters.bank), shape))
             stage_passes[0].load_scalars(filters)
             self.passes += stage_passes
@@ -177,7 +180,7 @@ class FastNetwork:
         return maps.transpose(2, 0, 1, 3)
 
     def backward(self, grad: Array) -> Weights:
-        """The weights' gradients, given that of the last call's output."""
+        """The weights' gradients, given that of the last call's output. Once for each call."""
         flowing: Array | None = grad.astype(np.float32, copy=False).transpose(1, 2, 0, 3)
         gradients = []
         for step in reversed(self.passes):

@@ -22,7 +22,6 @@ from stretchnet.network.simd import (
     store,
     total,
     use_whole_registers,
-    zeros,
 )
 
 
@@ -56,8 +55,20 @@ def _tanh(values: Array) -> None:
         values[i] = x * p / q
 
 
+def add_offset(maps: Array, offset: Array) -> None:
+    """In place. NumPy would start a loop for each pixel."""
+    _add_offset(maps.reshape(-1, len(offset), copy=False), offset)
+
+
+@compiled
+def _add_offset(pixels: Array, offset: Array) -> None:
+    for i in range(len(pixels)):
+        for c in range(0, len(offset), LANES):
+            store(pixels, (i, c), load(pixels, (i, c)) + load(offset, (c,)))
+
+
 @inlined
-def _rectified(t: Vector, gain: Vector, slope: np.float32) -> Vector:
+def rectified(t: Vector, gain: Vector, slope: np.float32) -> Vector:
     value = t * gain
     return if_above(value, slope * value, value, slope * value)
 
@@ -89,12 +100,12 @@ def _moments(
         for i in range(rows.shape[1]):
             sums = full(0)
             for c in range(0, depth, LANES):
-                sums += _rectified(load(rows, (y, i, c)), load(gain, (c,)), slope)
+                sums += rectified(load(rows, (y, i, c)), load(gain, (c,)), slope)
             means[y, i] = total(sums) * share
         for i in range(rows.shape[1]):
             sums, centre = full(0), means[y, i]
             for c in range(0, depth, LANES):
-                x = _rectified(load(rows, (y, i, c)), load(gain, (c,)), slope)
+                x = rectified(load(rows, (y, i, c)), load(gain, (c,)), slope)
                 deviation = x - centre * load(counted, (c,))
                 sums += deviation * deviation
             variances[y, i] = total(sums) * share
@@ -174,7 +185,7 @@ def _scale_and_pool(
                 for c in range(0, depth, LANES):
                     kept, g = start, load(gain, (c,))
                     for y in range(np.uintp(row * stride), np.uintp(row * stride + size)):
-                        value = _rectified(load(maps, (y, x, image, c)), g, slope)
+                        value = rectified(load(maps, (y, x, image, c)), g, slope)
                         value = (value - shift[y, x, image]) * scale[y, x, image]
                         kept = if_above(kept, value, kept, value) if maximum else kept + value
                     store(column, (x, image, c), kept)
@@ -186,116 +197,3 @@ def _scale_and_pool(
                         value = load(column, (x, image, c))
                         kept = if_above(kept, value, kept, value) if maximum else kept + value
                     store(out, (row, place, image, c), kept)
-
-
-@inlined
-def _spread_rows(source: Array, size: int, stride: int, target: Array) -> None:
-    """Make each row of `target` the sum of the rows of `source` whose windows hold it."""
-    for at in range(len(target)):
-        first, end = max((at - size) // stride + 1, 0), min(at // stride + 1, len(source))
-        for c in range(0, source.shape[1], LANES):
-            sums = full(0)
-            for window in range(first, end):
-                sums += load(source, (window, c))
-            store(target, (at, c), sums)
-
-
-@compiled
-def _spread_planes(source: Array, size: int, stride: int, target: Array) -> None:
-    for plane in range(len(target)):
-        _spread_rows(source[plane], size, stride, target[plane])
-
-
-def spread_sums(grad: Array, size: int, stride: int, out: Array) -> None:
-    """The adjoint of summing over windows: give each pixel the gradient of those that hold it."""
-    (height, width, _, _), (rows, places, images, depth) = out.shape, grad.shape
-    wide = empty((rows, width, images * depth))
-    _spread_planes(grad.reshape(rows, places, -1), size, stride, wide)
-    _spread_planes(wide.reshape(1, rows, -1), size, stride, out.reshape(1, height, -1, copy=False))
-
-
-@compiled
-def spread_maxima(
-    maps: Array,
-    gain: Array,
-    slope: np.float32,
-    shift: Array,
-    scale: Array,
-    size: int,
-    stride: int,
-    grad: Array,
-    out: Array,
-) -> None:
-    """The adjoint of maximising over windows: give each one's gradient to its first maximum."""
-    out[:] = 0
-    for row, place, image in np.ndindex(grad.shape[:3]):
-        top, left = row * stride, place * stride
-        for c in range(0, maps.shape[3], LANES):
-            best, winner, g = full(-np.inf), full(0), load(gain, (c,))
-            for dy, dx in np.ndindex(size, size):
-                pixel = (top + dy, left + dx, image)
-                value = _rectified(load(maps, (*pixel, c)), g, slope)
-                value = (value - shift[pixel]) * scale[pixel]
-                winner = if_above(value, best, dy * size + dx, winner)
-                best = if_above(value, best, value, best)
-            prize = load(grad, (row, place, image, c))
-            for dy, dx in np.ndindex(size, size):
-                at, miss = (top + dy, left + dx, image, c), winner - (dy * size + dx)
-                store(out, at, load(out, at) + if_above(miss * miss, 0, 0, prize))
-
-
-def gradient_sums(
-    maps: Array, gain: Array, slope: np.float32, shift: Array, grad: Array, out: Array
-) -> None:
-    """The sums over maps of `grad`, and of grad (x - shift): (2, height, width, images)."""
-    depth = maps.shape[3]
-    pixels, grads = maps.reshape(-1, depth), grad.reshape(-1, depth)
-    _gradient_sums(pixels, gain, slope, shift.reshape(-1), grads, out.reshape(2, -1, copy=False))
-
-
-@compiled
-def _gradient_sums(
-    pixels: Array, gain: Array, slope: np.float32, shifts: Array, grads: Array, sums: Array
-) -> None:
-    depth = pixels.shape[1]
-    for i in range(len(pixels)):
-        plain, weighted, centre = full(0), full(0), shifts[i]
-        for c in range(0, depth, LANES):
-            d, x = load(grads, (i, c)), _rectified(load(pixels, (i, c)), load(gain, (c,)), slope)
-            plain, weighted = plain + d, weighted + d * (x - centre)
-        sums[0, i], sums[1, i] = total(plain), total(weighted)
-
-
-def pull_back(
-    maps: Array, gain: Array, slope: np.float32, squashed: bool, terms: Array, grad: Array
-) -> Array:
-    """Turn `grad` into the gradient before tanh, in place, and return that of the gain.
-
-    `terms` holds shift, scale, a and b, and x's gradient is scale grad + a (x - shift) + b.
-    """
-    depth = maps.shape[3]
-    pixels, grads = maps.reshape(-1, depth), grad.reshape(-1, depth, copy=False)
-    each, d_gain = terms.reshape(4, -1), zeros((depth,))
-    _pull_back(pixels, gain, slope, squashed, each, grads, d_gain)
-    return d_gain
-
-
-@compiled
-def _pull_back(
-    pixels: Array,
-    gain: Array,
-    slope: np.float32,
-    squashed: bool,
-    each: Array,
-    grads: Array,
-    d_gain: Array,
-) -> None:
-    depth = pixels.shape[1]
-    for i in range(len(pixels)):
-        shift, scale, a, b = each[0, i], each[1, i], each[2, i], each[3, i]
-        for c in range(0, depth, LANES):
-            t, g = load(pixels, (i, c)), load(gain, (c,))
-            d = scale * load(grads, (i, c)) + a * (_rectified(t, g, slope) - shift) + b
-            d = if_above(t * g, 0, d, slope * d)
-            store(d_gain, (c,), load(d_gain, (c,)) + d * t)
-            store(grads, (i, c), d * g * (1 - t * t) if squashed else d * g)
