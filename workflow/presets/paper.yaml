@@ -185,8 +185,8 @@ filters:
   biased_random: {method: random, bias_scale: 0.5}
   gabor: {method: gabor}
   package_gabor: {method: gabor, bound: 0.11}
-  psd: &plain_psd {method: psd, sparsity: 0.1, patches: 300000}  # As caltech_sparsity chose.
-  biased_psd: {<<: *plain_psd, biases: true}
+  psd: &plain_psd {method: psd, sparsity: 0.1, patches: 300000}
+  biased_psd: {<<: *plain_psd, biases: true, sparsity: 0.025}  # As caltech_sparsity chose.
   mnist_psd:  # As mnist_sparsity chose.
     {method: psd, sparsity: 0.8, patches: 300000, later_patches: 100000}
   kmeans: &kmeans {method: kmeans, patches: 20000, standardise: true}
