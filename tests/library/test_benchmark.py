@@ -8,6 +8,7 @@ from stretchnet.benchmark import learners, networks, timing
 from stretchnet.common import StretchnetError
 from stretchnet.configuration.loading import load_configuration
 from stretchnet.filters.patches import PatchSource
+from stretchnet.network.stages import Stage
 from stretchnet.records.speeds import merge_speeds
 from support import sample_digits
 
@@ -40,6 +41,18 @@ def test_a_rows_ratio_and_share_of_the_machine():
     row = result.row(sgemm=1e9)
     assert list(row.values())[:5] == ["case", 200, "peer", 700, 3.5]
     assert row["sgemm_share"] == 0.75
+
+
+def test_a_training_step_agrees_with_pytorchs_within_the_connection_table(monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setattr(networks, "COMPILED_BATCHES", ())
+    monkeypatch.setattr(timing, "ROUNDS", 1)
+    first = Stage(maps=8, size=3, tanh=True, rectifier="abs", pool_size=2, pool_stride=2)
+    network = [first, replace(first, fan_in=2)]
+    assert networks.train_step("case", network, (20, 20, 1), 16).count == 16
+    monkeypatch.setattr(networks, "connection_masks", lambda _: {})
+    with pytest.raises(StretchnetError, match=r"\(bank1\) differs"):
+        networks.train_step("case", network, (20, 20, 1), 16)
 
 
 def test_the_lasso_that_the_peer_solves_is_psds(monkeypatch):
