@@ -611,19 +611,21 @@ searches:
     setting: network.border
     values: [reweight, zero]
     held: {<<: *printed, network: n_max_2}
+  # The rows R+ and R+R+ take the bias_scale with the best mean over these five columns.
   cause_refined_biases: &unrectified
     experiment: table1_R+R+_avg
     setting: filters.bias_scale
-    values: [0, 0.5]
+    values: [0, 0.11, 0.25, 0.5]
     held: &eight_epochs {filters: random, refinement: caltech}
+  cause_biases_n_avg: {<<: *unrectified, experiment: table1_R+R+_n_avg}
+  cause_biases_n_max: {<<: *unrectified, experiment: table1_R+R+_n_max}
+  cause_biases_abs_avg: &rectified
+    {<<: *unrectified, experiment: table1_R+R+_abs_avg, values: [0.11, 0.25, 0.5]}
+  cause_biases_abs_n_avg: {<<: *rectified, experiment: table1_R+R+_abs_n_avg}
   cause_refined_scale: {<<: *unrectified, setting: filters.scale, values: [4]}
   cause_refined_step: {<<: *unrectified, setting: refinement.largest_step, values: [0.25]}
   cause_refined_rate: {<<: *unrectified, setting: refinement.learning_rate, values: [0.3]}
-  cause_biases_n_avg:
-    {<<: *unrectified, experiment: table1_R+R+_n_avg, held: {<<: *eight_epochs, network: n_avg_2}}
-  cause_biases_n_max:
-    {<<: *unrectified, experiment: table1_R+R+_n_max, held: {<<: *eight_epochs, network: n_max_2}}
-  cause_biases_norb: {<<: *unrectified, experiment: norb_plain, held: {filters: random}}
+  cause_biases_norb: {<<: *unrectified, experiment: norb_plain, values: [0, 0.5], held: {filters: random}}
   cause_refined_schedule:
     experiment: table1_R+R+_n_max
     setting: refinement.decay
