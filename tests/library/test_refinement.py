@@ -71,14 +71,15 @@ def test_refinement_lowers_the_loss_and_keeps_the_connections(problem, tmp_path,
     assert unchanged == {"mean", "scale"}
 
 
-def test_recentring_tracks_the_features_and_survives_a_minibatch_of_one(problem, tmp_path):
+def test_recentring_ends_on_the_features_mean_and_survives_a_minibatch_of_one(problem, tmp_path):
     descent, start = problem
     descent.settings = replace(SETTINGS, recentre=True, minibatch=13, largest_step=0.1)
     descent.split = replace(descent.split, held_out=np.arange(300) >= 15 * 13 + 1)
     found = refine(descent, start, Checkpoint(tmp_path / "checkpoint", "a")).current
     network = FastNetwork(NETWORK, unpack(found), descent.store.shape)
     mean = pooled_features(descent.store, np.arange(300), network, 48).mean(axis=0)
-    assert np.linalg.norm(found["mean"] - mean) < 0.5 * np.linalg.norm(start()["mean"] - mean)
+    assert found["mean"] == pytest.approx(mean, abs=1e-5)
+    assert start()["mean"] != pytest.approx(mean, abs=1e-2)
 
 
 def test_a_step_is_sgd_with_momentum_a_penalty_on_the_classifier_and_a_limit_on_filters(problem):

@@ -18,13 +18,22 @@ from stretchnet.data.splits import Split
 from stretchnet.data.store import ImageStore
 from stretchnet.network.stages import Network
 from stretchnet.progress import progress
-from stretchnet.refinement.model import Dropout, Parameters, Recogniser, logits, moved, named
+from stretchnet.refinement.model import (
+    Dropout,
+    Parameters,
+    Recogniser,
+    logits,
+    mean_features,
+    moved,
+    named,
+)
 from stretchnet.refinement.settings import Refinement
 from stretchnet.seeds import stream
 
 GROUPS = ("current", "velocity", "best")
 BIAS_SHARE = 0.01  # Of the classifier's step.
 TRACKING = 0.1  # How far the features' mean and scale move towards those of each minibatch.
+CENTRING_IMAGES = 512  # Their mean is off by about 1/23 of the features' spread.
 # Gives the parameters to start from, for training on those rows of the training images.
 Start: TypeAlias = Callable[[Array], Parameters]
 log = logging.getLogger(__name__)
@@ -101,11 +110,16 @@ class Descent:
 
     def _epoch(self, state: State, rows: Array, epoch: int) -> float:
         """One pass over the training `rows`. Returns the mean loss along the way."""
-        with state.on_device():
-            return self._steps(state, rows, epoch)
-
-    def _steps(self, state: State, rows: Array, epoch: int) -> float:
         order = stream("order", self.seed, self.draw, epoch, state.refitted).permutation(rows)
+        with state.on_device():
+            loss = self._steps(state, order, epoch)
+        if self.settings.recentre:
+            # The loss is blind to the mean, which can outrun its running average.
+            sample = self.split.train[order[:CENTRING_IMAGES]]
+            state.current["mean"] = mean_features(self.network, state.current, self.store, sample)
+        return loss
+
+    def _steps(self, state: State, order: Array, epoch: int) -> float:
         size, pace = self.settings.minibatch, self.settings.decay ** (epoch - 1)
         model = Recogniser(self.network, state.current, self.store.shape, self.settings.recentre)
         batches, total = self.store.batches(self.split.train[order], size), 0.0
@@ -116,7 +130,7 @@ class Descent:
             labels = self.split.train_labels[order[start : start + size]]
             with np.errstate(over="ignore", invalid="ignore"):
                 loss, gradients = model.gradients(state.current, images, labels, dropout)
-                self._step(state, gradients, pace, 1 / (self.c * len(rows)))
+                self._step(state, gradients, pace, 1 / (self.c * len(order)))
             for name, value in model.statistics.items():
                 state.current[name] += TRACKING * (value - state.current[name])
             if not loss < 1e3:
@@ -126,7 +140,7 @@ class Descent:
                     f"{self.settings.learning_rate:g}) in its entry under `refinements`."
                 )
             total += loss * len(labels)
-        return total / len(rows)
+        return total / len(order)
 
     def _validate(self, state: State, loss: float | None) -> None:
         held_out = self.split.held_out

@@ -1,6 +1,6 @@
 """A network and its classifier, as one differentiable function of named parameters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -129,8 +129,22 @@ class Recogniser:
         return loss / count, gradients | pack(self.network.backward(grad.reshape(maps.shape)))
 
 
+def _features(
+    network: Network, parameters: Parameters, store: ImageStore, indices: Array
+) -> Iterator[Array]:
+    forward = backend().forward_pass(network, unpack(parameters), store.shape)
+    return (forward(images).reshape(len(images), -1) for images in store.batches(indices))
+
+
+def mean_features(
+    network: Network, parameters: Parameters, store: ImageStore, indices: Array
+) -> Array:
+    batches = _features(network, moved(parameters, to_device), store, indices)
+    sums = [to_host(features).sum(axis=0, dtype=np.float64) for features in batches]
+    return (np.sum(sums, axis=0) / len(indices)).astype(np.float32)
+
+
 def logits(network: Network, parameters: Parameters, store: ImageStore, indices: Array) -> Array:
     parameters = moved(parameters, to_device)
-    forward = backend().forward_pass(network, unpack(parameters), store.shape)
-    batches = (forward(images).reshape(len(images), -1) for images in store.batches(indices))
+    batches = _features(network, parameters, store, indices)
     return np.concatenate([to_host(head(parameters, features)[-1]) for features in batches])

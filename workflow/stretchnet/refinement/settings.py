@@ -32,8 +32,8 @@ class Refinement(Settings):
     """The most that one minibatch moves a filter bank or its gains, as a share of their norm.
     Gradients differ in scale by orders of magnitude between architectures."""
     recentre: bool = implied(False)
-    """Centre and scale the classifier's input by each minibatch's own statistics. The final model
-    uses their running averages."""
+    """Centre and scale the classifier's input by each minibatch's own statistics. After each
+    epoch the model takes the running average of the scale, and measures the mean afresh."""
     classifier_rate: Positive = 1.0
     """The step for the classifier."""
     momentum: Fraction = 0.9
