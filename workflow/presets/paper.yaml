@@ -611,7 +611,7 @@ searches:
     setting: network.border
     values: [reweight, zero]
     held: {<<: *printed, network: n_max_2}
-  # The rows R+ and R+R+ take the bias_scale with the best mean over these five columns.
+  # The rows R+ and R+R+ take the bias_scale with the best mean over their ten cells.
   cause_refined_biases: &unrectified
     experiment: table1_R+R+_avg
     setting: filters.bias_scale
@@ -622,6 +622,12 @@ searches:
   cause_biases_abs_avg: &rectified
     {<<: *unrectified, experiment: table1_R+R+_abs_avg, values: [0.11, 0.25, 0.5]}
   cause_biases_abs_n_avg: {<<: *rectified, experiment: table1_R+R+_abs_n_avg}
+  cause_one_stage_avg: &one_stage_biases  # The two values that lead with two stages.
+    {<<: *unrectified, experiment: table1_R+_avg, values: [0.25, 0.5]}
+  cause_one_stage_n_avg: {<<: *one_stage_biases, experiment: table1_R+_n_avg}
+  cause_one_stage_n_max: {<<: *one_stage_biases, experiment: table1_R+_n_max}
+  cause_one_stage_abs_avg: {<<: *one_stage_biases, experiment: table1_R+_abs_avg}
+  cause_one_stage_abs_n_avg: {<<: *one_stage_biases, experiment: table1_R+_abs_n_avg}
   cause_refined_scale: {<<: *unrectified, setting: filters.scale, values: [4]}
   cause_refined_step: {<<: *unrectified, setting: refinement.largest_step, values: [0.25]}
   cause_refined_rate: {<<: *unrectified, setting: refinement.learning_rate, values: [0.3]}
