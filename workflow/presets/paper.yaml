@@ -632,6 +632,8 @@ searches:
   cause_refined_step: {<<: *unrectified, setting: refinement.largest_step, values: [0.25]}
   cause_refined_rate: {<<: *unrectified, setting: refinement.learning_rate, values: [0.3]}
   cause_biases_norb: {<<: *unrectified, experiment: norb_plain, values: [0, 0.5], held: {filters: random}}
+  cause_biases_norb_fixed:  # Only the refined networks have biases. Is that why they lead with few images?
+    {experiment: norb_random_50, setting: filters.bias_scale, values: [0, 0.5], draws: 10}
   cause_refined_schedule:
     experiment: table1_R+R+_n_max
     setting: refinement.decay
