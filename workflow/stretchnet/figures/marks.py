@@ -49,7 +49,8 @@ def timed(records: Sequence[Record]) -> list[str]:
 
 def plain_logarithms(axis: Axis, low: float, high: float) -> None:
     """Ticks at round numbers, fewer as the range from `low` to `high` grows."""
-    steps = (1, 2, 5) if high < 30 * low else (1, 3) if high < 800 * low else (1,)
+    below = {10: (1, 2, 3, 5, 7), 30: (1, 2, 5), 800: (1, 3)}
+    steps = next((steps for ratio, steps in below.items() if high < ratio * low), (1,))
     axis.set(major_locator=LogLocator(subs=steps), minor_formatter=NullFormatter())
     axis.set_major_formatter("{x:,g}")
 
