@@ -183,6 +183,7 @@ filters:
   random: {method: random}
   package_random: {method: random, bound: 0.11}
   biased_random: {method: random, bias_scale: 0.5}
+  lightly_biased_random: {method: random, bias_scale: 0.25}  # As the searches of bias_scale chose.
   gabor: {method: gabor}
   package_gabor: {method: gabor, bound: 0.11}
   psd: &plain_psd {method: psd, sparsity: 0.1, patches: 300000}
@@ -348,7 +349,7 @@ experiments:
   table1_UU_n_avg: {<<: *psd, network: learned_n_avg_2}
   table1_UU_avg: {<<: *psd, network: avg_2}
   table1_R+_abs_n_avg: &random_refined
-    {<<: *psd, filters: biased_random, classifier: softmax, refinement: retrained}
+    {<<: *psd, filters: lightly_biased_random, classifier: softmax, refinement: retrained}
   table1_R+_abs_avg: {<<: *random_refined, network: abs_avg_1}
   table1_R+_n_max: {<<: *random_refined, network: learned_n_max_1}
   table1_R+_n_avg: {<<: *random_refined, network: learned_n_avg_1}
