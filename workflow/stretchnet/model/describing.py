@@ -31,7 +31,7 @@ from stretchnet.model.parts import (
 )
 from stretchnet.model.recipe import BEST, Method
 from stretchnet.model.symmetry import SYMMETRIES, Symmetric
-from stretchnet.model.workbench import Preparations, Workbench, silently
+from stretchnet.model.workbench import Preparations, Workbench, distinct, silently
 from stretchnet.seeds import Position
 
 SAMPLED_IMAGES = 400  # That a histogram's bins are placed by.
@@ -49,15 +49,17 @@ def inner_products(features: Array) -> Array:
 class Features(NamedTuple):
     part: Part  # It gives the same for a new image.
     values: Array  # (images, iterations, features)
+    digests: Array | None = None  # Of the images, where copies must get the same products.
 
     def products(self, rows: Array, iterations: int | None = None) -> Array:
         """The inner products among those images, averaged over the first iterations or over all."""
         count = min(iterations or self.values.shape[1], self.values.shape[1])
-        total = inner_products(self.values[rows, 0])
+        firsts, places = distinct(rows if self.digests is None else self.digests[rows])
+        total = inner_products(self.values[rows[firsts], 0])
         for iteration in range(1, count):
-            total += inner_products(self.values[rows, iteration])
+            total += inner_products(self.values[rows[firsts], iteration])
         total /= count
-        return total
+        return total[np.ix_(places, places)]
 
 
 @dataclass
@@ -109,15 +111,17 @@ def _network_features(
     (images, _), best = bench.prepared(preparations(method)), method.recipe.name == BEST
     shape = bench.count, len(networks), len(SYMMETRIES) if best else 1
     values = np.empty((*shape, math.prod(networks[0].output_shape)), np.float32)
+    digests = np.array(list(map(digest, images.batches(np.arange(bench.count), 1))))
     for t, network in enumerate(networks):
         key = "outputs", method.recipe, digest(seen), Position(method.seed, draw, t + 1)
         if best:
             compute = partial(_all_responses, Symmetric(**vars(network)), images)
-            bench.fill(values[:, t], "describing", key, compute)
+            bench.fill(values[:, t], "describing", key, compute, digests)
         else:
-            bench.fill(values[:, t, 0], "describing", key, partial(outputs, network, images))
+            compute = partial(outputs, network, images)
+            bench.fill(values[:, t, 0], "describing", key, compute, digests)
     if not best:
-        return {"none": Features(extractor, values[:, :, 0])}
+        return {"none": Features(extractor, values[:, :, 0], digests)}
     features = {}
     for place, symmetry in enumerate(SYMMETRIES):
         symmetric = []
@@ -125,7 +129,8 @@ def _network_features(
             normalise(values[:, t, place], moments := moments_of(values[:, t, place], seen))
             symmetric.append(Symmetric(**vars(network), symmetry=symmetry))
             symmetric[-1].moments = moments.reshape(2, *network.output_shape)
-        features[symmetry] = Features(replace(extractor, iterations=symmetric), values[:, :, place])
+        part = replace(extractor, iterations=symmetric)
+        features[symmetry] = Features(part, values[:, :, place], digests)
     return features
 
 

@@ -28,6 +28,15 @@ def silently() -> Iterator[None]:
         BARS.reset(token)
 
 
+def distinct(digests: Array) -> tuple[Array, Array]:
+    """The first image with each digest, in the digests' order, and each image's place among those.
+
+    BLAS rounds a row differently at each place in a matrix. Computing on these alone gives the same
+    bits however the images are ordered or repeated.
+    """
+    return np.unique(digests, return_index=True, return_inverse=True)[1:]
+
+
 @dataclass
 class Workbench:
     """With a `folder`, results are kept there under their keys, so that a later run resumes.
@@ -80,15 +89,28 @@ class Workbench:
         save_bundle(path, {}, arrays := compute())
         return arrays
 
-    def fill(self, out: Array, label: str, key: object, compute: Callable[[Array], Array]) -> Array:
-        """Give `out` a row for each image. `compute` is given the numbers of a few at a time."""
+    def fill(
+        self,
+        out: Array,
+        label: str,
+        key: object,
+        compute: Callable[[Array], Array],
+        digests: Array | None = None,
+    ) -> Array:
+        """Give `out` a row for each image. `compute` is given the numbers of a few at a time.
+
+        With their `digests`, it is given only the `distinct` images.
+        """
+        firsts, places = distinct(np.arange(self.count) if digests is None else digests)
 
         def piece(start: int) -> int:
-            numbers = np.arange(start, min(start + PIECE, self.count))
-            out[numbers] = self.kept((key, start), lambda: {"rows": compute(numbers)})["rows"]
-            return len(numbers)
+            numbers = firsts[start : start + PIECE]
+            made = self.kept((key, numbers.tolist()), lambda: {"rows": compute(numbers)})
+            served = np.flatnonzero((start <= places) & (places < start + PIECE))
+            out[served] = made["rows"][places[served] - start]
+            return len(served)
 
         with progress(label, total=self.count, unit="image") as meter:
-            for done in each(piece, (start for start in range(0, self.count, PIECE))):
+            for done in each(piece, (start for start in range(0, len(firsts), PIECE))):
                 meter.update(done)
         return out
