@@ -570,6 +570,12 @@ searches:
     setting: filters.sparsity
     values: [0.1, 0.4, 1.6, 0.025, 0.00625]
     draws: 2
+  retrained_penalty:  # With Table 1's own schedule. Every refined cell takes the value with the best mean.
+    experiment: table1_R+R+_abs_avg
+    setting: classifier.c_grid
+    values: [10, 1000]
+    draws: 2
+    held: {refinement.retrain: false}
   # These hold plainer networks and shorter schedules than Table 1's, to try one step at a time.
   caltech_learning_rate:
     experiment: table1_R+R+_abs_avg
@@ -800,4 +806,4 @@ targets:
   table1_refined: [table1_*+_*]
   multistage:
     [table1_*, RR_relu_n_avg*, norb_random*, norb_abs_n*, norb_plain*, mnist_refined, '*_sparsity',
-     '*_learning_rate', multistage_*, '*_step_limit', caltech_penalty, caltech_recentring, cause_*]
+     '*_learning_rate', multistage_*, '*_step_limit', '*_penalty', caltech_recentring, cause_*]
