@@ -64,6 +64,12 @@ class Backend(Protocol):
     def inner_products(self, left: DeviceArray, right: DeviceArray) -> DeviceArray:
         """left @ right.T, in their type."""
 
+    def reusable(self, matrix: DeviceArray) -> Any:
+        """A float32 matrix, made ready for many products `rows @ it` or `rows @ it.T`.
+
+        It serves for nothing else, and only until the matrix changes.
+        """
+
     def squared_norms(self, rows: DeviceArray) -> DeviceArray:
         """Summed in float64."""
 

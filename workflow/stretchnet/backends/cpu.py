@@ -46,6 +46,11 @@ class Cpu:
     def inner_products(self, left: Array, right: Array) -> Array:
         return left @ right.T
 
+    def reusable(self, matrix: Array) -> Any:
+        from stretchnet.backends.panels import Panels
+
+        return Panels(matrix)
+
     def squared_norms(self, rows: Array) -> Array:
         return np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
 

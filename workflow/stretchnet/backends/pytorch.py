@@ -91,6 +91,9 @@ class Torch:
     def inner_products(self, left: Any, right: Any) -> Tensor:
         return self.to_device(left) @ self.to_device(right).T
 
+    def reusable(self, matrix: Tensor) -> Tensor:
+        return matrix
+
     def squared_norms(self, rows: Any) -> Tensor:
         parts = self.to_device(rows).split(max(1, PROCESSOR_VALUES // max(rows.shape[1], 1)))
         return torch.cat([self.to_device(part, torch.float64).square().sum(1) for part in parts])

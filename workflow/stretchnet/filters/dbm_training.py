@@ -37,6 +37,10 @@ def machine_of(arrays: Arrays) -> DeepMachine:
     return DeepMachine(*(to_device(arrays[name]) for name in PARAMETERS))
 
 
+def _first_from_below(machine: DeepMachine, pixels: DeviceArray) -> DeviceArray:
+    return sigmoid(2 * (pixels @ machine.lower + machine.first_bias))
+
+
 @dataclass
 class Training:
     """`state` has the parameters, and all else that the next epoch depends on."""
@@ -48,7 +52,9 @@ class Training:
 
     @property
     def machine(self) -> DeepMachine:
-        return DeepMachine(*(self.state[name] for name in PARAMETERS))
+        """It holds until the next step."""
+        lower, upper, *others = (self.state[name] for name in PARAMETERS)
+        return DeepMachine(backend().reusable(lower), backend().reusable(upper), *others)
 
     def _minibatches(self, rng: np.random.Generator) -> Iterator[tuple[DeviceArray, DeviceArray]]:
         order, size = to_device(rng.permutation(len(self.pixels))), self.settings.minibatch
@@ -67,14 +73,12 @@ class Training:
     def _come_to_rest(self) -> None:
         self.state = {k: v for k, v in self.state.items() if not k.startswith("velocity.")}
 
-    def _first_from_below(self, pixels: DeviceArray) -> DeviceArray:
-        return sigmoid(2 * (pixels @ self.state["lower"] + self.state["first_bias"]))
-
     def lower_epoch(self, epoch: int, rng: np.random.Generator) -> None:
         for grey, _ in self._minibatches(rng):
-            first = self._first_from_below(pixels := sampled(grey, rng))
-            fantasy = sampled(self.machine.pixels_given(sampled(first, rng)), rng)
-            model = Units(fantasy, self._first_from_below(fantasy), None, None)
+            machine = self.machine
+            first = _first_from_below(machine, pixels := sampled(grey, rng))
+            fantasy = sampled(machine.pixels_given(sampled(first, rng)), rng)
+            model = Units(fantasy, _first_from_below(machine, fantasy), None, None)
             uphill = directions(Units(pixels, first, None, None), model)
             self._step(uphill, epoch, self.settings.pretraining_rate, PRETRAINING_DECAY)
 
@@ -82,9 +86,9 @@ class Training:
         """Here h1 has a bias of its own, `bias_from_above`."""
         if epoch == 1:
             self._come_to_rest()
-        machine, length = self.machine, math.ceil(epoch / LONGER_CHAINS_EVERY)
+        finished, length = self.machine, math.ceil(epoch / LONGER_CHAINS_EVERY)
         for grey, labels in self._minibatches(rng):
-            first = sampled(self._first_from_below(grey), rng)
+            machine, first = self.machine, sampled(_first_from_below(finished, grey), rng)
             data = model = Units(None, first, machine.second_given(first, labels), labels)
             for _ in range(length):
                 second = sampled(model.second, rng)
@@ -108,13 +112,9 @@ class Training:
         for layer, activity in ACTIVITIES.items():
             state[f"activity.{layer}"] = 0 * state[f"{layer}_bias"] + activity
 
-    def _advance_chains(self, rng: np.random.Generator) -> Units:
+    def _advance_chains(self, machine: DeepMachine, rng: np.random.Generator) -> Units:
         """As in the authors' program, h2's statistics come from one further pass of mean field."""
-        machine, first, labels = (
-            self.machine,
-            self.state["chains.first"],
-            self.state["chains.labels"],
-        )
+        first, labels = self.state["chains.first"], self.state["chains.labels"]
         for _ in range(self.settings.gibbs_steps):
             pixels, first, second, labels = machine.gibbs_step(first, labels, rng)
         self.state |= {"chains.first": first, "chains.labels": labels}
@@ -136,10 +136,10 @@ class Training:
         settings = self.settings
         before = (epoch - 1) * math.ceil(len(self.pixels) / settings.minibatch)
         for step, (grey, labels) in enumerate(self._minibatches(rng), before + 1):
-            pixels, steps = sampled(grey, rng), settings.mean_field_steps
+            machine, pixels, steps = self.machine, sampled(grey, rng), settings.mean_field_steps
             phases: list[Callable[[], Units]] = [
-                partial(self.machine.mean_field, pixels, labels, steps),
-                partial(self._advance_chains, rng),
+                partial(machine.mean_field, pixels, labels, steps),
+                partial(self._advance_chains, machine, rng),
             ]
             data, model = each(call, phases)
             rate = settings.learning_rate * max(SLOWING**-step, SLOWEST)
