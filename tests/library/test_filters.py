@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import subspace_angles
 
 from stretchnet.common import StretchnetError
-from stretchnet.filters.patches import sample_patches
+from stretchnet.filters.patches import PatchSource, sample_patches
 from stretchnet.filters.rbm import BoltzmannMachine, Rbm, train_rbm
 from stretchnet.filters.stretch import Basis, connection_table, stretch, stretched_weights
 from stretchnet.network.layers import convolve
@@ -94,6 +94,15 @@ def test_patches_come_from_the_given_images_in_a_filter_banks_order(tmp_path, rn
     bank = rng.normal(size=(3, 3, 2, 1))
     responses = convolve(images[[0, 2]], bank).ravel()
     assert np.abs(patches @ bank.reshape(-1, 1) - responses).min(axis=1).max() < 1e-5
+
+
+def test_rounding_in_a_flat_area_does_not_change_which_patches_are_drawn(rng):
+    images = np.zeros((2, 12, 7, 1), np.float32)
+    images[:, :5] = -1e-3 * rng.random((2, 5, 7, 1))
+    rounded = images + rng.normal(0, 1e-15, images.shape).astype(np.float32)
+    exact, other = (PatchSource(x, 3, np.random.default_rng(0))(50) for x in (images, rounded))
+    assert_allclose(other, exact, atol=1e-13)
+    assert (exact.min(axis=1) < -1e-6).all()
 
 
 def test_stretched_columns_have_covariance_aat_over_l(rng):

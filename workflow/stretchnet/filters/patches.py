@@ -1,6 +1,6 @@
 """Random patches, flattened as a filter bank's rows are.
 
-Patches that are all zero, such as those in an image's padding, are passed over.
+Blank patches, such as those in an image's padding, are passed over.
 """
 
 import math
@@ -11,13 +11,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from stretchnet.common import Array
 from stretchnet.data.store import ImageStore
 
+# Normalisation leaves a flat area at zero or at 1e-16, as the processor happens to round. Were the
+# two told apart, processors would draw different patches, and so learn different filters.
+BLANK = 1e-9
+
 
 class PatchSource:
     """Samples maps of shape (images, height, width, maps) that are held in memory."""
 
     def __init__(self, maps: Array, size: int, rng: np.random.Generator) -> None:
         self.windows = sliding_window_view(maps, (size, size, maps.shape[3]), (1, 2, 3))[:, :, :, 0]
-        filled = sliding_window_view(maps.any(axis=3), size, axis=1).any(axis=3)
+        filled = (maps.max(axis=3) > BLANK) | (maps.min(axis=3) < -BLANK)
+        filled = sliding_window_view(filled, size, axis=1).any(axis=3)
         filled = sliding_window_view(filled, size, axis=2).any(axis=3)
         self.places, self.rng = np.flatnonzero(filled if filled.any() else ~filled), rng
 
