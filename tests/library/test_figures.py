@@ -8,10 +8,11 @@ from itertools import combinations
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from stretchnet.common import WORKFLOW
-from stretchnet.figures.frame import STYLE, framed
+from stretchnet.figures.frame import STYLE, framed, save_framed
 from stretchnet.figures.labels import SMALL, name_point
 from stretchnet.figures.plotting import PLOTS
 from stretchnet.records.figures import KINDS
@@ -107,6 +108,20 @@ def test_the_ticks_of_training_size_are_at_its_points():
         record.settings["network"][0] |= {"rectifier": "abs", "normalise": True}
     (axes,) = plotted(lambda figure: PLOTS["training_size"](figure, records)).axes
     assert list(axes.get_xticks()) == list(axes.lines[0].get_xdata()) == [20, 3000 / 101]
+
+
+def test_the_last_digits_of_the_layout_do_not_reach_the_pdf(tmp_path, monkeypatch):
+    solve, error = ConstrainedLayoutEngine.execute, iter([0, 1e-10])
+
+    def solve_roughly(engine, figure):
+        solve(engine, figure)
+        (axes,) = figure.axes
+        axes.set_position(axes.get_position().translated(next(error), 0))
+
+    monkeypatch.setattr(ConstrainedLayoutEngine, "execute", solve_roughly)
+    for name in "ab":
+        save_framed(tmp_path / name, "A title", lambda figure: figure.subplots().grid(), [])
+    assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()
 
 
 SAVE = """

@@ -12,6 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
+from matplotlib.transforms import Bbox
 
 from stretchnet.figures.labels import SMALL, place_labels
 from stretchnet.files import whole_file
@@ -88,6 +89,8 @@ def _frame(figure: Figure, title: str, key: Key, lines: Sequence[str]) -> None:
     total = below + height + GAP + inches(heading)
     figure.set_figheight(total)
     ConstrainedLayoutEngine(rect=(0, below / total, 1, height / total)).execute(figure)
+    for axes in figure.axes:  # The solver's last digits vary between runs, and a PDF shows them.
+        axes.set_position(Bbox(axes.get_position(original=True).get_points().round(7)))
     place_labels(figure)
 
 
