@@ -41,16 +41,18 @@ def assert_as_released(folder):
     """Another processor's rounding can send learning another way, by a few of 1,000 test images."""
     exact, compared = pinned("fitted")["arithmetic"] == arithmetic(), set()
     for name, before in (pinned("sample_records") | pinned("sample_searches")).items():
+        expected = pinned("sample_moved").get(name, before)
         for now in map(
             timeless, [*folder.glob(f"records/{name}.json"), *folder.glob(f"studies/{name}.json")]
         ):
             compared.add(name)
-            assert now == before or not exact
+            assert now == expected or not exact
             for key in before.keys() - {"draws", "trials"}:
                 assert now[key] == before[key]
-            for old, new in zip(before.get("draws", []), now.get("draws", []), strict=True):
+            draws = (record.get("draws", []) for record in (before, expected, now))
+            for old, meant, new in zip(*draws, strict=True):
                 assert (new.keys(), new["images"]) == (old.keys(), old["images"])
-                assert new["test"] == pytest.approx(old["test"], abs=3)
+                assert new["test"] == pytest.approx(meant["test"], abs=3)
     return compared
 
 
