@@ -350,7 +350,10 @@ def test_refinement_moves_its_weights_once_an_epoch_and_not_at_each_step(draw, t
             refine(*descent_of(draw, settings, Logistic(hidden_units=7)), checkpoint)
         return card.moved
 
-    assert fetched(80) == fetched(20)
+    few, many = fetched(80), fetched(20)
+    assert many["up"] == few["up"]
+    # Each of 3 further steps fetches the norms of 2 banks and 2 gains, and of their gradients.
+    assert many["down"] - few["down"] == 3 * 4 * 8
 
 
 def test_the_benchmarks_cases_run_on_the_device_and_agree_with_their_peers(draw, monkeypatch):

@@ -85,26 +85,36 @@ class Descent:
     def _masks_on_device(self) -> Parameters:
         return moved(self.masks, to_device)
 
-    def _rate(self, name: str, value: Array, gradient: Array) -> float:
-        settings = self.settings
+    def _filter_rates(self, values: Parameters, gradients: Parameters) -> dict[str, float]:
+        """With momentum, steps of these lengths add up to at most `largest_step` of the norm."""
+        xp, settings = backend().xp, self.settings
+        if not (names := [name for name in gradients if not name.startswith(("bias", "dense"))]):
+            return {}
+        # All are fetched together, since each fetch waits for a card to finish its work.
+        norms = xp.stack([xp.linalg.norm(of[name]) for name in names for of in (values, gradients)])
+        share = settings.largest_step * (1 - settings.momentum)
+        return {
+            name: min(settings.learning_rate, share * value / max(gradient, 1e-30))
+            for name, (value, gradient) in zip(
+                names, to_host(norms).reshape(-1, 2).tolist(), strict=True
+            )
+        }
+
+    def _classifier_rate(self, name: str, value: Array) -> float:
         if name.startswith("bias"):
-            return BIAS_SHARE * settings.classifier_rate
-        if name.startswith("dense"):
-            # The first layer's input has a squared norm of 1. A later one's is up to its length.
-            return settings.classifier_rate / (1 if name == "dense0" else len(value))
-        # With momentum, steps of this length add up to `largest_step` of the norm.
-        norm = backend().xp.linalg.norm
-        limit = settings.largest_step * (1 - settings.momentum) * float(norm(value))
-        return min(settings.learning_rate, limit / max(float(norm(gradient)), 1e-30))
+            return BIAS_SHARE * self.settings.classifier_rate
+        # The first layer's input has a squared norm of 1. A later one's is up to its length.
+        return self.settings.classifier_rate / (1 if name == "dense0" else len(value))
 
     def _step(self, state: State, gradients: Parameters, pace: float, penalty: float) -> None:
+        masks = self._masks_on_device
+        gradients = {name: g * masks[name] if name in masks else g for name, g in gradients.items()}
+        rates = self._filter_rates(state.current, gradients)
         for name, gradient in gradients.items():
-            if name in self.masks:
-                gradient = gradient * self._masks_on_device[name]
             if name not in state.velocity:
                 state.velocity[name] = backend().xp.zeros_like(state.current[name])
             value, velocity = state.current[name], state.velocity[name]
-            rate = pace * self._rate(name, value, gradient)
+            rate = pace * (rates[name] if name in rates else self._classifier_rate(name, value))
             pull = penalty * name.startswith("dense")
             backend().descend(value, velocity, gradient, rate, pull, self.settings.momentum)
 
