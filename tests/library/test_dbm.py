@@ -106,13 +106,21 @@ def test_a_killed_run_resumes_to_the_same_machine_on_any_threads(tmp_path, monke
     def train(name):
         return train_dbm(PIXELS, LABELS, TINY, Position(0, 0), Checkpoint(tmp_path / name, "a"))
 
-    undisturbed, left = train("other"), []
-    monkeypatch.setattr(dbm_training, "progress", lambda _, epochs: epochs[:finished])
-    train("state")
-    monkeypatch.setattr(dbm_training, "progress", lambda _, epochs: left.extend(epochs) or epochs)
+    def counted(_, epochs):
+        for epoch in epochs:
+            if len(begun) == limit:
+                raise KeyboardInterrupt
+            begun.append(epoch)
+            yield epoch
+
+    undisturbed, begun, limit = train("other"), [], finished
+    monkeypatch.setattr(dbm_training, "progress", counted)
+    with pytest.raises(KeyboardInterrupt):
+        train("state")
+    limit = None
     with using_threads(2):
         np.testing.assert_equal(train("state"), undisturbed)
-    assert len(left) == 9 - finished
+    assert begun == [1, 2, 3] * 3  # Each epoch of each phase ran once.
 
 
 def test_the_network_starts_as_one_more_round_of_mean_field(tmp_path):

@@ -174,11 +174,17 @@ def train_dbm(
         log.info("Resuming after epoch %d.", done)
     state = {name: to_device(array) for name, array in arrays.items()}
     training = Training(settings, to_device(pixels), to_device(one_hot), state)
-    phases = training.lower_epoch, training.upper_epoch, training.joint_epoch
-    lengths = zip(phases, (*settings.pretraining_epochs, settings.epochs), strict=True)
-    schedule = [(run, epoch) for run, count in lengths for epoch in range(1, count + 1)]
-    for number, (run, epoch) in enumerate(progress("DBM epochs", schedule[done:]), done + 1):
-        run(epoch, randomness(number))
-        arrays = {name: to_host(array) for name, array in training.state.items()}
-        checkpoint.save({"epochs": number}, arrays)
+    first, second = settings.pretraining_epochs
+    phases = [
+        (training.lower_epoch, 0, first),
+        (training.upper_epoch, first, second),
+        (training.joint_epoch, first + second, settings.epochs),
+    ]
+    for phase, (run, before, length) in enumerate(phases, 1):
+        # A meter for each, since a later phase's epochs take several times as long.
+        label = f"DBM epochs, phase {phase} of {len(phases)}"
+        for epoch in progress(label, range(max(done - before, 0) + 1, length + 1)):
+            run(epoch, randomness(before + epoch))
+            arrays = {name: to_host(array) for name, array in training.state.items()}
+            checkpoint.save({"epochs": before + epoch}, arrays)
     return {name: arrays[name] for name in PARAMETERS}
