@@ -1,11 +1,14 @@
-"""What tests make up: networks, records, files in the publishers' formats, and their server."""
+"""What tests make up: networks, records, the publishers' files and server, and processes."""
 
 import gzip
 import hashlib
 import json
+import os
+import signal
 import struct
+import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
@@ -106,6 +109,27 @@ def serving(answer, with_headers=False):
         finally:
             server.shutdown()
             thread.join()
+
+
+@contextmanager
+def started(command, **options):
+    """A process that heeds interrupts. It is killed with its jobs when the block ends.
+
+    Popen's own block would wait for it without limit, even after a timeout.
+    """
+    with subprocess.Popen(
+        command,
+        text=True,
+        start_new_session=True,
+        # A shell's background jobs ignore interrupts, and so would their children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    ) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **changes):

@@ -24,21 +24,18 @@ from stretchnet.commands.main import parser
 from stretchnet.common import PACKAGE, WORKFLOW
 from stretchnet.extractors.stretched import BasisLearning
 from stretchnet.model.fitted import one_thread
-from support import write_class_folders
+from support import started, write_class_folders
 
 CLASSES = ["<img src=x onerror=1>", "=1+1", "café a{b}"]
 QUICK = "--network", "tiny", "--iterations", "2"
 
 
 def start(*arguments, program=("-m", "stretchnet")):
-    return subprocess.Popen(
+    return started(
         [sys.executable, *program, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": str(WORKFLOW)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
-        # A shell's background jobs ignore interrupts, and so would their children.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
@@ -136,7 +133,7 @@ def test_a_signal_stops_fit_and_keeps_its_work(data, tmp_path):
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
-        assert "The same command resumes it" in process.communicate()[0]
+        assert "The same command resumes it" in process.communicate(timeout=120)[0]
     assert [path.name for path in sorted(tmp_path.iterdir())] == [".m.work", "current"]
 
 

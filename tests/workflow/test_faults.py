@@ -10,6 +10,8 @@ import time
 import pytest
 from numpy.testing import assert_array_equal
 
+from support import started
+
 
 def test_a_bad_setting_stops_everything(fresh):
     output = fresh.run("--config", "iteratons=3", "filters={patch_rbm: {epochs: 0}}", fails=True)
@@ -32,15 +34,11 @@ def test_ctrl_c_says_how_to_go_on(finished, brief):
     log = finished.root / "results/sample/logs/digits/small/patch_rbm/draw0/filters.log"
     log.unlink()
     endless = "filters={patch_rbm: {epochs: 1e7}}"
-    with subprocess.Popen(
+    with started(
         finished.command("tiny", "--config", endless, brief=brief),
         cwd=finished.root,
         env=finished.environment(),
         stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        # A shell's background jobs ignore interrupts, and so would their children.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while not log.exists():
             assert process.poll() is None
@@ -107,6 +105,19 @@ def while_writing(checkout, name, statement):
     return lambda: checkout.edit("workflow/stretchnet/files.py", fault, "")
 
 
+@pytest.mark.long
+def test_ctrl_c_inside_a_finaliser_stops_the_job(finished):
+    interrupt = "__import__('weakref').finalize(set(), __import__('_thread').interrupt_main)"
+    work = "[time.sleep(0.01) for _ in range(3000)]"
+    while_writing(finished, "shard4.npz", f"{interrupt}; {work}")
+    command = finished.command("tiny", "--config", "iterations=4")
+    with started(command, cwd=finished.root, stderr=subprocess.PIPE) as process:
+        assert "KeyboardInterrupt" not in process.communicate(timeout=120)[1]
+    assert process.returncode
+    assert "Started" in next(finished.root.glob("results/sample/logs/**/*4.log")).read_text()
+    assert not list(finished.kernels.glob("*shard4*"))
+
+
 def test_a_full_disk_keeps_finished_shards(finished):
     while_writing(finished, "shard4.npz", f"raise OSError({errno.ENOSPC}, 'No space')")
     assert "The disk is full" in finished.run("tiny", "--config", "iterations=4", fails=True)
@@ -120,15 +131,9 @@ def test_a_run_killed_in_a_shard_goes_on_from_there(reference, finished):
     kept = (finished.kernels / "shard2.npz").stat().st_mtime_ns
     mend = while_writing(finished, "shard3.npz", "time.sleep(600)")
     arguments = "tiny", "--forcerun", "average_kernel"
-    process = subprocess.Popen(
-        finished.command(*arguments), cwd=finished.root, start_new_session=True
-    )
-    try:
+    with started(finished.command(*arguments), cwd=finished.root) as process:
         while not any(finished.kernels.glob(".shard3.*")) and process.poll() is None:
             time.sleep(0.05)
-    finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
     mend()
     (partial,) = finished.kernels.glob(".shard3.*")
     assert not (finished.kernels / "shard3.npz").exists()

@@ -16,6 +16,7 @@ from stretchnet.backends.devices import CPU, using_device
 from stretchnet.commands.reproduce import FULL_LOG, reproduce
 from stretchnet.common import StretchnetError
 from stretchnet.extractors.pretrained import DEFAULT
+from stretchnet.interrupts import interruptible
 from stretchnet.model.recipe import (
     BEST,
     CHOICES,
@@ -214,7 +215,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     options = parser().parse_args(arguments)
     try:
-        _run(options)
+        with interruptible():
+            _run(options)
     except StretchnetError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_info
 from stretchnet.backends.devices import CPU, using_device
 from stretchnet.common import Array, DamagedFileError, Json, StretchnetError
 from stretchnet.files import load_meta, save_bundle
+from stretchnet.interrupts import interruptible
 from stretchnet.parallel import keep_libraries_to_one_thread, using_threads
 from stretchnet.pipeline.locks import join_run
 from stretchnet.pipeline.provenance import environment, peak_mb
@@ -107,14 +108,15 @@ def running_job() -> Iterator[Job]:
     snakemake, in_worker = sys.modules["__main__"].snakemake, EARLIER_SECONDS.get() is not None
     device = snakemake.params.setup.device
     try:
-        _start_log(snakemake)
-        if not in_worker:
-            join_run()
-            if device != CPU:
-                sys.exit(hand_over())
-        keep_libraries_to_one_thread()
-        with using_threads(snakemake.threads), using_device(device):
-            yield Job(snakemake)
+        with interruptible():
+            _start_log(snakemake)
+            if not in_worker:
+                join_run()
+                if device != CPU:
+                    sys.exit(hand_over())
+            keep_libraries_to_one_thread()
+            with using_threads(snakemake.threads), using_device(device):
+                yield Job(snakemake)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED_STATUS)
     except Exception as error:
