@@ -18,6 +18,7 @@ from stretchnet.figures.plotting import PLOTS
 from stretchnet.records.figures import KINDS
 from stretchnet.records.latex import write_latex
 from stretchnet.records.readings import beside_preset
+from stretchnet.records.studies import load_study
 from support import fake_record
 
 
@@ -93,6 +94,19 @@ def test_table_1_shows_the_classifiers_that_it_is_given(kind, suffixes):
     shown = texts(kind, [fake_record(name, [9] * 5, train=3060, test=2293) for name in names])
     assert ("the authors' classifier" in shown) == ("" in suffixes)
     assert ("a converged classifier" in shown) == ("_converged" in suffixes)
+
+
+@pytest.mark.parametrize(
+    ("experiment", "setting", "expected"),
+    [
+        ("table1_UU_avg", "filters.sparsity", ["Caltech-101, UU: average\n", "PSD's sparsity, λ"]),
+        ("mine", "filters.rate", ["Caltech-101, mine\n", "filters.rate"]),
+    ],
+)
+def test_a_sweep_has_words_where_there_are_any(experiment, setting, expected):
+    study = load_study(WORKFLOW.parent / "results/published/studies/caltech_sparsity.json")
+    shown = texts("sweep", [study | {"experiment": experiment, "setting": setting}])
+    assert all(words in shown for words in expected)
 
 
 def test_the_key_of_widths_counts_every_points_draws():

@@ -80,3 +80,10 @@ settings:
   dataset.preprocess.resize: '{value} pixels, not {first}'
   dataset.preprocess.colour: {'True': In colour, 'False': In grey}
   iterations: '{value} iterations, not {first}'
+
+# For an axis along which a search varies its setting.
+axes:
+  filters.sparsity: PSD's sparsity, λ
+  filters.learning_rate: the filters' learning rate
+  dataset.preprocess.resize: image size (pixels)
+  iterations: iterations of stretching

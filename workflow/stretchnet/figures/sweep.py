@@ -11,6 +11,7 @@ from matplotlib.ticker import NullLocator
 from stretchnet.common import Json
 from stretchnet.figures.frame import COLUMN, PAGE
 from stretchnet.figures.marks import METRICS
+from stretchnet.records import words
 from stretchnet.records.record import mean_and_sd
 
 LOGARITHMIC_FROM = 8  # The ratio of the largest value to the smallest.
@@ -27,7 +28,7 @@ def _numbers(values: Sequence[str]) -> list[float] | None:
 
 def _label(setting: str) -> str:
     stage = re.match(r"network\.([0-3])\.", setting)
-    return f"{setting} (the {ORDINALS[int(stage[1])]} stage)" if stage else setting
+    return f"{setting} (the {ORDINALS[int(stage[1])]} stage)" if stage else words.axis(setting)
 
 
 def _panel(axes: Axes, study: Json) -> None:
@@ -51,7 +52,8 @@ def _panel(axes: Axes, study: Json) -> None:
     axes.margins(0.08 if numbers else 0.5 / len(places), 0.15)
     draws = len(trials[0]["scores"])
     spread = f"mean ± sd over {draws} draws" if draws > 1 else "one draw"
-    axes.set_title(f"{study['experiment']}, {spread}")
+    subject = f"{study['data']['title']}, {words.names([study['experiment']])[0]}"
+    axes.set_title(f"{subject}\n{spread}", parse_math=False)
     axes.set_xlabel(_label(study["setting"]))
     axes.set_ylabel(f"validation {METRICS[trials[0]['settings']['dataset']['metric']]}")
 

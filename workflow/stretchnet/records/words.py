@@ -64,3 +64,7 @@ def change(setting: str, first: str, value: str) -> str:
     if isinstance(words, str):
         return words.format(value=value, first=first)
     return (words or {}).get(value, f"{setting}: {first} \N{RIGHTWARDS ARROW} {value}")
+
+
+def axis(setting: str) -> str:
+    return _words()["axes"].get(setting, setting)
