@@ -13,6 +13,7 @@ from stretchnet.pipeline.notices import scores
 from stretchnet.records.agreement import compare
 from stretchnet.records.archive import merge
 from stretchnet.records.figures import FigureSettings
+from stretchnet.records.studies import load_study, merge_studies
 from support import fake_record
 
 PUBLISHED = WORKFLOW.parent / "results/published"
@@ -54,6 +55,20 @@ def test_our_recipe_is_kept_apart_from_the_papers_methods(tmp_path):
     assert "`./run beyond_cost --config preset=paper`: 4.0 core-minutes." in page
     remake(tmp_path, {}, {}, tmp_path, preset={"caltech_beyond": records[0].settings})
     assert "- caltech_beyond (earlier reading): 80.50" in (tmp_path / "README.md").read_text()
+
+
+def test_the_page_adds_up_the_measured_cost(tmp_path):
+    records = [fake_record(scores=[65] * 30), fake_record("caltech_beyond", [80] * 60)]
+    records[1].settings["filters"] = {"method": "kmeans"}
+    records[1].draws[7]["peak_mb"] = 2600
+    merge(records, tmp_path / "records")
+    search = load_study(PUBLISHED / "studies/caltech_sparsity.json") | {"core_minutes": 12}
+    merge_studies([search, load_study(PUBLISHED / "studies/theorems.json")], tmp_path / "studies")
+    remake(tmp_path, {}, {}, tmp_path)
+    page = (tmp_path / "README.md").read_text()
+    assert "| experiments | 2 | 1.5 |\n| searches that were timed | 1 | 0.2 |" in page
+    assert "| both | 3 | 1.7 |" in page
+    assert "took 2.6 GB, in caltech_beyond." in page
 
 
 def test_a_pretrained_network_is_no_peer_of_our_recipe(tmp_path):

@@ -126,6 +126,28 @@ class _Page:
             return f"{cost} for {len(known)} of its {len(needed)} parts"
         return cost
 
+    def total_cost(self) -> Iterator[str]:
+        if self.runs.empty:
+            return
+        searches = [name for name in self.minutes if name not in self.runs.index]
+        parts = {"experiments": list(self.runs.index), "searches that were timed": searches}
+        rows = [
+            {
+                "part": part,
+                "count": str(len(names)),
+                "core-hours": f"{sum(self.minutes[name] for name in names) / 60:.1f}",
+            }
+            for part, names in (parts | {"both": list(self.minutes)}).items()
+        ]
+        peaks = self.runs["peak_mb"].astype(float)
+        yield "## Cost"
+        yield (
+            "These are sums of the measured processor times below, so shared work counts more than "
+            f"once. The largest job of an experiment took {peaks.max() / 1000:.1f} GB, in "
+            f"{_escape(peaks.idxmax())}."
+        )
+        yield _markdown(pd.DataFrame(rows))
+
     def figures(self, prefix: str, heading: str = "### Figures") -> Iterator[str]:
         names = [name for name in self.waiting if name.startswith(prefix)]
         if names:
@@ -164,5 +186,6 @@ def write_report(
     parts += [f"## {OURS}", "It is in neither paper, and fills none of their rows."]
     parts += [*page.section("beyond"), *page.figures("beyond_"), *page.section("ingredients")]
     parts += [*page.figures("", "## Other figures")]
+    parts += page.total_cost()
     parts += [*page.section("experiments", "##"), *page.section("searches", "##")]
     write_text(folder / "README.md", "\n\n".join(parts) + "\n")
