@@ -30,8 +30,13 @@ def test_a_dry_run_shows_the_cost_with_no_data_at_hand(fresh):
         "disk",
         "download",
     ]
+    assert "time      about" in estimate
     assert "download  150 MB" in estimate
     assert not (fresh.root / "nowhere").exists()
+
+
+def test_the_time_of_a_refined_cell_is_given_as_a_limit(unrun):
+    assert "time      up to" in unrun.run("-n", "table1_R+_avg", *PAPER, "data_dir=nowhere")
 
 
 @pytest.mark.long

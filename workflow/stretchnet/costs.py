@@ -24,6 +24,7 @@ class Cost:
     disk_bytes: float = 0
     download_bytes: float = 0
     threads: int = 1
+    stops_early: bool = False  # Whether the time is that of a cap on epochs, which few runs reach.
 
     @property
     def seconds(self) -> float:

@@ -38,9 +38,13 @@ def estimate(jobs: Sequence[PlannedJob], cores: int, budget_mb: int, device: str
     download = sum(job.cost.download_bytes for job in jobs)
     room = f"only {_size(free)}" if free < disk else _size(free)
     caveat = "" if device == CPU else f" on the device cpu; there is no estimate for {device}"
+    time = f"about {_duration(seconds)}{caveat}"
+    capped = sum(job.cost.seconds for job in jobs if job.cost.stops_early)
+    if capped > sum(job.cost.seconds for job in jobs) / 2:
+        time = f"up to {_duration(seconds)}{caveat}; most refinements stop much sooner"
     return (
         f"Estimate for {_counted(len(jobs), 'job')} on {_counted(cores, 'core')}:\n"
-        f"  time      about {_duration(seconds)}{caveat}\n"
+        f"  time      {time}\n"
         f"  memory    {_size(largest[0])} for the largest job, at most {_size(together)} at once\n"
         f"  disk      {_size(disk)} at the peak, with {room} free\n"
         f"  download  {_size(download) if download else 'nothing'}"

@@ -57,4 +57,4 @@ class Refinement(Settings):
         maps = extractor.stages[0].maps if extractor.stages else 1
         kept = 8 * self.minibatch * sizes.pixels * maps + 2 * buffers
         working = max(start.working_bytes + head.working_bytes, kept + 60 * weights)
-        return Cost(seconds, working, 8 * weights)
+        return Cost(seconds, working, 8 * weights, stops_early=True)
