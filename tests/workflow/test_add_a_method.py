@@ -1,4 +1,4 @@
-"""Follows docs/add-a-method.md in a copy of the project."""
+"""Extends a copy of the project: as docs/add-a-method.md does, and with rules."""
 
 import os
 import re
@@ -13,6 +13,18 @@ SCORING = """
 from support import sample_digits
 model.fit(*sample_digits("train", 200))
 print(model.score(*sample_digits("t10k", 100)), len(set(model.model_.weights[:, 0].round(9))))
+"""
+OWN_RULES = """
+rule mine:
+    input: "results/sample/records/tiny.json"
+    output: "mine.json"
+    shell: "cp {input} {output}"
+
+rule priced:
+    input: "mine.json"
+    output: "priced.txt"
+    params: cost=10
+    shell: "echo {params.cost} > {output}"
 """
 
 
@@ -55,3 +67,13 @@ def test_a_new_method_is_one_file_and_one_line(unrun):
     ).split()
     assert float(accuracy) > 0.6
     assert distinct_weights == "2"  # One for a class's own images, and one for all others.
+
+
+def test_plain_rules_of_ones_own_run_beside_ours(finished):
+    with (finished.root / "Snakefile").open("a") as snakefile:
+        snakefile.write(OWN_RULES)
+
+    assert "Estimate for 2 jobs" in finished.run("-n", "priced.txt")
+    assert "Estimate for 2 jobs" in finished.run("priced.txt")
+    assert load_record(finished.root / "mine.json").id == "tiny"
+    assert (finished.root / "priced.txt").read_text() == "10\n"

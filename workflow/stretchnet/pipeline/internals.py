@@ -7,6 +7,7 @@ import shlex
 import sys
 from typing import Any
 
+from stretchnet.costs import Cost
 from stretchnet.pipeline.forecast import PlannedJob
 
 
@@ -60,13 +61,19 @@ def needed_files(workflow: Any) -> set[str]:
     return {str(file) for job in workflow.dag.jobs for file in job.output}
 
 
+def _cost(job: Any) -> Cost:
+    """A rule that a user adds states no cost, or means something else by the word."""
+    cost = job.params.get("cost")
+    return cost if isinstance(cost, Cost) else Cost()
+
+
 def waiting_jobs(workflow: Any) -> list[PlannedJob]:
     jobs = workflow.dag.needrun_jobs(exclude_finished=False) if workflow.dag else []
     deleting = not workflow.storage_settings.notemp
     return [
         PlannedJob(
             " ".join([job.name, *job.wildcards]),
-            job.params.cost,
+            _cost(job),
             job.priority,
             list(map(str, job.input)),
             list(map(str, job.output)),
