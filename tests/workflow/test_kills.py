@@ -35,6 +35,12 @@ experiments:
 searches: {centre: {experiment: exact, setting: classifier.centre, values: [false, true]}}
 figures: {comparison: {kind: comparison, title: Accuracy, experiments: [tiny, refined]}}
 """
+# The last job may be over before its kill, so the runs that are killed have a job after that one.
+LINGER = """
+rule linger:
+    input: rules.write_report.output
+    shell: "sleep 60"
+"""
 
 
 def started_rules(logs, since):
@@ -52,16 +58,15 @@ def running(process):
 def kill_in_one_of(delays, checkout, output):
     """Start the run, and kill it that long into a job of one of these rules. Returns the rule."""
     logs, since = checkout.root / "results/empty/logs", time.time()
-    process = subprocess.Popen(
-        checkout.command(cores=1), cwd=checkout.root, stderr=output, start_new_session=True
-    )
+    command = checkout.command("linger", cores=1)
+    process = subprocess.Popen(command, cwd=checkout.root, stderr=output, start_new_session=True)
     while not (rule := next((r for r in started_rules(logs, since) if r in delays), None)):
         assert process.poll() is None, f"The run ended before any of {list(delays)}"
         time.sleep(0.02)
     jobs = psutil.Process(process.pid).children(recursive=True)
     time.sleep(delays[rule])
     os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    assert process.wait() == -signal.SIGKILL
     while any(map(running, jobs)):
         time.sleep(0.01)
     return rule
@@ -73,6 +78,7 @@ def test_twenty_kills_change_no_result_and_rebuild_no_finished_shard(fresh, tmp_
     for key, value in yaml.safe_load(EXPERIMENTS).items():
         config[key] = config[key] | value if key == "networks" else value
     (fresh.root / "config.yaml").write_text(yaml.safe_dump(config))
+    fresh.edit("Snakefile", "\nrule all:", f"{LINGER}\nrule all:")
     undisturbed = fresh.copy(tmp_path / "undisturbed")
     expected = undisturbed.run()
 
