@@ -13,6 +13,7 @@ from stretchnet.pipeline.notices import scores
 from stretchnet.records.agreement import compare
 from stretchnet.records.archive import merge
 from stretchnet.records.figures import FigureSettings
+from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study, merge_studies
 from support import fake_record
 
@@ -69,6 +70,20 @@ def test_the_page_adds_up_the_measured_cost(tmp_path):
     assert "| experiments | 2 | 1.5 |\n| searches that were timed | 1 | 0.2 |" in page
     assert "| both | 3 | 1.7 |" in page
     assert "took 2.6 GB, in caltech_beyond." in page
+
+
+def test_the_distance_from_table_1_says_how_many_cells_it_covers(tmp_path):
+    claims = pd.read_csv(PUBLISHED / "claims.csv")
+    cells = claims[claims["id"].str.fullmatch(r"table1_.*(?<!_converged)")].set_index("id")
+    records = [load_record(PUBLISHED / f"records/{name}.json") for name in cells.index]
+    gaps = [abs(record.score()[0] - cells["published"][record.id]) for record in records]
+    for count, which in (43, "43 of Table 1's 44 cells have run"), (44, "Table 1's 44 cells are"):
+        merge(records[:count], tmp_path / "records")
+        remake(tmp_path, {}, {}, tmp_path)
+        page = (tmp_path / "README.md").read_text()
+        (line,) = re.findall(r"With the authors' classifier, (.*)", page)
+        assert line.startswith(which)
+        assert f"are {sum(gaps[:count]) / count:.1f} points from the paper's" in line
 
 
 def test_a_pretrained_network_is_no_peer_of_our_recipe(tmp_path):

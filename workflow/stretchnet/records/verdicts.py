@@ -101,9 +101,12 @@ def _distance(claims: pd.DataFrame, suffix: str) -> Iterator[str]:
     if varied.any():
         distance = cells["difference"].astype(float).abs().mean()
         reduced = (cells["status"] == REDUCED).sum()
+        which = f"Table 1's {len(names)} cells"
+        if len(cells) < len(names):
+            which = f"{len(cells)} of {which} have run as we now read them, and"
         yield (
-            f"With {words.CLASSIFIERS[suffix]}, {len(cells)} of Table 1's {len(names)} cells have "
-            f"run as we now read them, and are {distance:.1f} points from the paper's on average"
+            f"With {words.CLASSIFIERS[suffix]}, {which} are {distance:.1f} points from the paper's "
+            "on average"
             + (f"; {reduced} of those are reduced." if reduced else ".")
         )
 
