@@ -106,8 +106,7 @@ def _distance(claims: pd.DataFrame, suffix: str) -> Iterator[str]:
             which = f"{len(cells)} of {which} have run as we now read them, and"
         yield (
             f"With {words.CLASSIFIERS[suffix]}, {which} are {distance:.1f} points from the paper's "
-            "on average"
-            + (f"; {reduced} of those are reduced." if reduced else ".")
+            "on average" + (f"; {reduced} of those are reduced." if reduced else ".")
         )
 
 
