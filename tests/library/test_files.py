@@ -2,8 +2,10 @@ import errno
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
+import psutil
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -33,11 +35,17 @@ def test_two_writers_of_one_file_each_leave_it_whole(tmp_path):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"the first half and the rest"]
 
 
-def test_what_a_killed_writer_left_goes_with_the_next_write(tmp_path):
+@pytest.mark.parametrize("reaped", [True, False])
+def test_what_a_killed_writer_left_goes_with_the_next_write(tmp_path, reaped):
     killed = "with whole_file(Path('a')): os._exit(0)"
     imports = "import os; from pathlib import Path; from stretchnet.files import whole_file"
     environment = os.environ | {"PYTHONPATH": str(WORKFLOW)}
-    subprocess.run([sys.executable, "-c", f"{imports}\n{killed}"], cwd=tmp_path, env=environment)
+    command = [sys.executable, "-c", f"{imports}\n{killed}"]
+    writer = subprocess.Popen(command, cwd=tmp_path, env=environment)
+    while psutil.Process(writer.pid).status() != psutil.STATUS_ZOMBIE:
+        time.sleep(0.01)
+    if reaped:
+        writer.wait()
     (left,) = tmp_path.iterdir()
     recent, old = (tmp_path / f".a.{'0' * 16}-1-{n * 8}.partial" for n in "12")  # Another host's.
     recent.touch()
@@ -45,6 +53,7 @@ def test_what_a_killed_writer_left_goes_with_the_next_write(tmp_path):
     os.utime(old, (0, 0))
     with whole_file(tmp_path / "a"):
         assert (left.exists(), recent.exists(), old.exists()) == (False, True, False)
+    writer.wait()
 
 
 @pytest.mark.parametrize("seed", range(20))

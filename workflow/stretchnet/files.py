@@ -24,13 +24,21 @@ PARTIAL = re.compile(r"\..*\.(?P<host>\w{16})-(?P<process>\d+)-\w{8}\.partial")
 ABANDONED_SECONDS = 24 * 3600
 
 
+def _has_ended(process: int) -> bool:
+    """A killed job outlives its parent as a zombie, which a container may be slow to clear."""
+    import psutil  # Few jobs come here.
+
+    try:
+        return psutil.Process(process).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
+
+
 def _discard_abandoned(folder: Path, host: str) -> None:
     """What killed writers left. Of another host's processes, only their silence is known."""
     for name in os.listdir(folder):  # noqa: PTH208
         if match := PARTIAL.fullmatch(name):
-            import psutil  # Few jobs come here.
-
-            ended = match["host"] == host and not psutil.pid_exists(int(match["process"]))
+            ended = match["host"] == host and _has_ended(int(match["process"]))
             with suppress(OSError):
                 if ended or time.time() - (folder / name).stat().st_mtime > ABANDONED_SECONDS:
                     (folder / name).unlink()
