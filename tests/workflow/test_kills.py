@@ -1,9 +1,7 @@
 """A run that is killed again and again ends as an undisturbed one does."""
 
-import os
 import re
 import signal
-import subprocess
 import time
 from contextlib import suppress
 
@@ -12,7 +10,7 @@ import psutil
 import pytest
 import yaml
 
-from support import results_of
+from support import results_of, started
 
 # Rules from each file of workflow/rules, with those that write shards first.
 KILLED = """
@@ -58,15 +56,13 @@ def running(process):
 def kill_in_one_of(delays, checkout, output):
     """Start the run, and kill it that long into a job of one of these rules. Returns the rule."""
     logs, since = checkout.root / "results/empty/logs", time.time()
-    command = checkout.command("linger", cores=1)
-    process = subprocess.Popen(command, cwd=checkout.root, stderr=output, start_new_session=True)
-    while not (rule := next((r for r in started_rules(logs, since) if r in delays), None)):
-        assert process.poll() is None, f"The run ended before any of {list(delays)}"
-        time.sleep(0.02)
-    jobs = psutil.Process(process.pid).children(recursive=True)
-    time.sleep(delays[rule])
-    os.killpg(process.pid, signal.SIGKILL)
-    assert process.wait() == -signal.SIGKILL
+    with started(checkout.command("linger", cores=1), cwd=checkout.root, stderr=output) as process:
+        while not (rule := next((r for r in started_rules(logs, since) if r in delays), None)):
+            assert process.poll() is None, f"The run ended before any of {list(delays)}"
+            time.sleep(0.02)
+        jobs = psutil.Process(process.pid).children(recursive=True)
+        time.sleep(delays[rule])
+    assert process.returncode == -signal.SIGKILL
     while any(map(running, jobs)):
         time.sleep(0.01)
     return rule
