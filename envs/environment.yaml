@@ -66,6 +66,7 @@ dependencies:
       - pulp==3.3.2
       - pydantic==2.14.4
       - pydantic-core==2.50.5
+      - pydicom==3.0.2
       - pygments==2.21.1
       - pyparsing==3.3.4
       - pyreadline3==3.5.6 ; sys_platform == 'win32'
