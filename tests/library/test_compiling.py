@@ -125,22 +125,21 @@ def test_a_users_function_compiles_after_ours_and_is_cached_as_ever(network, tmp
     assert len(list(tmp_path.glob("__pycache__/own.own-*.nbi"))) == 1
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "import stretchnet.part.far",
-        "from stretchnet.part.far import A",
-        "from stretchnet.part import other, far as near",
-        "from stretchnet.part import (\n    other,\n    far,\n)",
-        "def late():\n    from stretchnet.part import far",
-    ],
-)
-def test_the_stamp_follows_each_form_of_import_and_survives_a_cycle(tmp_path, monkeypatch, line):
-    monkeypatch.setattr(compiling, "PACKAGE", tmp_path / "stretchnet")
-    part = tmp_path / "stretchnet/part"
-    part.mkdir(parents=True)
-    (part / "top.py").write_text(line)
-    (part / "far.py").write_text("import stretchnet.part.top\nA = 1")
-    before = compiling.source_stamp(str(part / "top.py"))
-    edit(part / "far.py", "A = 1", "A = 10")
-    assert compiling.source_stamp(str(part / "top.py")) != before
+def test_the_stamp_covers_the_compilers_flags_and_numbas_settings(monkeypatch):
+    files = compiling._files_behind(str(PACKAGE / "network/loops.py"))
+    assert {PACKAGE / "network/compiling.py", PACKAGE / "network/simd.py"} <= set(files)
+    before = compiling.source_stamp(files)
+    monkeypatch.setattr(compiling.numba.config, "LOOP_VECTORIZE", 0)
+    assert compiling.source_stamp(files) != before
+
+
+@pytest.mark.long
+def test_a_module_edited_after_its_import_leaves_no_old_code_in_the_cache(network, tmp_path):
+    editing = """
+import pathlib
+from stretchnet.network import helper
+path = pathlib.Path(helper.__file__)
+path.write_text(path.read_text().replace("x + LANES", "x - LANES"))
+"""
+    assert finish(start(tmp_path, job=editing + JOB))[0] == 34
+    assert run(tmp_path) == [-30, 1]

@@ -1,11 +1,11 @@
 """Which edits change the digest of a step's code."""
 
 import ast
-import re
 import shutil
 
 import pytest
 
+from stretchnet import imports
 from stretchnet.classifiers.ridge import Ridge
 from stretchnet.classifiers.svm import Svm
 from stretchnet.common import WORKFLOW
@@ -47,51 +47,94 @@ class Shape:
 '''
 
 
-def digests_of(source, messages=False):
-    return {
-        name: both[messages][0] for name, both in syntax.summarise(source)["definitions"].items()
-    }
+def digest_of(source):
+    return syntax.syntax_digest(ast.parse(source))
 
 
 def test_the_digest_is_the_same_under_every_version_of_python():
-    assert digests_of(SOURCE)["Shape.area"] == "6aa8a1536b658f10"
+    assert digest_of(SOURCE) == "174ac2bb9438d6e7"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "counts", "counts_as_words"),
+    ("old", "new", "counts"),
     [
-        ("What it covers", "Its area", False, False),
-        ("r: float, ", "r: int,  # The radius.\n", False, False),
-        ('"ij,j"', "'ij,j'", False, False),
-        ("is too large", "is over {LIMIT}", False, True),
-        ('log.debug("area")', "log.warning(r)", False, True),
-        ("r > LIMIT", "r >= LIMIT", True, True),
-        ("digits=2", "digits=3", True, True),
-        ("two words", "other words", True, True),
-        ('"ij,j"', '"ij,i"', True, True),
-        ('"ij,j"', '"ij, j"', True, True),
-        ("r**2", "r**2.0", True, True),
-        ("], 0", "], False", True, True),
+        ("What it covers", "Its area", False),
+        ("r: float, ", "r: float,  # The radius.\n", False),
+        ('"ij,j"', "'ij,j'", False),
+        ("is too large", "is over {LIMIT}", True),
+        ('log.debug("area")', "log.debug(r := 2 * r)", True),
+        ("LIMIT: float", "LIMIT: int", True),
+        ("r > LIMIT", "r >= LIMIT", True),
+        ("digits=2", "digits=3", True),
+        ("two words", "other words", True),
+        ('"ij,j"', '"ij, j"', True),
+        ("r**2", "r**2.0", True),
+        ("], 0", "], False", True),
     ],
 )
-def test_only_what_computes_counts(old, new, counts, counts_as_words):
+def test_all_counts_but_comments_docstrings_and_layout(old, new, counts):
     edited = SOURCE.replace(old, new)
     assert edited != SOURCE
-    assert (digests_of(edited) != digests_of(SOURCE)) == counts
-    assert (digests_of(edited, True) != digests_of(SOURCE, True)) == counts_as_words
+    assert (digest_of(edited) != digest_of(SOURCE)) == counts
 
 
-def test_no_text_that_computes_looks_like_a_message():
-    """Text with a space beside a word is taken for one, so a formula must have none."""
-    for path in WORKFLOW.rglob("*.py"):
-        for call in ast.walk(ast.parse(path.read_text())):
-            if isinstance(call, ast.Call) and ast.unparse(call.func).endswith("einsum"):
-                assert " " not in call.args[0].value, path
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("einsum('i, j -> ij')", "einsum('i, j -> ji')"),
+        ("def f(*, a=1, b): pass", "def f(*, a, b=1): pass"),
+        ("match x:\n case None: pass", "match x:\n case False: pass"),
+        ("x[1:]", "x[:1]"),
+    ],
+)
+def test_code_that_is_nearly_the_same_is_told_apart(before, after):
+    assert digest_of(before) != digest_of(after)
 
 
-def test_our_modules_are_imported_in_the_one_way_that_is_followed():
-    for path in WORKFLOW.rglob("*.py"):
-        assert not re.search(r"(?m)^ *(from \.|import stretchnet)", path.read_text()), path
+@pytest.mark.parametrize(
+    ("line", "is_followed"),
+    [
+        ("import os, stretchnet.part.far", True),
+        ("from stretchnet.part.far import A", True),
+        ("from stretchnet.part.far import *", True),
+        ("from stretchnet.part import (\n    other,  # (Unused.)\n    far as near,\n)", True),
+        ("from . import far", True),
+        ("from ..part.far import A", True),
+        ("def late():\n    try: pass\n    except OSError: from stretchnet.part import far", True),
+        ("if TYPE_CHECKING:\n    pass\nelse:\n    from stretchnet.part import far", True),
+        ("if TYPE_CHECKING:\n    from stretchnet.part import far", False),
+        ("from elsewhere.part import far", False),
+    ],
+)
+def test_each_form_of_import_is_followed(tmp_path, monkeypatch, line, is_followed):
+    monkeypatch.setattr(imports, "PACKAGE", tmp_path / "stretchnet")
+    part = tmp_path / "stretchnet/part"
+    part.mkdir(parents=True)
+    (part / "top.py").write_text(line)
+    (part / "far.py").write_text("import stretchnet.part.top")
+
+    def imports_of(path):
+        names = imports.imported_names(ast.parse(path.read_text()))
+        return [file for name in names for file in imports.files_of(name, path)]
+
+    assert (part / "far.py" in imports.reachable([part / "top.py"], imports_of)) == is_followed
+
+
+def test_the_methods_that_are_listed_as_text_count_for_code_that_looks_them_up(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(digests, "CACHE", tmp_path)
+    assert WORKFLOW / "stretchnet/filters/psd.py" in code.files_run("claims", frozenset())
+
+
+def test_a_folders_digest_follows_its_content_and_not_its_time_stamps(tmp_path, monkeypatch):
+    monkeypatch.setattr(digests, "CACHE", tmp_path / ".cache")
+    weights = tmp_path / "model.safetensors"
+    seen = []
+    for content in b"first", b"the second", b"first":
+        weights.write_bytes(content)
+        seen.append(digests.folder_digest(tmp_path))
+    assert seen[0] == seen[2] != seen[1]
 
 
 @pytest.fixture(scope="module")
@@ -104,51 +147,48 @@ def copy(tmp_path_factory):
     return folder
 
 
-def all_digests():
-    for cached in code._source, code._summary, code.code_digest:
+def forget():
+    for cached in code._summary, code._imports_of, code.code_digest:
         cached.cache_clear()
+
+
+def all_digests():
+    forget()
     return {
-        name: code.code_digest(script, frozenset(code.classes_in(settings)))
+        name: code.code_digest(script, frozenset(code.modules_in(settings)))
         for name, (script, settings) in STEPS.items()
     }
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "changed"),
+    ("file", "changed"),
     [
-        ("data/table.py", "column", "heading", set()),
-        ("data/images.py", "the file is empty", "it has no bytes", set()),
-        ("data/splits.py", "images and needs", "images, of", set()),
-        ("filters/rbm.py", "its values overflowed", "it overflowed", set()),
-        ("filters/rbm.py", "14 * weights", "15 * weights", set()),
-        ("filters/rbm.py", "WEIGHT_SD = 0.01", "WEIGHT_SD = 0.02", {"rbm"}),
-        ("backends/cpu_loops.py", "np.float32(0.5)", "np.float32(0.4)", {"rbm"}),
-        ("filters/psd.py", "FISTA_STEPS = 200", "FISTA_STEPS = 9", {"psd"}),
-        ("filters/patches.py", "math.ceil", "math.floor", {"rbm", "psd", "kmeans"}),
-        ("network/loops.py", "1 / count", "2 / count", {"shard"}),
-        ("network/simd.py", '_define("fsub"', '_define("fadd"', {"shard", "coded shard", "kmeans"}),
-        ("network/simd.py", '">", left', '">=", left', {"shard", "coded shard", "kmeans"}),
-        ("classifiers/ridge.py", "1 / c", "2 / c", {"ridge"}),
-        ("classifiers/svm.py", "TOLERANCE = 1e-3", "TOLERANCE = 1e-2", {"svm"}),
-        ("backends/cpu.py", "matrix.T", "matrix", {"ridge"}),
-        ("kernels/arccos.py", "(2 * np.pi)", "np.pi", {"svm", "ridge"}),
-        ("data/images.py", "KEPT_SIDE = 512", "KEPT_SIDE = 256", {"preprocess"}),
+        ("figures/scores.py", set()),
+        ("model/estimators.py", set()),
+        ("data/table.py", {"preprocess"}),
+        ("filters/rbm.py", {"rbm", "shard"}),
+        ("filters/psd.py", {"psd"}),
+        ("classifiers/ridge.py", {"ridge"}),
+        ("classifiers/kernel.py", {"svm", "ridge"}),
+        ("files.py", set(STEPS)),
+        ("network/compiling.py", set(STEPS)),
+        ("network/layers.py", set(STEPS)),
+        ("backends/pytorch.py", set(STEPS)),
+        ("backends/torch_network.py", set(STEPS)),
+        ("pipeline/job.py", set(STEPS)),
     ],
 )
-def test_an_edit_changes_just_the_steps_that_run_it(copy, monkeypatch, file, old, new, changed):
+def test_an_edit_changes_the_steps_that_import_it(copy, monkeypatch, file, changed):
     path = copy / "stretchnet" / file
     text = path.read_text()
-    assert old in text
+    monkeypatch.setattr(imports, "PACKAGE", copy / "stretchnet")
+    monkeypatch.setattr(code, "WORKFLOW", copy)
+    monkeypatch.setattr(digests, "CACHE", copy / "cache")
     try:
-        with monkeypatch.context() as patch:
-            patch.setattr(code, "PACKAGE", copy / "stretchnet")
-            patch.setattr(code, "WORKFLOW", copy)
-            patch.setattr(digests, "CACHE", copy / "cache")
-            before = all_digests()
-            path.write_text(text.replace(old, new))
-            after = all_digests()
+        before = all_digests()
+        path.write_text(f"{text}\nEDITED = 'a text with spaces'\n")
+        after = all_digests()
     finally:
         path.write_text(text)
-        for cached in code._source, code._summary, code.code_digest:
-            cached.cache_clear()
+        forget()
     assert {name for name in STEPS if before[name] != after[name]} == changed

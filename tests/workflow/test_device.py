@@ -14,25 +14,32 @@ pytest.importorskip("torch")
 TORCH_CPU, CUDA = (("--config", f"device={name}") for name in ("torch-cpu", "cuda"))
 KERNEL = "results/sample/work/digits/small/patch_rbm/draw0/kernel{}.npz"
 REFINED = "table1_R+R+_abs_n_avg"
+# These run as each job's Python starts. An edit to the library would rerun every job.
+ON_THE_CPU = """
+from stretchnet.pipeline.setup import Setup
+Setup.device = property(lambda setup: "cpu", lambda setup, name: None)
+"""
+TELL_OF_WORKERS = """
+import sys
+if "--multiprocessing-fork" in sys.orig_argv:
+    print("A worker starts.", flush=True)
+"""
 
 
 def pretend_card(checkout, memory_mb):
     """The rules and the scheduler see a card, but the back end `cpu` does its work."""
     with (checkout.root / "Snakefile").open("a") as snakefile:
         snakefile.write(f"\ncard_memory_mb = lambda name: {memory_mb}\n")
-    checkout.edit("workflow/stretchnet/pipeline/job.py", "snakemake.params.setup.device", "CPU")
+    (checkout.root / "workflow/sitecustomize.py").write_text(ON_THE_CPU)
 
 
 @pytest.mark.long
 def test_shards_are_the_cpus_share_one_start_and_are_not_made_again(reference, finished):
     for path in finished.kernels.glob("shard[23].npz"):
         path.unlink()
-    finished.edit(
-        "workflow/stretchnet/pipeline/workers.py",
-        "EARLIER_SECONDS.set(0)",
-        "EARLIER_SECONDS.set(0); print('A worker starts.', flush=True)",
-    )
-    output = finished.run(KERNEL.format(3), "--forcerun", "average_kernel", *TORCH_CPU, cores=1)
+    (finished.root / "workflow/sitecustomize.py").write_text(TELL_OF_WORKERS)
+    arguments = KERNEL.format(3), "--forcerun", "average_kernel", *TORCH_CPU
+    output = finished.run(*arguments, cores=1, env=finished.environment())
     assert output.count("A worker starts.") == 1
     for t in 2, 3:
         expected = reference.shard(t)

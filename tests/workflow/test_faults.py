@@ -12,6 +12,16 @@ from numpy.testing import assert_array_equal
 
 from support import started
 
+HOOK = """
+import os, sys, time
+
+def before_renaming(event, arguments):
+    if event == "os.rename" and os.path.basename(arguments[1]) == {name!r}:
+        {statement}
+
+sys.addaudithook(before_renaming)
+"""
+
 
 def test_a_bad_setting_stops_everything(fresh):
     output = fresh.run("--config", "iteratons=3", "filters={patch_rbm: {epochs: 0}}", fails=True)
@@ -99,10 +109,9 @@ def test_a_shard_cut_in_half_or_out_of_place_is_rebuilt(reference, finished):
 
 def while_writing(checkout, name, statement):
     """Have each job run that statement just before a file of that name is complete."""
-    hook = "            os.fsync(stream.fileno())\n"
-    fault = f"            if path.name == {name!r}: {statement}\n"
-    checkout.edit("workflow/stretchnet/files.py", hook, fault + hook)
-    return lambda: checkout.edit("workflow/stretchnet/files.py", fault, "")
+    hook = checkout.root / "workflow/sitecustomize.py"  # An edit to the library would rerun all.
+    hook.write_text(HOOK.format(name=name, statement=statement))
+    return hook.unlink
 
 
 @pytest.mark.long

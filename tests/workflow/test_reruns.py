@@ -1,12 +1,14 @@
 """Just what depends on a change is rebuilt."""
 
 import os
+import shutil
 
 from support import sample_digits, write_idx
 
 CLASSIFY = {"train_classifier": 1, "score_classifier": 1, "make_record": 1}
 AVERAGE = {"average_kernel": 1, **CLASSIFY}
 SHARDS = {"kernel_shard": 3, **AVERAGE}
+EVERYTHING = dict.fromkeys(["download", "preprocess", "split", "learn_filters"], 1) | SHARDS
 
 
 def test_raising_t_builds_only_new_shards_and_lowering_it_none(finished):
@@ -30,13 +32,27 @@ def test_settings_that_decide_no_result_rebuild_nothing(finished):
 def test_an_edit_to_the_library_reruns_the_rules_that_run_it(finished):
     finished.edit("workflow/stretchnet/figures/scores.py", '"0.75"', '"0.5"')
     finished.edit("workflow/stretchnet/network/loops.py", "Compiled loops", "Fast loops")
-    finished.edit("workflow/stretchnet/data/table.py", "column", "heading")
-    finished.edit("workflow/stretchnet/classifiers/ridge.py", "1 / c", "2 / c")
     assert not finished.planned("tiny")
     finished.edit("workflow/stretchnet/classifiers/svm.py", "C=c", "C=2 * c")
     assert finished.planned("tiny") == CLASSIFY
-    finished.edit("workflow/stretchnet/network/loops.py", "1 / count", "2 / count")
-    assert finished.planned("tiny") == SHARDS
+    finished.edit("workflow/stretchnet/network/compiling.py", '"reassoc", ', "")
+    assert finished.planned("tiny") == EVERYTHING
+
+
+def test_a_record_does_not_outlive_an_edit_when_its_work_is_gone(finished):
+    for folder in "work", "models", "scores":
+        shutil.rmtree(finished.root / "results/sample" / folder)
+    assert not finished.planned("tiny")
+    finished.edit(
+        "workflow/stretchnet/data/preprocess.py", "import numpy", "EDIT = 1\nimport numpy"
+    )
+    assert finished.planned("tiny") == EVERYTHING
+
+
+def test_another_version_of_a_numerical_library_reruns_all(finished, tmp_path):
+    (tmp_path / "scipy-99.dist-info").mkdir()
+    (tmp_path / "scipy-99.dist-info/METADATA").write_text("Name: scipy\nVersion: 99\n")
+    assert "rule preprocess" in finished.run("-n", "tiny", env={"PYTHONPATH": str(tmp_path)})
 
 
 def test_after_a_failure_an_edit_upstream_still_reaches_all_that_follows(finished):
@@ -52,8 +68,7 @@ def test_an_image_replaced_with_its_time_stamp_kept_reruns_all(finished):
     write_idx(finished.data / "mnist", "train", images[[1, *range(1, 200)]], labels)
     for path, stamp in stamps.items():
         os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-    early = dict.fromkeys(["download", "preprocess", "split", "learn_filters"], 1)
-    assert finished.planned("tiny") == early | SHARDS
+    assert finished.planned("tiny") == EVERYTHING
 
 
 def test_forgetting_to_accept_unverified_data_costs_no_finished_work(finished):

@@ -57,9 +57,10 @@ with plain_errors():
 
 config.update(given)  # For Snakemake's report.
 
-Step = partial(steps.Step, steps.Rules(plan, rules, partial(internals.rule_names, workflow)))
+known_rules = steps.Rules(plan, rules, partial(internals.rule_names, workflow))
+Step = partial(steps.Step, known_rules)
 Gathering = partial(steps.Gathering, plan)
-CLAIMS_DIGEST = file_digest(*sorted(set(RESOURCES.glob("*.*")) - {RESOURCES / "sources.yaml"}))
+CLAIMS_DIGEST = file_digest(*sorted(RESOURCES.glob("*.*")))
 PUBLISHED_DIGEST = file_digest(*sorted(plan.published().glob("*/*.json")))
 MEMORY_BUDGET = internals.set_budget(workflow, "mem_mb", plan.config.memory_mb or memory_budget_mb())
 

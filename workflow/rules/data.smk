@@ -1,10 +1,10 @@
 downloading = Gathering(
     "download",
-    worded=False,
     cost=lambda w: plan.download_cost(w.source),
     content=lambda w: plan.data_digest(w.source),
+    origin=lambda w: plan.description(w.source),
 )
-preprocessing = Step("preprocess", costs.preprocess, "source", "collection", "content", "preprocess")
+preprocessing = Step("preprocess", costs.preprocess, "source", "origin", "collection", "content", "preprocess")
 splitting = Step("split", costs.light, "source", "seed", "protocol")
 
 

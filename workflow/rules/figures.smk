@@ -9,6 +9,7 @@ plotted = lambda w: {name: FIGURES[name] for name in (PLOTS if TOGETHER else [w.
 
 illustrating = Gathering(
     "illustrate",
+    upstream=known_rules.upstream("illustrate"),
     figure=lambda w: FIGURES[w.figure],
     stages=lambda w: plan.everything[illustrated(w)["experiment"]].network,
     claims=CLAIMS_DIGEST,

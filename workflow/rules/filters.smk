@@ -1,5 +1,7 @@
 learning = Step("learn_filters", costs.learning, "seed", "learning", on_device=device.learning)
-describing = Step("describe_images", costs.learning, "seed", "learning", on_device=device.describing)
+describing = Step(
+    "describe_images", costs.learning, "seed", "learning", "weights", on_device=device.describing
+)
 
 
 rule learn_filters:

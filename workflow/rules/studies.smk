@@ -2,18 +2,21 @@
 
 recording = Gathering(
     "make_record",
-    worded=False,
+    upstream=known_rules.upstream("make_record"),
     recorded=lambda w: plan.everything[w.experiment].recorded(),
     changed=lambda w: plan.changed(w.experiment),
 )
 searching = Gathering(
     "search",
-    worded=False,
+    upstream=known_rules.upstream("search"),
     search=lambda w: plan.config.searches[w.search],
     trials=lambda w: [plan.everything[trial].recorded() for trial in plan.trials[w.search]],
 )
 stimulating = Gathering(
-    "optimal_stimuli", worded=False, seed=plan.config.seed, stages=lambda w: plan.everything[w.experiment].network
+    "optimal_stimuli",
+    upstream=known_rules.upstream("optimal_stimuli"),
+    seed=plan.config.seed,
+    stages=lambda w: plan.everything[w.experiment].network,
 )
 simulating = Gathering("check_theorems", cost=lambda w: Cost(10), seed=plan.config.seed)
 

@@ -10,12 +10,13 @@ caller. Each makes Numba compile part of its own library, for up to several seco
 in every job.
 """
 
+import ast
 import hashlib
 import pickle
-import re
 import sys
+import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -26,7 +27,7 @@ from numba.core import caching, serialize
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted, register_jitable
 
-from stretchnet.common import PACKAGE
+from stretchnet import imports
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 FLAGS = ("reassoc", "contract", "nsz")
@@ -36,29 +37,33 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "nogil": True,
 }
-_IMPORT = re.compile(r"(?:from|import) (stretchnet[\w.]*)(?: import (\([^)]*|.*))?")
+# Numba's settings that change the machine code. Its own cache does not notice them.
+_SETTINGS = ("OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "BOUNDSCHECK", "USING_SVML")
+_STARTED = time.time()
 
 
 @cache
-def _read(path: str, modified: int, size: int) -> tuple[bytes, list[str]]:
-    """A digest of a file, and the package's files that it imports. A reload may find it changed."""
-    code, names = Path(path).read_bytes(), []
-    for module, members in _IMPORT.findall(code.decode(errors="replace")):
-        place = PACKAGE.parent.joinpath(*module.split("."))
-        inside = ["__init__", *re.findall(r"\w+", members)] if place.is_dir() else []
-        names += [f"{place}.py", *(f"{place}/{name}.py" for name in inside)]
-    return hashlib.sha256(code).digest(), [name for name in names if Path(name).is_file()]
+def _imported_files(path: Path, source: bytes) -> list[Path]:
+    names = imports.imported_names(ast.parse(source))
+    return [file for name in names for file in imports.files_of(name, path)]
 
 
-def source_stamp(path: str) -> bytes:
-    """A digest of a file, and of all modules of the package that it imports, directly or not."""
-    digests, waiting = {}, [path]
-    while waiting:
-        if (name := waiting.pop()) not in digests:
-            status = Path(name).stat()
-            digests[name], imported = _read(name, status.st_mtime_ns, status.st_size)
-            waiting += imported
-    return hashlib.sha256(b"".join(digests.values())).digest()
+def _imports_of(path: Path) -> list[Path]:
+    return _imported_files(path, path.read_bytes())
+
+
+def _files_behind(source: str) -> list[Path]:
+    """Return a file, and all modules of the package that it imports, directly or not."""
+    return imports.reachable([Path(source)], _imports_of)
+
+
+def source_stamp(files: Iterable[Path]) -> bytes:
+    """Return a digest of those files, of Numba's version and of its settings."""
+    settings = [numba.__version__, *(getattr(numba.config, name) for name in _SETTINGS)]
+    state = hashlib.sha256(repr(settings).encode())
+    for path in files:
+        state.update(hashlib.sha256(path.read_bytes()).digest())
+    return state.digest()
 
 
 class _Files:
@@ -66,7 +71,7 @@ class _Files:
 
     def __init__(self, folder: Path, name: str, stamp: bytes) -> None:
         self.folder, self.name = folder, f"{name}.{sys.implementation.cache_tag}"
-        self.stamp = stamp + numba.__version__.encode()
+        self.stamp = stamp
 
     def _path(self, key: Any) -> Path:
         return (
@@ -98,11 +103,10 @@ class _Files:
 
 
 class _Cache(caching.FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], files: list[Path]) -> None:
         super().__init__(function)
-        source = function.__code__.co_filename
-        name = f"{Path(source).stem}.{function.__name__}"
-        self._cache_file = _Files(Path(self.cache_path), name, source_stamp(source))
+        name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+        self._cache_file = _Files(Path(self.cache_path), name, source_stamp(files))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own first imports all that it needs to compile, SciPy's BLAS included."""
@@ -116,9 +120,13 @@ class _Cache(caching.FunctionCache):
 
 def cached(loop: Any) -> Any:
     """Put above `@njit`, in place of `cache=True`. With nowhere to write, nothing is cached."""
-    if is_jitted(loop):
-        with suppress(RuntimeError, OSError):
-            loop._cache = _Cache(loop.py_func)
+    if not is_jitted(loop):
+        return loop
+    with suppress(RuntimeError, OSError):
+        files = _files_behind(loop.py_func.__code__.co_filename)
+        # A module that was edited after its import would leave old code under the new stamp.
+        if not any(_STARTED < path.stat().st_mtime <= time.time() for path in files):
+            loop._cache = _Cache(loop.py_func, files)
     return loop
 
 

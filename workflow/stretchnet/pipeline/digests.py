@@ -1,13 +1,13 @@
 """Digests of files that are no rule's input, so that Snakemake would not notice their change."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from stretchnet.data import verify
 from stretchnet.data.sources import Source
-from stretchnet.data.verify import class_images, differences
 from stretchnet.files import digest, write_text
 
 CACHE = Path(".snakemake/digests")
@@ -28,16 +28,28 @@ def file_digest(*paths: Path) -> str:
     return digest([path.read_text(encoding="utf-8", errors="replace") for path in paths])
 
 
-def data_digest(source: Source, folder: Path) -> str:
-    """Equal for all sound copies of a source, present or yet to be downloaded.
+def _stamps(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:
+    """Return what changes with the files' content, for the key of a remembered answer.
 
-    The answer is cached under the files' status-change times, which, unlike modification times,
-    no tool can keep when it replaces a file.
+    No tool can keep a file's status-change time when it replaces the file, as it can the others.
     """
-    paths = [folder / name for name in source.files if (folder / name).exists()]
-    paths += [image for path in paths if path.is_dir() for image in class_images(path)]
     stats = [(str(path), path.stat()) for path in paths]
-    key = digest(
-        source.files, [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
-    )
-    return remembered(key, lambda: digest(differences(source, folder)))
+    return [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+
+
+def data_digest(source: Source, folder: Path) -> str:
+    """Equal for all sound copies of a source, present or yet to be downloaded."""
+    paths = [folder / name for name in source.files if (folder / name).exists()]
+    paths += [image for path in paths if path.is_dir() for image in verify.class_images(path)]
+    key = digest(source.files, _stamps(paths), file_digest(Path(verify.__file__)))
+    return remembered(key, lambda: digest(verify.differences(source, folder)))
+
+
+def folder_digest(folder: Path) -> str:
+    """Return a digest of the names and the content of the files that lie directly in a folder."""
+    paths = sorted(path for path in folder.glob("[!.]*") if path.is_file())
+
+    def compute() -> str:
+        return digest({path.name: verify.checksum(path) for path in paths})
+
+    return remembered(digest(_stamps(paths)), compute)

@@ -1,6 +1,7 @@
 """A configuration as the rules see it: its targets, and what a job's wildcards stand for."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,14 @@ from stretchnet.common import WORKFLOW, Json
 from stretchnet.configuration.loading import load_configuration
 from stretchnet.configuration.searches import trial_names
 from stretchnet.costs import Cost
-from stretchnet.data.sources import sources
+from stretchnet.data.sources import Source, sources
 from stretchnet.data.survey import survey
 from stretchnet.data.verify import verify
 from stretchnet.experiment import Experiment
 from stretchnet.extractors.base import WholeExtractor
 from stretchnet.extractors.descriptor import Described
-from stretchnet.pipeline.digests import SOUND_DATA, data_digest
+from stretchnet.extractors.pretrained import Pretrained
+from stretchnet.pipeline.digests import SOUND_DATA, data_digest, folder_digest
 from stretchnet.pipeline.paths import File, Paths
 from stretchnet.pipeline.setup import Setup
 from stretchnet.pipeline.work import Work, sizes_of
@@ -36,6 +38,14 @@ def _files(experiment: Experiment) -> dict[str, str | None]:
 def _lateness(experiment: Experiment) -> tuple[bool, bool]:
     """Kernels in blocks and descriptors come first, while the disk still has room for them."""
     return experiment.blocks == 1, not isinstance(experiment.extractor, Described)
+
+
+def _weights(experiment: Experiment) -> str:
+    """Return a digest of its pretrained network, if that lies in a folder of the user's."""
+    extractor = experiment.extractor
+    if isinstance(extractor, Described) and isinstance(extractor.filters, Pretrained):
+        return folder_digest(Path(extractor.filters.name).expanduser())
+    return ""
 
 
 class Plan(Paths):
@@ -115,6 +125,7 @@ class Plan(Paths):
             sizes_of(dataset, config.batch_size),
             decoding_bytes=survey(dataset.collection).working_bytes if dataset.collection else 0,
             keep_features=config.keep_features,
+            origin=None if dataset.collection else self.description(str(dataset.source)),
         )
         turns = (
             turn for turn, other in enumerate(self._sharing, 1) if other[: len(folder)] == folder
@@ -127,6 +138,7 @@ class Plan(Paths):
         if not any(other in self.experiments for other in self._sharing[folder]):
             work.tested, work.sizes = False, work.sizes._replace(test=0)
         work.extractor, work.learning = experiment.extractor, experiment.extractor.learning
+        work.weights = _weights(experiment)
         if "experiment" not in given:
             work.iterations = int(given.get("iterations", 1))
             work.blocks = int(given.get("blocks", 1))
@@ -193,7 +205,11 @@ class Plan(Paths):
             self.FOLDS: experiment.folds,
         }
         patterns = list(filter(wanted.get, wanted))
-        return [p.format(experiment=name, draw=draw) for draw in range(draws) for p in patterns]
+        return [
+            File.of(pattern, {"experiment": name, "draw": draw})
+            for draw in range(draws)
+            for pattern in patterns
+        ]
 
     def records(self, names: Iterable[str]) -> list[str]:
         return [self.RECORD.format(experiment=name) for name in names]
@@ -236,6 +252,10 @@ class Plan(Paths):
             folder = sources()[source].folder(self.config.data_dir)
             self._digests[source] = data_digest(sources()[source], folder)
         return self._digests[source]
+
+    def description(self, name: str) -> Source:
+        """Return a source's row of sources.yaml without its addresses, which decide no result."""
+        return replace(sources()[name], mirrors=())
 
     def download_cost(self, name: str) -> Cost:
         source = sources()[name]

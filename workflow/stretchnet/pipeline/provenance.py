@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from stretchnet import __version__
@@ -12,6 +13,14 @@ from stretchnet.backends.current import backend
 from stretchnet.common import WORKFLOW, Json
 
 PACKAGES = ("numpy", "scipy", "scikit-learn", "numba", "pillow")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """Return the versions of the libraries that every installation computes its results with."""
+    from importlib.metadata import version
+
+    return {name: version(name) for name in (*PACKAGES, "scikit-image", "kymatio")}
 
 
 def commit() -> str:

@@ -3,7 +3,8 @@
 Snakemake reruns a job whose parameters have changed. But it forgets a job that failed, and does not
 rebuild a missing file that only up-to-date files were made from. A change upstream could then leave
 old scores standing under new settings. So the parameter `identity` is a digest of a job's settings,
-its code and the identities of its inputs. Which those are is read from the rules themselves.
+its code, the versions of its libraries and the identities of its inputs. Which inputs those are is
+read from the rules themselves.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,9 +18,10 @@ from stretchnet.common import Json
 from stretchnet.costs import Cost
 from stretchnet.files import digest
 from stretchnet.pipeline import device
-from stretchnet.pipeline.code import classes_in, code_digest
+from stretchnet.pipeline.code import code_digest, modules_in
 from stretchnet.pipeline.paths import File
 from stretchnet.pipeline.plan import Plan
+from stretchnet.pipeline.provenance import library_versions
 from stretchnet.pipeline.setup import Setup
 from stretchnet.pipeline.work import Work
 
@@ -63,6 +65,14 @@ class Rules:
                 if maker := self._makers.get(file.pattern):
                     yield maker.lineage(file.wildcards)
 
+    def upstream(self, rule: str) -> Callable[[Any], list[str]]:
+        """Return a setting for a `Gathering` that reads work files: the identities of those."""
+
+        def identities(wildcards: Any) -> list[str]:
+            return sorted({lineage.identity for lineage in self.lineages(rule, wildcards)})
+
+        return identities
+
 
 class Step:
     """The work of the rule and the script of that `name`, with the `settings` of `Work` it reads.
@@ -102,9 +112,10 @@ class Step:
         """The same for all draws, iterations and blocks, which the files' names tell apart."""
         if (work := self.rules.plan.work(wildcards)) not in self._lineages:
             values = tuple(getattr(work, name) for name in self.names if name not in UNIDENTIFIED)
-            code = code_digest(self.name, frozenset(classes_in(values)))
+            code = code_digest(self.name, frozenset(modules_in(values)))
             inputs = set(self.rules.lineages(self.name, wildcards))
-            identity = digest(code, ascii(values), sorted(earlier.identity for earlier in inputs))
+            upstream = sorted(earlier.identity for earlier in inputs)
+            identity = digest(code, library_versions(), ascii(values), upstream)
             depth = 1 + max((earlier.depth for earlier in inputs), default=0)
             self._lineages[work] = Lineage(code, identity, depth)
         return self._lineages[work]
@@ -147,8 +158,7 @@ class Step:
 class Gathering:
     """A step that makes a record, a table or a figure, from its inputs and the settings `given`.
 
-    Each of those is a value, or a function of the wildcards. If the output is `worded`, then
-    rewording text in the code reruns the step.
+    Each of those is a value, or a function of the wildcards.
     """
 
     def __init__(
@@ -156,7 +166,6 @@ class Gathering:
         plan: Plan,
         script: str,
         *,
-        worded: bool = True,
         cost: Callable[[Any], Cost] = lambda wildcards: Cost(),
         **given: Any,
     ) -> None:
@@ -166,7 +175,9 @@ class Gathering:
             }
 
         def identity(wildcards: Any) -> str:
-            return digest(code_digest(script, frozenset(), worded), ascii(values(wildcards)))
+            settings = values(wildcards)
+            code = code_digest(script, frozenset(modules_in(settings)))
+            return digest(code, library_versions(), ascii(settings))
 
         self.resources = _resources(cost)
         self.params = {

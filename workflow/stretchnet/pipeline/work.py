@@ -6,6 +6,7 @@ from stretchnet.classifiers.base import Classifier
 from stretchnet.costs import Sizes
 from stretchnet.data.dataset import Dataset
 from stretchnet.data.preprocess import Preprocessing
+from stretchnet.data.sources import Source
 from stretchnet.data.splits import Protocol
 from stretchnet.data.survey import Collection
 from stretchnet.extractors.base import Extractor, Learning
@@ -33,6 +34,8 @@ class Work:
     refit: bool = True  # False for a search's trial.
     decoding_bytes: int = 0  # To open the largest of a user's images.
     keep_features: bool = False
+    weights: str = ""  # A digest of the folder that holds a pretrained network.
+    origin: Source | None = None  # How a publisher's files are read. A user's images have none.
     iterations: int | None = None
     blocks: int = 1
     curve: tuple[int, ...] = ()
