@@ -78,3 +78,16 @@ def test_every_dependency_has_a_lower_bound():
 def test_no_list_names_an_address_or_an_index():
     lists = [*(ROOT / "envs").glob("*.txt"), ROOT / "envs/environment.yaml"]
     assert not [p.name for p in lists if "://" in p.read_text() or "--index" in p.read_text()]
+
+
+@pytest.mark.parametrize(("name", "faulty"), [("imagecodecs", "2026.1.14"), ("pillow", "11.2.1")])
+def test_a_version_that_cannot_read_a_documented_format_is_ruled_out(name, faulty):
+    (wanted,) = (requirement for requirement in NEEDED if requirement.name == name)
+    assert faulty not in wanted.specifier
+
+
+def test_snakemake_is_held_to_the_minor_version_that_is_tested():
+    (wanted,) = (requirement for requirement in NEEDED if requirement.name == "snakemake")
+    pinned = versions(in_force(listed("constraints.txt"), PLATFORMS[0], "3.11"))["snakemake"]
+    major, minor = map(int, pinned.split(".")[:2])
+    assert f"{major}.{minor + 1}" not in wanted.specifier
