@@ -2,13 +2,19 @@ import gzip
 import io
 import logging
 import os
+import shutil
+import ssl
 import stat
+import subprocess
 import tarfile
 import threading
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -355,6 +361,112 @@ def test_an_archive_supplied_by_hand_is_checked_unpacked_and_kept(tmp_path, name
     obtain(source, tmp_path, [])
     assert (tmp_path / "Objects/bee/1.jpg").read_bytes() == b"bee"
     assert (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize("kind", ["plain", "decoded", "archive", "unpacked"])
+def test_a_file_that_is_supplied_during_its_download_is_left_alone(tmp_path, kind):
+    zipped, archives = caltech_like()
+    source, name, sent = {
+        "plain": (TOY, "a.gz", PACKED),
+        "decoded": (TOY, "a.gz", gzip.compress(PACKED)),
+        "archive": (zipped, "set.zip", archives["set.zip"]),
+        "unpacked": (zipped, "Objects", archives["set.zip"]),
+    }[kind]
+
+    def supplying(path, request):
+        (tmp_path / name).write_bytes(b"the user's")
+        return Mirror(sent)(path, request)
+
+    with suppress(StretchnetError):
+        obtain_from(tmp_path, supplying, source=source)
+    assert (tmp_path / name).read_bytes() == b"the user's"
+
+
+def test_a_link_to_a_disk_that_is_not_mounted_is_left_alone(tmp_path):
+    (tmp_path / "a.gz").symlink_to("unmounted/a.gz")
+    with pytest.raises(StretchnetError, match=r"a\.gz is a link to unmounted/a\.gz"):
+        obtain_from(tmp_path, mirror := Mirror())
+    assert (tmp_path / "a.gz").is_symlink()
+    assert not mirror.starts
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds of each wait, none of which is spent."""
+    asked = []
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=asked.append, monotonic=lambda: 0))
+    return asked
+
+
+def busy_once(retry_after):
+    answers = iter([(429, b"", 0, {"Retry-After": retry_after}), (*FAULTS["good"], {})])
+    return lambda *_: next(answers)
+
+
+@pytest.mark.parametrize(("header", "seconds"), [("120", 120), ("soon", 0), ("-5", 0)])
+def test_retry_after_is_honoured(tmp_path, waits, header, seconds):
+    obtain_from(tmp_path, busy_once(header))
+    assert sum(waits) == seconds
+    assert contents(tmp_path) == {"a.gz": PACKED}
+
+
+def test_another_mirror_is_asked_before_any_wait(tmp_path, waits):
+    answers = iter([(*FAULTS["forbidden"], {}), (*FAULTS["good"], {})])
+    obtain_from(tmp_path, busy_once("120"), lambda *_: next(answers))
+    assert not any(waits)
+
+
+@pytest.mark.parametrize("header", ["301", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_a_mirror_that_asks_for_a_longer_wait_is_not_asked_again(tmp_path, waits, header):
+    with pytest.raises(StretchnetError, match=r"429, and asked for a wait .* the limit of 300"):
+        obtain_from(tmp_path, busy_once(header))
+    assert not any(waits)
+
+
+class LoginProxy(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(407)
+
+    do_CONNECT = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def listening(context=None):
+    """Yields the port of a `LoginProxy`, which is behind TLS if a context is given."""
+    with HTTPServer(("127.0.0.1", 0), LoginProxy) as server:
+        if context:
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_that_wants_a_login_is_named(tmp_path, monkeypatch, scheme):
+    for name in "no_proxy", "NO_PROXY":
+        monkeypatch.delenv(name, raising=False)
+    with listening() as port, pytest.raises(StretchnetError, match=r"proxy .* login \(407\)"):
+        monkeypatch.setenv(f"{scheme}_proxy", f"http://127.0.0.1:{port}")
+        obtain(TOY, tmp_path, [f"{scheme}://127.0.0.1:{port}"])
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="It needs openssl to make a certificate.")
+def test_an_untrusted_certificate_is_named(tmp_path):
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=toy"
+    files = "-keyout", "key.pem", "-out", "certificate.pem"
+    subprocess.run([*request.split(), *files], cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "certificate.pem", tmp_path / "key.pem")
+    named = r"not trusted \(self.signed certificate\).*REQUESTS_CA_BUNDLE"
+    with listening(context) as port, pytest.raises(StretchnetError, match=named):
+        obtain(TOY, tmp_path / "data", [f"https://127.0.0.1:{port}"])
 
 
 def test_only_missing_members_are_unpacked(tmp_path):

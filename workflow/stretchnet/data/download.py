@@ -10,26 +10,42 @@ from filelock import FileLock, Timeout
 
 from stretchnet.common import StretchnetError
 from stretchnet.data.sources import Source
-from stretchnet.data.transfer import Transfer, TransferError, discard_partial
+from stretchnet.data.transfer import Transfer, TransferError, discard_partial, refuse_occupied
 from stretchnet.data.unpack import unpack
 from stretchnet.data.verify import matches
 
 PAUSES = (0, 1, 4)  # Seconds before each round of the mirrors.
+LONGEST_WAIT = 300  # Seconds. A mirror whose `Retry-After` asks for more is given up.
 log = logging.getLogger(__name__)
+
+
+def _wait_until(moment: float, url: str) -> None:
+    seconds = moment - time.monotonic()
+    if seconds > 0:
+        log.info("Waiting %.0f seconds, as %s asked", seconds, url)
+        time.sleep(seconds)
 
 
 def _fetch(path: Path, expected: str, mirrors: Sequence[str]) -> list[str] | None:
     """Go round the mirrors until one serves the file. Returns their failures if none does."""
     transfer, failures = Transfer(path, expected), {}
-    for pause in PAUSES if mirrors else ():
+    # The addresses that are still worth asking, each with the time from which it may be asked.
+    open_from = {f"{mirror.rstrip('/')}/{path.name}": time.monotonic() for mirror in mirrors}
+    for pause in PAUSES:
+        if not open_from:
+            break
         time.sleep(pause)
-        for mirror in mirrors:
-            url = f"{mirror.rstrip('/')}/{path.name}"
+        for url in sorted(open_from, key=open_from.__getitem__):
+            _wait_until(open_from[url], url)
             log.info("Downloading %s", url)
             try:
                 transfer.fetch(url)
             except TransferError as problem:
                 failures[url] = str(problem)
+                open_from[url] = time.monotonic() + problem.wait
+                if problem.wait > LONGEST_WAIT:
+                    failures[url] += f", which is over the limit of {LONGEST_WAIT}"
+                    del open_from[url]
             else:
                 return None
     return [f"  {url} {problem}" for url, problem in failures.items()]
@@ -87,6 +103,8 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 
 def _complete(source: Source, folder: Path, mirrors: Sequence[str]) -> None:
+    for name in source.missing(folder):
+        refuse_occupied(folder / name)
     if not source.archives:
         files = {name: source.files[name]["stored"] for name in source.missing(folder)}
         _download(source, folder, files, mirrors)

@@ -11,15 +11,24 @@ from pathlib import Path
 import requests
 import urllib3
 
+from stretchnet.common import StretchnetError
 from stretchnet.data.verify import matches
 from stretchnet.files import whole_file
 from stretchnet.progress import progress
 
 TIMEOUT = 30
+PROXY_LOGIN = (
+    "is behind a proxy that asks for a login (407). Set HTTPS_PROXY and HTTP_PROXY to "
+    "http://USER:PASSWORD@HOST:PORT"
+)
 
 
 class TransferError(Exception):
     """What went wrong at an address, worded to follow the address in a sentence."""
+
+    def __init__(self, problem: str, wait: float = 0) -> None:
+        super().__init__(problem)
+        self.wait = wait  # The seconds for which the server asked to be left alone.
 
 
 def _hidden_files(path: Path) -> tuple[Path, Path]:
@@ -37,6 +46,56 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
+def _refusal(response: requests.Response) -> TransferError:
+    if response.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+        return TransferError(PROXY_LOGIN)
+    problem = f"answered {response.status_code}"
+    wait = _retry_after(response)
+    if wait:
+        problem += f", and asked for a wait of {wait:,.0f} seconds"
+    return TransferError(problem, wait)
+
+
+def _retry_after(response: requests.Response) -> float:
+    """Return the seconds of `Retry-After`, which is a count or a date. A faulty one gives 0."""
+    try:
+        return urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return 0
+
+
+def _connection_problem(error: requests.RequestException) -> str:
+    """Word why no answer came. `requests` gives the details only in the text of its error."""
+    details = str(error)
+    if untrusted := re.search(r"certificate verify failed: (.*?)\.? \(", details):
+        return (
+            f"has a certificate that is not trusted ({untrusted[1]}). If your network inspects "
+            "HTTPS, set REQUESTS_CA_BUNDLE to a file with its authority's certificate"
+        )
+    if refused := re.search(r"Tunnel connection failed: (\d+)", details):
+        if int(refused[1]) == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+            return PROXY_LOGIN
+        return f"is refused by the proxy, which answered {refused[1]}"
+    if isinstance(error, requests.exceptions.ProxyError):
+        return "is behind a proxy that cannot be reached. Check HTTPS_PROXY and HTTP_PROXY"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "did not set up a secure connection (TLS)"
+    return "cannot be reached"
+
+
+def refuse_occupied(path: Path) -> None:
+    """Raise if anything has the name that a download is about to take."""
+    if path.is_symlink() and not path.exists():
+        raise StretchnetError(
+            f"{path} is a link to {path.readlink()}, which is not there. Restore that, or remove "
+            "the link to have the file downloaded."
+        )
+    if path.exists():
+        raise StretchnetError(
+            f"{path} appeared during the download, and is left alone. Run again to use it."
+        )
+
+
 def _get(url: str, start: int) -> requests.Response:
     # Unless gzip is accepted, a server that has labelled a stored .gz file may unpack it for us.
     headers = {"Accept-Encoding": "gzip"} | ({"Range": f"bytes={start}-"} if start else {})
@@ -44,7 +103,7 @@ def _get(url: str, start: int) -> requests.Response:
     refuses_range = start and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
     if not (response.ok or refuses_range):
         response.close()
-        raise TransferError(f"answered {response.status_code}")
+        raise _refusal(response)
     return response
 
 
@@ -71,7 +130,7 @@ class Transfer:
         try:
             self._resume(url)
         except (requests.ConnectionError, requests.Timeout) as error:
-            raise TransferError("cannot be reached") from error
+            raise TransferError(_connection_problem(error)) from error
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             raise TransferError(f"the transfer failed ({type(error).__name__})") from error
 
@@ -131,8 +190,10 @@ class Transfer:
     def _accept(self, received: Path) -> bool:
         """Give the file its name if `received` is the file, as it stands or once decoded."""
         if matches(received, self.expected):
+            refuse_occupied(self.path)
             received.replace(self.path)
         elif matches(received, self.expected, gunzip=True):
+            refuse_occupied(self.path)
             with gzip.open(received) as decoded, whole_file(self.path) as stream:
                 shutil.copyfileobj(decoded, stream)
         else:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from stretchnet.common import StretchnetError
 from stretchnet.data.sources import Source
+from stretchnet.data.transfer import refuse_occupied
 from stretchnet.data.verify import vouch_for
 
 
@@ -46,6 +47,7 @@ def unpack(source: Source, archive: Path, folder: Path) -> None:
         for name in wanted:
             if not (staging / name).exists():
                 raise StretchnetError(f"{archive.name} does not hold {name}")
+            refuse_occupied(folder / name)
             if (staging / name).is_dir():
                 vouch_for(staging / name, folder / name)
             (folder / name).parent.mkdir(exist_ok=True)
