@@ -14,6 +14,8 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
+from snakemake_logger_plugin_stretchnet import failures
+
 OURS = "stretchnet"  # A message with this attribute is the workflow's own.
 ROUTINE = re.compile(
     r"Using |Assuming |host: |Building DAG|Provided |Rules claiming|Conda env|Singul"
@@ -60,6 +62,8 @@ class LogHandler(LogHandlerBase):
             self._show(details.done)
         elif event == LogEvent.JOB_ERROR:
             self._report_failure(details)
+        elif event == LogEvent.GROUP_ERROR:
+            self._report_group_failure(details)
         elif record.getMessage().startswith("Terminating processes on user request"):
             self.interrupted = True
         elif self._matters(record, event):
@@ -73,8 +77,15 @@ class LogHandler(LogHandlerBase):
     def _report_failure(self, job: Any) -> None:
         if job.jobid not in self.failed and not self.interrupted:
             self.failed.add(job.jobid)
-            logs = ", ".join([*job.log, *(f"{key} {value}" for key, value in job.aux.items())])
-            self._say(f"The job {self.running.pop(job.jobid, job.rule_name)} failed. See {logs}")
+            self._say(failures.of_job(self.running.pop(job.jobid, job.rule_name), job))
+
+    def _report_group_failure(self, group: Any) -> None:
+        """Snakemake goes on to report each of the group's jobs, and has nothing to add there."""
+        for job in group.job_error_info:
+            self.failed.add(job["jobid"])
+            self.running.pop(job["jobid"], None)
+        if not self.interrupted:
+            self._say(failures.of_group(group))
 
     def _say(self, text: str) -> None:
         if text and text != "None":
