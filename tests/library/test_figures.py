@@ -155,3 +155,13 @@ def test_two_processes_write_the_same_bytes(tmp_path):
     for kind in "png", "pdf":
         assert (tmp_path / f"1.{kind}").read_bytes() == (tmp_path / f"2.{kind}").read_bytes()
     assert b"/Type3" not in (tmp_path / "1.pdf").read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["scatter", "table1"])
+def test_a_sample_is_never_set_beside_the_papers_table(kind):
+    sample = fake_record("table1_RR_abs_n_avg", [72.1], "fashion_mnist_sample")
+    alone = texts(kind, [sample])
+    assert "less the paper's" not in alone
+    assert "62.9" not in alone
+    real = fake_record("table1_R_abs_n_avg", [53.0] * 5)
+    assert texts(kind, [sample, real]) == texts(kind, [real])

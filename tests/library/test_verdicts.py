@@ -2,13 +2,15 @@
 
 import json
 
+import pandas as pd
 import pytest
 from scipy.stats import binomtest, ttest_rel
 
 from stretchnet.records.conclusions import conclusions_table
 from stretchnet.records.differences import Paired
 from stretchnet.records.figures import FigureSettings
-from stretchnet.records.tables import differences_table
+from stretchnet.records.findings import findings_table
+from stretchnet.records.tables import differences_table, write_tables
 from stretchnet.records.theorems import theorems_table
 from stretchnet.records.uncertainty import wilson
 from stretchnet.theory.experiments import run_all
@@ -83,3 +85,25 @@ def test_times_are_compared_only_if_they_are_whole(seconds, devices, verdict):
     stretched, machine = (fake_record(name, [99], "mnist") for name in ("mnist_sdn", "mnist_dbm"))
     machine.draws[0] |= {"seconds": {"refine_network": seconds}, "devices": devices}
     assert conclusions(stretched, machine)["verdict"]["boltzmann_time"] == verdict
+
+
+def test_a_samples_scores_are_marked_and_test_no_statement_of_a_paper(tmp_path):
+    names = "table1_RR_abs_n_avg", "table1_R+R+_abs_n_avg", "caltech_unstretched", "caltech_sdn"
+    records = [fake_record(name, [72.1], "fashion_mnist_sample") for name in names]
+    records.append(fake_record("fashion_beyond", [83.8], "fashion_mnist_sample"))
+    records[-1].settings["filters"] = {"method": "kmeans"}
+    pairs = {"stretching": ("caltech_unstretched", "caltech_sdn")}
+    figure = FigureSettings(kind="differences", title="Steps", pairs=pairs)
+    write_tables(records, [], {"steps": figure}, tmp_path)
+    for name in "findings", "conclusions":
+        table = pd.read_csv(tmp_path / f"{name}.csv")
+        assert table[["evidence", "met", "data"]].isna().all(axis=None)
+    assert "one draw (sample data)" in (tmp_path / "differences.csv").read_text()
+    verdicts = (tmp_path / "verdicts.csv").read_text()
+    assert "fashion_beyond (sample data): 83.80" in verdicts
+    assert "On Caltech-101" not in verdicts
+
+
+def test_a_papers_experiment_on_another_data_set_is_not_set_beside_the_paper():
+    record = fake_record("table1_RR_abs_n_avg", [72.1], "fashion_mnist")
+    assert set(findings_table([record], [])["evidence"]) == {""}

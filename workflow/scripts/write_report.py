@@ -15,7 +15,7 @@ PAPER = f"These were computed here. `{COMMAND} publish` merges them into `result
 
 with running_job() as job:
     folder = job.output("page").parent
-    introduction = SAMPLE if job.inputs("redrawn") else PAPER
+    introduction = {"sample": SAMPLE, "paper": PAPER}.get(folder.name, "These were computed here.")
     title = f"Results of the {folder.name} preset"
     command = f"{COMMAND} {{}} --config preset={folder.name}"
     studies = load_studies(folder / "studies")

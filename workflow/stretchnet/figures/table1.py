@@ -38,9 +38,14 @@ class Cell(NamedTuple):
         return self.record.score()[0] - self.claim.published if self.record else math.nan
 
 
+def _comparable(records: Sequence[Record]) -> Sequence[Record]:
+    """Return the records on the paper's data, if there are any. No other may be set beside it."""
+    return [record for record in records if claim_of(record)] or records
+
+
 def _tables(records: Sequence[Record]) -> dict[str, list[Cell]]:
     """By their titles: each that the records hold a cell of its own for, or else the paper's."""
-    by_name, tables = {record.id: record for record in records}, {}
+    by_name, tables = {record.id: record for record in _comparable(records)}, {}
     for suffix in words.CLASSIFIERS:
         places = [(row, column) for row in ROWS for column in words.COLUMNS]
         claims = [(*place, claim) for place in places if (claim := cell_claim(*place, suffix))]
@@ -129,19 +134,34 @@ def _scatter(axes: Axes, cells: Sequence[Cell], title: str) -> None:
     for cell in sorted(cells, key=lambda cell: -abs(cell.gap))[:NAMED]:
         if abs(cell.gap) > tolerance:
             name_point(axes, cell.row, (cell.claim.published, cell.gap))
-    if other := [cell.record for cell in cells if cell.record and not claim_of(cell.record)]:
-        title += f"\nOurs are on other data: {other[0].data['title']}"
-    elif gaps := [abs(cell.gap) for cell in cells if cell.record and not cell.record.outdated]:
+    if gaps := [abs(cell.gap) for cell in cells if cell.record and not cell.record.outdated]:
         title += f"\n{len(gaps)} cells, {statistics.fmean(gaps):.1f} points off on average"
     axes.set_title(title.strip(), loc="left", parse_math=False, size=7.5)
     axes.set(xlim=(0, 75), ylabel="ours less the paper's (points)")
     axes.margins(y=0.1)
 
 
+def _scores_alone(figure: Figure, cells: Sequence[Cell]) -> Key:
+    """Plot cells that ran on other data than the paper's, with none of the paper's numbers."""
+    scored = {cell.claim.id: cell.record for cell in cells if cell.record}
+    figure.set_size_inches(COLUMN, 0.8 + 0.2 * len(scored))
+    axes = figure.subplots()
+    for row, record in enumerate(scored.values()):
+        style = point_style(SHAPES[0], PALETTE[0], record)
+        axes.errorbar(record.score()[0], row, xerr=error_bars(*score_estimate(record)), **style)
+    name_rows(axes, [name.removeprefix("table1_") for name in scored])
+    axes.set_xlabel("our score (%)")
+    reason = "These did not run on the paper's data, so its numbers are not shown."
+    return Key(notes=[reason, f"Bars are {METHOD}"])
+
+
 def plot_scatter(figure: Figure, records: Sequence[Record]) -> Key:
+    records = _comparable(records)
     tables = {title: [c for c in cells if c.record] for title, cells in _tables(records).items()}
     if not all(tables.values()):
         raise StretchnetError("A `scatter` figure needs experiments that are cells of Table 1.")
+    if not any(map(claim_of, records)):
+        return _scores_alone(figure, [cell for cells in tables.values() for cell in cells])
     figure.set_size_inches(COLUMN, 0.3 + 2.3 * len(tables))
     panels = figure.subplots(len(tables), sharex=True, sharey=True, squeeze=False)[:, 0]
     for axes, (title, cells) in zip(panels, tables.items(), strict=True):

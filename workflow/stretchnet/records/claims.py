@@ -11,6 +11,7 @@ from stretchnet.common import RESOURCES, Json
 from stretchnet.records.record import Record, known_copy
 
 EARLIER, REDUCED = "earlier reading", "reduced"
+SAMPLE = "sample data"
 NOT_THEIRS = "Our variant, which is not among the paper's numbers."
 STATUSES = "reproduced", "differs", REDUCED, EARLIER, "not run", "quoted"  # Of a paper's number.
 
@@ -68,6 +69,13 @@ def claim_of(record: Record) -> Claim | None:
     return None
 
 
+def bears_on_papers(record: Record) -> bool:
+    """Say whether a record may test a paper's statement. One on a sample or other data may not."""
+    if record.data["sample"]:
+        return False
+    return record.id not in claims() or claim_of(record) is not None
+
+
 def cell_claim(row: str, column: str, suffix: str) -> Claim | None:
     """Of the 2009 paper's Table 1 with that suffix. A cell with no variant is in both."""
     name = f"table1_{row}_{column}"
@@ -99,7 +107,7 @@ def _sizes(record: Record, protocol: Json) -> Iterator[tuple[str, int, int]]:
 def shortfalls(record: Record) -> list[str]:
     """Each way in which a run is smaller than the paper's."""
     if record.data["sample"]:
-        return ["sample data"]
+        return [SAMPLE]
     claim = claim_of(record)
     sizes = _sizes(record, claim.protocol) if claim and claim.protocol else []
     reasons = [f"{ours:,} of {theirs:,} {what}" for what, ours, theirs in sizes if ours < theirs]
@@ -122,7 +130,8 @@ def reservation(records: Iterable[Record]) -> str:
 
 
 def qualified(verdict: str, records: Iterable[Record]) -> str:
-    reason = reservation(records)
+    records = list(records)
+    reason = SAMPLE if any(record.data["sample"] for record in records) else reservation(records)
     return f"{verdict} ({reason})" if reason else verdict
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stretchnet.common import Json
-from stretchnet.records.claims import claims, qualified
+from stretchnet.records.claims import bears_on_papers, claims, qualified
 from stretchnet.records.differences import shared_scores
 from stretchnet.records.record import Record
 from stretchnet.records.uncertainty import mean_and_half
@@ -101,9 +101,8 @@ def _columns(statement: Statement, results: Results) -> Json:
     held, records = sum(c.holds for c in checks), [r for c in checks for r in c.records]
     verdict = "holds" if held == len(checks) else "holds in part" if held else "does not hold"
     complete = len(checks) == len(statement.conditions)
-    real = not any(record.data["sample"] for record in records)
     return {
-        "verdict": qualified(verdict, records) if complete and real else NOT_RUN,
+        "verdict": qualified(verdict, records) if complete else NOT_RUN,
         "compared": f"{len(checks)} of {len(statement.conditions)}",
         "evidence": "; ".join(check.evidence for check in checks),
         "data": "; ".join(sorted({record.data["title"] for record in records})),
@@ -119,7 +118,7 @@ def statements_table(
     swaps: dict[str, str],
 ) -> pd.DataFrame:
     """Each statement on our records, on those of a `variant`, and on the paper's own numbers."""
-    ours = Results({record.id: record for record in records}, studies, {})
+    ours = Results({record.id: record for record in filter(bears_on_papers, records)}, studies, {})
     rows = []
     for name, statement in statements.items():
         row = {"id": name, "finding": statement.text, **_columns(statement, ours)}

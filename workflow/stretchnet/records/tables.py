@@ -210,7 +210,7 @@ def write_tables(
         "searches": searches_table(readings),
         "ingredients": searches_table([study for study in searches if study not in readings]),
     }
-    tables["verdicts"] = verdicts_table(tables, {r.id for r in records if r.outdated})
+    tables["verdicts"] = verdicts_table(tables, records)
     for name, table in tables.items():
         write_text(folder / f"{name}.csv", table.to_csv(index=False, lineterminator="\n"))
     write_latex(records, folder / "latex", label)

@@ -1,14 +1,15 @@
 """A few lines on each paper, and on our own recipe, composed from the other tables."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 import pandas as pd
 
 from stretchnet.filters.learner import PEER, RECIPE
 from stretchnet.records import words
-from stretchnet.records.claims import EARLIER, REDUCED, STATUSES, cell_claim
+from stretchnet.records.claims import EARLIER, REDUCED, SAMPLE, STATUSES, cell_claim
+from stretchnet.records.record import Record
 
 SUBJECTS = {
     "stretching-2014": "Learning by Stretching Deep Networks (2014)",
@@ -80,7 +81,8 @@ def _stretching(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
         counts = _by_verdict(conclusions[column])
         yield f"Its {len(conclusions)} conclusions, with {classifier}: {counts}."
     for row in tables["differences"].to_dict("records"):
-        if change := QUESTIONS.get((row["from"], row["to"])):
+        change = QUESTIONS.get((row["from"], row["to"]))
+        if change and SAMPLE not in row["verdict"]:
             gain = row["difference"]
             if row["interval"]:
                 gain += f" ({row['interval']})"
@@ -122,9 +124,9 @@ def _multistage(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     yield f"Its {(~numbered).sum()} other claims: {_by_verdict(findings['verdict'][~numbered])}."
 
 
-def _recipe(beyond: pd.DataFrame, earlier: Container[str]) -> Iterator[str]:
-    def named(name: object) -> str:
-        return f"{name} ({EARLIER})" if name in earlier else str(name)
+def _recipe(beyond: pd.DataFrame, marks: Mapping[str, str]) -> Iterator[str]:
+    def named(name: str) -> str:
+        return f"{name} ({marks[name]})" if name in marks else name
 
     for row in beyond[beyond["method"] == RECIPE].itertuples():
         peers = beyond[(beyond["method"] == PEER) & (beyond["data"] == row.data)]
@@ -136,12 +138,14 @@ def _recipe(beyond: pd.DataFrame, earlier: Container[str]) -> Iterator[str]:
         yield f"{line}. On the folds: {row.folds}." if row.folds else f"{line}."
 
 
-def verdicts_table(tables: dict[str, pd.DataFrame], earlier: Container[str]) -> pd.DataFrame:
-    """`earlier` names the records of an earlier reading."""
+def verdicts_table(tables: dict[str, pd.DataFrame], records: Sequence[Record]) -> pd.DataFrame:
+    """Return the lines, with a mark on each score of a sample or of an earlier reading."""
+    marks = {record.id: EARLIER for record in records if record.outdated}
+    marks |= {record.id: SAMPLE for record in records if record.data["sample"]}
     rows = [
         (title, line)
         for (paper, title), more in zip(SUBJECTS.items(), (_stretching, _multistage), strict=True)
         for line in (*_claims(tables["claims"], paper), *more(tables))
     ]
-    rows += [(OURS, line) for line in _recipe(tables["beyond"], earlier)]
+    rows += [(OURS, line) for line in _recipe(tables["beyond"], marks)]
     return pd.DataFrame(rows, columns=["subject", "verdict"])
