@@ -6,6 +6,7 @@ import pytest
 
 from stretchnet.common import WORKFLOW
 from stretchnet.pipeline.locks import LAST_HOST, SNAKEMAKES_LOCKS
+from stretchnet.pipeline.ownership import MARKS
 
 
 def start(folder, call):
@@ -29,7 +30,7 @@ def kill(process):
 def next_run_unlocks(folder):
     process, said = start(folder, "begin_run()")
     kill(process)
-    assert (said == "True") != (folder / SNAKEMAKES_LOCKS).exists()
+    assert (said == "True") != (folder / SNAKEMAKES_LOCKS / "0.output.lock").exists()
     return said == "True"
 
 
@@ -37,7 +38,9 @@ def next_run_unlocks(folder):
 def run(tmp_path):
     process, _ = start(tmp_path, "begin_run()")
     (tmp_path / SNAKEMAKES_LOCKS).mkdir()
-    (tmp_path / SNAKEMAKES_LOCKS / "0.output.lock").touch()
+    (tmp_path / SNAKEMAKES_LOCKS / "0.output.lock").write_text("results/sample/README.md\n")
+    (tmp_path / MARKS).mkdir()
+    (tmp_path / MARKS / "sample").touch()
     return process
 
 
@@ -48,6 +51,14 @@ def test_a_lock_stays_while_its_run_or_any_of_its_jobs_lives(tmp_path, run):
     assert not next_run_unlocks(tmp_path)
     kill(job)
     assert next_run_unlocks(tmp_path)
+
+
+def test_another_workflows_lock_stays(tmp_path, run):
+    theirs = tmp_path / SNAKEMAKES_LOCKS / "1.output.lock"
+    theirs.write_text("results/aligned/reads.bam\n")
+    kill(run)
+    assert next_run_unlocks(tmp_path)
+    assert theirs.exists()
 
 
 def test_another_hosts_lock_stays(tmp_path, run):

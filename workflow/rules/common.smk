@@ -14,6 +14,7 @@ sys.path.insert(0, LIBRARY)
 from stretchnet.backends.devices import CPU
 from stretchnet.common import COMMAND, RESOURCES, StretchnetError
 from stretchnet.configuration.file import read_config
+from stretchnet.configuration.finding import CALLED_FROM, config_file, refuse_unread
 from stretchnet.configuration.loading import overlay
 from stretchnet.costs import Cost
 from stretchnet.data.sources import sources
@@ -39,6 +40,12 @@ def plain_errors():
         stop(str(error))
 
 
+def starting_folder():
+    """Where the user gave the command. Under plain Snakemake, only the shell remembers that."""
+    shells = os.environ.get("PWD", ".") if internals.has_changed_folder(workflow) else "."
+    return Path(os.environ.pop(CALLED_FROM, shells))
+
+
 def one_of(names):
     return "|".join(map(re.escape, sorted(names))) or "(?!)"
 
@@ -47,10 +54,22 @@ def in_report(file, caption, category, name):
     return report(file, caption=f"../report/{caption}.rst", category=category, labels={"name": name})
 
 
+if internals.is_module(workflow):
+    stop(
+        "stretchnet's workflow cannot be a Snakemake `module`, since Snakemake would skip the checks that it makes "
+        f"before a run. To add rules of your own, write this in your Snakefile: include: {str(PROJECT / 'Snakefile')!r}"
+    )
+if provider := internals.storage_provider(workflow):
+    stop(
+        f"--default-storage-provider {provider} is not supported: jobs read data sets, checkpoints and earlier "
+        "records where they lie. Leave it out, and choose a shared disk with --directory and `data_dir`."
+    )
+
 with plain_errors():
     # In place of `configfile:`, which takes only UTF-8 and does not name a faulty line.
-    file = Path("config.yaml") if Path("config.yaml").exists() else PROJECT / "config.yaml"
-    given = overlay(read_config(file), config)
+    given = overlay(read_config(config_file()), config)
+    if internals.is_main_process(workflow):
+        refuse_unread(starting_folder(), internals.config_files(workflow))
     memory_mb = given.get("memory_mb")  # A user's images are checked before the parser has typed it.
     allow(internals.given_cores(workflow), memory_mb if isinstance(memory_mb, int) else None)
     plan = Plan(given)

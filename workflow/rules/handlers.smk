@@ -5,7 +5,7 @@ import signal
 import threading
 
 from stretchnet.backends.devices import card_memory_mb, is_card, require_package
-from stretchnet.pipeline import notices
+from stretchnet.pipeline import notices, ownership
 from stretchnet.pipeline.job import INTERRUPTED_STATUS
 from stretchnet.pipeline.locks import begin_run
 from stretchnet.pipeline.workers import Workers
@@ -48,6 +48,8 @@ def start():
         for source in sources():
             if plan.SOURCE.format(source=source) in needed:
                 plan.refuse_unverified(source)
+        if rules.benchmark.output.table in needed:
+            ownership.claim(Path(rules.benchmark.output.table).parent)
         if jobs:
             prepare_device(plan.config.device)
             notices.refuse_oversized(jobs, MEMORY_BUDGET)
@@ -78,10 +80,14 @@ if plan.config.device != CPU:
 if internals.is_main_process(workflow):
     for warning in plan.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
+    with plain_errors():
+        ownership.refuse_foreign(Path(plan.root))
     if internals.is_dry_run(workflow):
         atexit.register(estimate_dry_run)  # Snakemake calls no handler in a dry run.
-    elif begin_run():
-        print("The last run here was killed. Its lock is removed, and its finished work kept.", file=sys.stderr)
+    else:
+        ownership.claim(Path(plan.root))
+        if begin_run():
+            print("The last run here was killed. Its lock is removed, and its finished work kept.", file=sys.stderr)
 
 
 onstart:

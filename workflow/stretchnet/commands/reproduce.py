@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 
 from stretchnet.common import WORKFLOW, StretchnetError
 from stretchnet.configuration.file import refuse_runaway_yaml
+from stretchnet.configuration.finding import CALLED_FROM
 
 FULL_LOG = "--full-log"
 OTHER_LOGS = (FULL_LOG, "--verbose", "--logger", "--debug-dag")
@@ -57,6 +58,7 @@ def reproduce(arguments: Sequence[str]) -> None:
     except StretchnetError as error:
         sys.exit(f"Error: {error}")
     os.environ.update(cache_variables())
+    os.environ.setdefault(CALLED_FROM, str(Path.cwd()))
     brief = not any(argument.startswith(OTHER_LOGS) for argument in arguments)
     ours = ["--logger=stretchnet", *_snakemake_arguments()] if brief else _snakemake_arguments()
     sys.argv = ["snakemake", *ours, *(argument for argument in arguments if argument != FULL_LOG)]

@@ -28,6 +28,25 @@ def is_main_process(workflow: Any) -> bool:
     return workflow.is_main_process
 
 
+def is_module(workflow: Any) -> bool:
+    """Say whether the Snakefile is being read for another workflow's `module` statement."""
+    return not workflow.modifier.is_main_snakefile()
+
+
+def storage_provider(workflow: Any) -> str | None:
+    return workflow.storage_settings.default_storage_provider
+
+
+def has_changed_folder(workflow: Any) -> bool:
+    """Say whether `--directory` was given."""
+    return workflow.overwrite_workdir is not None
+
+
+def config_files(workflow: Any) -> list[Any]:
+    """Return the files of `--configfile`, and of any `configfile:` that came before ours."""
+    return list(workflow.configfiles)
+
+
 def given_cores(workflow: Any) -> int:
     return workflow.resource_settings.cores or 1
 

@@ -6,12 +6,13 @@ file systems have no such locks, or none between hosts. Snakemake's lock then ne
 
 import atexit
 import os
-import shutil
 import socket
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import AcquireReturnProxy, FileLock, SoftFileLock, Timeout
+
+from stretchnet.pipeline.ownership import claimed_folders
 
 PROCESSES = Path(".snakemake/processes")
 LAST_HOST = Path(".snakemake/host")
@@ -50,14 +51,27 @@ def is_anyone_running() -> bool:
     return False
 
 
+def _our_locks() -> list[Path]:
+    """Return Snakemake's locks on our results. Another workflow in this folder may hold others."""
+    folders = tuple(f"{folder.as_posix()}/" for folder in claimed_folders())
+    ours = []
+    for lock in SNAKEMAKES_LOCKS.glob("*"):
+        files = lock.read_text(errors="replace").splitlines()
+        if any(file.startswith(folders) for file in files):
+            ours.append(lock)
+    return ours
+
+
 def begin_run() -> bool:
     """Join any live run. If there is none, remove what a dead one left, and say if it left any."""
     stale, host = False, socket.gethostname()
     with suppress(*NO_LOCKS), FileLock(f"{LAST_HOST}.lock"):
         if not is_anyone_running():
-            if not any(SNAKEMAKES_LOCKS.glob("*")):
+            locks = _our_locks()
+            if not locks:
                 LAST_HOST.write_text(host)
             elif stale := LAST_HOST.exists() and LAST_HOST.read_text() == host:
-                shutil.rmtree(SNAKEMAKES_LOCKS)
+                for lock in locks:
+                    lock.unlink()
         join_run()
     return stale
