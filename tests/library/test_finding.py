@@ -5,6 +5,7 @@ import re
 import pytest
 
 from stretchnet.common import StretchnetError
+from stretchnet.configuration.file import read_config
 from stretchnet.configuration.finding import SHIPPED, config_file, refuse_unread
 
 
@@ -42,6 +43,12 @@ def test_a_file_left_behind_is_refused_unless_the_working_folder_has_its_own(her
     (here / "config.yaml").touch()
     refuse_unread(tmp_path, [])
     assert config_file().samefile(here / "config.yaml")
+
+
+def test_a_key_that_is_given_twice_is_refused_by_line(here):
+    (here / "config.yaml").write_text("filters: {a: {}}\nseed: 1\nfilters: {b: {}}\n")
+    with pytest.raises(StretchnetError, match="line 3: filters is given again"):
+        read_config(config_file())
 
 
 def test_a_broken_link_is_not_taken_for_no_file(here):

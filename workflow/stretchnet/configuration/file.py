@@ -1,12 +1,11 @@
 """Reads config.yaml as people save it, and says by line what is wrong with it."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
-from stretchnet.common import Json, StretchnetError
+from stretchnet.common import Json, StretchnetError, refuse_all
 from stretchnet.configuration.limits import MOST_DEPTH, MOST_ITEMS, too_deep, too_large
 from stretchnet.files import read_text
 
@@ -63,10 +62,10 @@ def read_config(path: Path) -> Json:
         raise StretchnetError(
             f"{path} must hold lines of `key: value`, with a space after the colon."
         )
-    for key in _repeats(yaml.compose(text, yaml.SafeLoader)):
-        place = f"{path}, line {key.start_mark.line + 1}"
-        print(
-            f"Warning: {place}: {key.value} is given again, so its earlier value is dropped.",
-            file=sys.stderr,
-        )
+    repeats = _repeats(yaml.compose(text, yaml.SafeLoader))
+    refuse_all(
+        f"{path} gives a key twice, and YAML would drop all that stands under the first:",
+        [f"line {key.start_mark.line + 1}: {key.value} is given again" for key in repeats],
+        ["Keep one of the two, and move into it what you need of the other."],
+    )
     return content or {}
