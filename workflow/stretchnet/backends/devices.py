@@ -8,14 +8,12 @@ from importlib.util import find_spec
 
 from stretchnet.backends.cpu import Cpu
 from stretchnet.backends.current import using_backend
-from stretchnet.common import INSTALLED, BadValueError, StretchnetError
+from stretchnet.common import BadValueError, StretchnetError
+from stretchnet.installing import install_command
 
 CPU, TORCH_CPU = "cpu", "torch-cpu"
 CHOICES = "cpu, cuda, cuda:N (card number N), mps or torch-cpu"
 NAME = re.compile(r"cpu|torch-cpu|mps|cuda(:(0|[1-9][0-9]{0,3}))?")
-INSTALL = (
-    "pip install 'stretchnet[torch]'" if INSTALLED else ".venv/bin/pip install -r envs/torch.txt"
-)
 OTHERWISE = "Or use the device cpu, which is the default."
 
 
@@ -34,7 +32,8 @@ def is_card(name: str) -> bool:
 def require_package(name: str) -> None:
     if name != CPU and find_spec("torch") is None:
         raise StretchnetError(
-            f"The device {name} needs PyTorch, which is not installed. Run: {INSTALL}\n{OTHERWISE}"
+            f"The device {name} needs PyTorch, which is not installed. "
+            f"Run: {install_command('torch')}\n{OTHERWISE}"
         )
 
 
