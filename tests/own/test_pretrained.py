@@ -18,38 +18,11 @@ from stretchnet.extractors.pretrained import Pretrained
 from stretchnet.model import choosing
 from stretchnet.model.fitted import one_thread
 from support import write_class_folders
-
-MEAN, STD = [0.4, 0.5, 0.6], [0.2, 0.3, 0.1]
-
-
-def saved(folder, kind="Dinov2", seed=0):
-    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
-    sizes = {
-        "Dinov2": {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2},
-        "ResNet": {"embedding_size": 4, "hidden_sizes": [4, 6], "depths": [1, 1]},
-    }
-    torch.manual_seed(seed)
-    module = transformers.AutoModel.from_config(
-        getattr(transformers, f"{kind}Config")(**sizes[kind])
-    )
-    module.save_pretrained(folder)
-    settings = {"image_mean": MEAN, "image_std": STD, "crop_size": {"height": 28, "width": 28}}
-    (folder / "preprocessor_config.json").write_text(json.dumps(settings))
-    return module.eval()
+from tiny_networks import edit_json, saved
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("kind", ["Dinov2", "ResNet"])
-def test_its_features_start_with_the_networks_own_pooled_output(tmp_path, rng, kind):
-    module, images = saved(tmp_path, kind), rng.random((2, 28, 28, 3), np.float32)
-    pixels = np.float32((images - MEAN) / STD).transpose(0, 3, 1, 2)
-    pooled = module(pytest.importorskip("torch").tensor(pixels)).pooler_output.detach().flatten(1)
-    found = Pretrained(name=str(tmp_path)).describe(images)
-    assert_allclose(found[:, : pooled.shape[1]], pooled.numpy(), atol=1e-4)
-
-
-@pytest.mark.long
-def test_a_model_pins_the_weights_and_finds_them_where_they_have_moved(tmp_path, rng, monkeypatch):
+def test_a_model_pins_its_network_and_finds_it_where_it_has_moved(tmp_path, rng, monkeypatch):
     saved(tmp_path / "net")
     saved(tmp_path / "other", seed=1)
     monkeypatch.setattr(choosing, "PRETRAINED_SHARES", [0.5])
@@ -62,6 +35,7 @@ def test_a_model_pins_the_weights_and_finds_them_where_they_have_moved(tmp_path,
         assert len(json.loads(archive.read("model.json"))["pretrained"]["checksum"]) == 64
 
     (tmp_path / "net").rename(tmp_path / "moved")
+    edit_json(tmp_path / "moved/preprocessor_config.json", size=28, image_mean=[0, 0, 0])
     pretrained._backbone_on.cache_clear()
     moved = load_model(tmp_path / "m", pretrained=tmp_path / "moved")
     assert_array_equal(moved.decision_function(images), expected)
@@ -72,7 +46,6 @@ def test_a_model_pins_the_weights_and_finds_them_where_they_have_moved(tmp_path,
         model.set_params(pretrained=tmp_path / "current").fit(images, labels)
 
 
-@pytest.mark.long
 def test_a_name_is_pinned_to_the_commit_that_was_fetched(tmp_path, monkeypatch):
     saved(tmp_path / "0a1b2c")
     asked = []

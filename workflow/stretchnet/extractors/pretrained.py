@@ -4,7 +4,6 @@ It needs the extra `pretrained`. No method of the papers uses it, and nor does o
 """
 
 import hashlib
-import json
 from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
@@ -14,83 +13,25 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from stretchnet.backends.current import backend
-from stretchnet.common import INSTALLED, Array, BadValueError, StretchnetError
+from stretchnet.common import Array, BadValueError, StretchnetError
 from stretchnet.data.images import with_channels
+from stretchnet.extractors.backbones.checkpoint import load
+from stretchnet.extractors.backbones.hub import WEIGHTS, download
+from stretchnet.extractors.backbones.probing import former_reading, own_reading
+from stretchnet.extractors.backbones.reading import Reading
+from stretchnet.extractors.backbones.running import Backbone, unmask
 from stretchnet.extractors.descriptor import Descriptor
 from stretchnet.filters.learner import OUTSIDE
+from stretchnet.installing import install_command
 from stretchnet.network.stages import Shape
-from stretchnet.progress import BARS
 
 DEFAULT = "facebook/dinov2-small"
-WEIGHTS = "*.safetensors"  # The other formats are pickles, which can run code.
-USUAL_SIDE = 224
 
 
 def require_extra() -> None:
     if not (find_spec("torch") and find_spec("transformers")):
-        command = "pip install 'stretchnet[pretrained]'"
-        command = command if INSTALLED else ".venv/bin/pip install torch transformers"
+        command = install_command("pretrained")
         raise StretchnetError(f"A pretrained network needs the extra `pretrained`. Run: {command}")
-
-
-@cache
-def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
-    if revision or BARS.get() is False:  # A pinned one is seldom fetched anew.
-        disable_progress_bars()
-    try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=["*.json", WEIGHTS]))
-    except Exception as error:  # The client passes on the errors of its own HTTP library.
-        raise BadValueError(
-            f"{name} is not a folder, and Hugging Face did not give a model of that name: "
-            f"{str(error).strip().splitlines()[0]}"
-        ) from error
-
-
-class Backbone:
-    """A loaded network. `side` is that of the images that it was trained on."""
-
-    def __init__(self, folder: Path, device: str) -> None:
-        import transformers
-
-        self.device = device
-        transformers.logging.set_verbosity_error()  # It would list the classifier that we leave.
-        transformers.logging.disable_progress_bar()
-        try:
-            settings = json.loads((folder / "preprocessor_config.json").read_bytes())
-            self.mean, self.std = (np.float32(settings[key]) for key in ("image_mean", "image_std"))
-            size = settings.get("crop_size") or settings.get("size") or USUAL_SIDE
-            self.side = int(min(size.values()) if isinstance(size, dict) else size)
-            self.module = (
-                transformers.AutoModel.from_pretrained(
-                    folder, use_safetensors=True, trust_remote_code=False
-                )
-                .float()
-                .to(device)
-            )
-            self.width = self(np.zeros((1, self.side, self.side, 3), np.float32)).shape[1]
-        except Exception as error:  # Each kind of model has its own ways to fail.
-            raise BadValueError(
-                f"{folder} is not an image model in the format of `transformers`, with "
-                f"config.json, preprocessor_config.json and {WEIGHTS}: {error}"
-            ) from error
-
-    def __call__(self, images: Array) -> Array:
-        """A transformer's class token and its mean patch, or a convolutional network's mean maps.
-
-        `images` are (images, height, width, 3), from 0 to 1.
-        """
-        import torch
-
-        pixels = torch.from_numpy((images - self.mean) / self.std).permute(0, 3, 1, 2)
-        with torch.inference_mode():
-            states = self.module(pixel_values=pixels.float().to(self.device)).last_hidden_state
-        states = states.cpu().numpy()
-        if states.ndim == 4:
-            return states.mean(axis=(2, 3))
-        return np.hstack([states[:, 0], states[:, 1:].mean(axis=1)])
 
 
 class Pretrained(Descriptor):
@@ -107,15 +48,17 @@ class Pretrained(Descriptor):
     """Its commit on Hugging Face. By default, the latest."""
     checksum: str | None = None
     """The SHA-256 that its weights must have."""
+    reading: Reading | None = None
+    """Its input and its pooling, which a model file pins. By default, the network's own."""
 
     def folder(self) -> Path:
         require_extra()
         folder = Path(self.name).expanduser()
         if folder.is_absolute() and not folder.is_dir():
             raise BadValueError(f"There is no folder {folder}, for the pretrained network.")
-        return folder.absolute() if folder.is_dir() else _download(self.name, self.revision)
+        return folder.absolute() if folder.is_dir() else download(self.name, self.revision)
 
-    def pinned(self) -> Self:
+    def _with_pinned_weights(self) -> Self:
         """With all that it takes to find the same weights again."""
         folder, state = self.folder(), hashlib.sha256()
         for path in sorted(folder.glob(WEIGHTS)):
@@ -128,6 +71,21 @@ class Pretrained(Descriptor):
             return replace(self, name=str(folder), revision=None, checksum=state.hexdigest())
         return replace(self, revision=folder.name, checksum=state.hexdigest())
 
+    def pinned(self) -> Self:
+        """With all that it takes to get the same features again."""
+        pinned = self._with_pinned_weights()
+        return replace(pinned, reading=pinned.loaded("cpu").reading)
+
+    def loaded(self, device: str) -> Backbone:
+        checkpoint = load(self._with_pinned_weights().folder(), device)
+        if checkpoint.surplus:
+            raise BadValueError(
+                f"The weights in {checkpoint.folder} do not match its config.json, which leaves "
+                f"out some of their layers, such as {checkpoint.surplus[0]}."
+            )
+        unmask(checkpoint)
+        return Backbone(checkpoint, self.reading or own_reading(checkpoint))
+
     def describe(self, images: Array) -> Array:
         return backbone(self)(np.stack([with_channels(image, 3) for image in images]))
 
@@ -135,9 +93,27 @@ class Pretrained(Descriptor):
         return 2048
 
 
+class Pretrained030(Pretrained):
+    """The network of a model of release 0.3.0, which pinned no `reading`. It runs as it did."""
+
+    def loaded(self, device: str) -> Backbone:
+        checkpoint = load(self._with_pinned_weights().folder(), device)
+        config = checkpoint.network.config
+        if config.model_type == "vit_mae" and config.mask_ratio:
+            raise BadValueError(
+                f"Release 0.3.0 let {self.name} mask patches at random, so this model was "
+                "trained on random features. Fit it again."
+            )
+        # A missing bias or scale starts at a constant, so it made nothing random.
+        random = {
+            key: array for key, array in checkpoint.missing.items() if array.unique().numel() > 1
+        }
+        return Backbone(checkpoint._replace(missing=random), former_reading(checkpoint.folder))
+
+
 @cache
 def _backbone_on(pretrained: Pretrained, device: str) -> Backbone:
-    return Backbone(pretrained.pinned().folder(), device)
+    return pretrained.loaded(device)
 
 
 def backbone(pretrained: Pretrained) -> Backbone:

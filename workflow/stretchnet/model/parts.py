@@ -12,7 +12,7 @@ from stretchnet.data.images import LUMA, as_picture, from_array, with_channels
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.store import BATCH, ImageStore
 from stretchnet.extractors.base import FittedNetwork
-from stretchnet.extractors.pretrained import Pretrained, backbone
+from stretchnet.extractors.pretrained import Pretrained, Pretrained030, backbone
 from stretchnet.filters.dictionaries import DAMPING, TINY
 from stretchnet.kernels.features import pooled_features
 from stretchnet.kernels.tiles import spans, squared_norms
@@ -156,6 +156,10 @@ class PretrainedPart:
     channels: int
     moments: Array
 
+    def __post_init__(self) -> None:
+        if self.pretrained.reading is None:  # Release 0.3.0 pinned only the weights.
+            self.pretrained = Pretrained030(**vars(self.pretrained))
+
     @property
     def length(self) -> int:
         return self.moments.shape[1]
@@ -173,4 +177,4 @@ def for_backbone(pretrained: Pretrained, pixels: Array, channels: int) -> Array:
     picture = as_picture(with_channels(pixels, channels))
     if picture.max() <= DIM:
         picture = from_array(picture)
-    return Preprocessing(resize=backbone(pretrained).side, colour=True)(picture)
+    return backbone(pretrained).reading.framed(with_channels(picture, len(LUMA)))

@@ -1,0 +1,1 @@
+"""Fetches, loads and runs a network that others trained. PyTorch is imported only on use."""

@@ -1,0 +1,59 @@
+"""How an image enters a network, and how the network's outputs become its features."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Le
+
+from stretchnet.common import Array
+from stretchnet.network.views import resized
+from stretchnet.settings import Count, Positive, Settings, Whole
+
+LONGEST_SIDE = 4096
+
+
+class Reading(Settings):
+    """How a pretrained network is given an image, and how its outputs are pooled."""
+
+    height: Annotated[Count, Le(LONGEST_SIDE)]
+    """The height of the images that it takes."""
+    width: Annotated[Count, Le(LONGEST_SIDE)]
+    """The width of the images that it takes."""
+    mean: tuple[float, float, float]
+    """What is subtracted from each of its channels, whose values run from 0 to 1."""
+    std: tuple[Positive, Positive, Positive]
+    """What each channel is then divided by."""
+    blue_first: bool = False
+    """Its channels are blue, green and red, in that order."""
+    own_pooling: bool = False
+    """The features are the network's own pooled output."""
+    leading_tokens: Whole = 0
+    """How many tokens stand before the patches. The first of them is the class token."""
+
+    def framed(self, picture: Array) -> Array:
+        """Scale the whole of a picture of 0 to 255 to fit, centre it on black, and give 0 to 1."""
+        frame = np.array([self.height, self.width])
+        sides = np.array(picture.shape[:2])
+        limiting = np.argmin(frame / sides)
+        height, width = (max(1, round(n * frame[limiting] / sides[limiting])) for n in sides)
+        image = resized(picture, height, width).astype(np.float64) / 255
+        gaps = frame - (height, width)
+        margins = [(gap // 2, gap - gap // 2) for gap in gaps]
+        return np.pad(image, [*margins, (0, 0)]).astype(np.float32)
+
+    def pixels(self, images: Array) -> Array:
+        """From RGB images of 0 to 1, with their channels last, to what the network takes."""
+        if self.blue_first:
+            images = images[..., ::-1]
+        centred = images - np.array(self.mean, np.float32)
+        return (centred / np.array(self.std, np.float32)).transpose(0, 3, 1, 2)
+
+    def pooled(self, outputs: Any) -> Array:
+        """From what the network returns to a row of features for each image."""
+        if self.own_pooling:
+            return outputs.pooler_output.flatten(1).cpu().numpy()
+        states = outputs.last_hidden_state.cpu().numpy()
+        if states.ndim == 4:
+            return states.mean(axis=(2, 3))
+        mean_patch = states[:, self.leading_tokens :].mean(axis=1)
+        return np.hstack([states[:, 0], mean_patch]) if self.leading_tokens else mean_patch
