@@ -4,11 +4,9 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
 from stretchnet.files import digest
-from support import sample_digits
 
 FOLDER = Path(__file__).with_name("release")
 VARYING = {
@@ -20,11 +18,6 @@ VARYING = {
     "commits",
     "processors",
     "versions",
-}
-ESTIMATORS = {
-    "default": {},
-    "identity_svm": {"filters": "identity", "classifier": "svm", "iterations": 2, "C": 3.0},
-    "beyond": {"network": "beyond", "iterations": 2, "random_state": 5},
 }
 
 
@@ -47,11 +40,3 @@ def timeless(path):
 def settings_digest(settings):
     """It does not tell 1 from 1.0, and nor does a comparison of records."""
     return digest(json.loads(json.dumps(settings), parse_int=float))
-
-
-def estimator_decisions(name):
-    from stretchnet import StretchedClassifier
-
-    fitted = StretchedClassifier(**ESTIMATORS[name]).fit(*sample_digits("train", 100))
-    scores = fitted.decision_function(sample_digits("t10k", 6)[0])
-    return {"C": fitted.C_, "decisions": np.round(scores.astype(float), 5).tolist()}

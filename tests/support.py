@@ -14,12 +14,22 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 from PIL import Image
 
+from stretchnet.data.images import read_picture
 from stretchnet.data.readers import read_idx
+from stretchnet.data.reading import Reading
 from stretchnet.data.sources import sources
 from stretchnet.data.store import ImageStore, write_images
 from stretchnet.files import load_bundle
 from stretchnet.network.stages import Stage
 from stretchnet.records.record import Record
+
+
+def picture_in(image, **reading):
+    return read_picture(image, Reading(**reading))
+
+
+def open_image(path):
+    return picture_in(path).pixels
 
 
 def sha256(content):

@@ -7,7 +7,7 @@ from stretchnet.common import WORKFLOW
 
 ROOT = WORKFLOW.parent
 ORDER = """
-    network backends data filters kernels extractors theory classifiers refinement experiment
+    network backends data filters kernels extractors specimens theory classifiers refinement experiment
     records configuration figures model benchmark pipeline commands
 """.split()  # noqa: SIM905
 RULES = "".join(path.read_text() for path in (WORKFLOW / "rules").glob("*.smk"))

@@ -17,12 +17,12 @@ import pytest
 from PIL import Image
 
 import stretchnet
-from released import arithmetic, pinned
-from stretchnet import __version__
-from stretchnet.commands import fit, training
-from stretchnet.commands.main import parser
+from stretchnet.commands import fit
+from stretchnet.commands.arguments import parser
 from stretchnet.common import PACKAGE, WORKFLOW
+from stretchnet.data.image_set import ImageSet
 from stretchnet.extractors.stretched import BasisLearning
+from stretchnet.model import training
 from stretchnet.model.fitted import one_thread
 from support import started, write_class_folders
 
@@ -113,11 +113,11 @@ def test_an_interrupted_fit_resumes_to_the_same_file_on_any_cores(
     arguments = ["fit", str(data), "--model", str(tmp_path / "m"), *QUICK, "--cores", "3"]
     options = parser().parse_args(arguments)
     with one_thread(), monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(fit, "fit_model", interrupt)
+        patch.setattr(training, "train", interrupt)
         copy_context().run(fit.run, options)
     assert not (tmp_path / "m").exists()
     monkeypatch.setattr(BasisLearning, "learn", lambda *_: pytest.fail("It learned again."))
-    monkeypatch.setattr(training, "open_image", lambda _: pytest.fail("It read an image again."))
+    monkeypatch.setattr(ImageSet, "pixels", lambda *_: pytest.fail("It read an image again."))
     largest = max(tmp_path.glob(".m.work/features/*/*.npz"), key=lambda path: path.stat().st_size)
     largest.write_bytes(largest.read_bytes()[:-100])
     with one_thread():
@@ -163,7 +163,7 @@ def test_bad_requests_are_refused_and_leave_nothing(data, model, tmp_path):
         (["fit", data, "--model", "m", "--network", "large", "--size", "32"], "takes from 83 to"),
         (["fit", data, "--model", "m", "--memory-mb", "500"], "Raise --memory-mb"),
         (["fit", data, "--model", "m", "--pretrained", *QUICK], "goes with the network best"),
-        (["predict", model, data, "--output", labels], "not a table of predictions"),
+        (["predict", model, data, "--output", labels], "nothing shows that stretchnet wrote it"),
         (["predict", model, "nowhere", "--output", "p.csv"], "do not exist:\n  nowhere"),
     ]:
         assert message in run(*arguments, status=1)
@@ -171,53 +171,23 @@ def test_bad_requests_are_refused_and_leave_nothing(data, model, tmp_path):
     assert labels.read_text() == "path,label\ngone.png,a\n"
 
 
-@pytest.mark.parametrize("network", ["beyond", pytest.param("tiny", marks=pytest.mark.long)])
-def test_fit_and_predict_give_the_rows_of_release_0_2_0(network):
-    write_class_folders(Path("images"), ["a", "b", "c"], 6)
-    run("fit", "images", "--model", "m", "--network", network, "--iterations", "2")
-    run("predict", "m", "images", "--output", "found.csv")
-    released = pinned("fitted")
-    found, expected = rows(Path("found.csv")), released[f"predict_{network}"]
-    exact = released["arithmetic"] == arithmetic()
-    for now, before in zip(found, expected, strict=True):
-        assert now.keys() >= before.keys()
-        # Two wrong classes can score so nearly alike that another processor swaps them.
-        for key in before.keys() - ({"margin"} if exact else {"margin", "runner_up"}):
-            assert now[key] == before[key]
-        tolerance = 2e-4 if exact else 0.1
-        assert float(now["margin"]) == pytest.approx(float(before["margin"]), abs=tolerance)
+# Ctrl-C arrives while NumPy is being imported.
+INTERRUPTED_EARLY = """
+import runpy, sys
+
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == "numpy":
+            raise KeyboardInterrupt
+
+sys.meta_path.insert(0, Interrupting())
+runpy.run_module("stretchnet", run_name="__main__")
+"""
 
 
-def leaves(value, place=()):
-    """Each value that holds no other, with the keys and indices that lead to it."""
-    if value and isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(inner, (*place, key))
-    else:
-        yield place, value
-
-
-@pytest.mark.long
-def test_evaluate_gives_the_metrics_of_release_0_2_0():
-    write_class_folders(Path("images"), ["a", "b", "c"], 6)
-    run(
-        "evaluate",
-        "images",
-        "--out",
-        "out",
-        "--splits",
-        "1",
-        "--iterations",
-        "2",
-        "--network",
-        "beyond",
-    )
-    released = pinned("fitted")
-    found = dict(leaves(json.loads(Path("out/metrics.json").read_bytes())))
-    expected = dict(leaves(released["metrics"] | {"stretchnet": __version__}))
-    if released["arithmetic"] != arithmetic():
-        expected |= {k: pytest.approx(v, abs=1) for k, v in expected.items() if type(v) is float}
-    assert {place: found[place] for place in expected} == expected
+@pytest.mark.parametrize("command", ["predict", "reproduce"])
+def test_an_interrupt_during_start_up_gives_one_line(command):
+    assert run(command, status=130, program=("-c", INTERRUPTED_EARLY)) == "Interrupted.\n"
 
 
 UNIX_ONLY = {"fcntl", "resource"}

@@ -8,10 +8,11 @@ import pytest
 from PIL import Image
 from scipy.fft import rfft
 
-from stretchnet.data.copies import ANGLES, RINGS, copies_among, find_copies, mismatch, rings
 from stretchnet.data.dealing import smaller_sets
-from stretchnet.data.grouping import components, keep_together
+from stretchnet.data.grouping import components
 from stretchnet.data.survey import Collection, survey
+from stretchnet.specimens.copies import ANGLES, RINGS, copies_among, mismatch, rings
+from stretchnet.specimens.finding import Likeness, keep_together
 from support import sample_digits, write_class_folders
 
 
@@ -34,6 +35,10 @@ EDITS = {
     "re-exposed": lambda image: image.point(lambda value: 30 + 200 * (value / 255) ** 0.8),
     "re-encoded": encoded,
 }
+
+
+def find_copies(surveyed):
+    return Likeness.of(surveyed.images, grouped=True).copies
 
 
 def pairs_among(images, side):
@@ -84,31 +89,13 @@ def test_a_survey_s_copies_leave_out_the_exact_ones_that_it_has_joined(rng):
     encoded(Image.open("data/a/0.png")).save("data/b/near.png")
     surveyed = survey(Collection("data"))
     names = [[surveyed.entries[image].given for image in pair] for pair in find_copies(surveyed)]
-    assert names == [["a/0.png", "b/near.png"]]
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_pairs_stay_together_unless_a_class_could_not_be_split(seed):
-    rng = np.random.default_rng(seed)
-    labels, groups = np.arange(48) % 3, np.arange(48) // rng.integers(1, 3)
-    is_test = (np.arange(48) >= 36) & bool(seed % 2)
-    pairs, needed = rng.integers(48, size=(rng.integers(70), 2)), 3 - seed % 2
-    joined, left_out, still_apart = keep_together(pairs, labels, is_test, groups)
-    assert len(set(zip(groups, joined, strict=True))) == len(set(groups))
-    assert not set(joined[is_test]) & set(joined[~is_test])
-    assert not left_out[is_test].any()
-    counts = [len(set(joined[(labels == k) & ~is_test & ~left_out])) for k in range(3)]
-    assert min(counts) >= needed
-    apart = [(i, j) for i, j in pairs if joined[i] != joined[j] and not left_out[[i, j]].any()]
-    assert still_apart == len(apart)
-    assert not any(is_test[i] == is_test[j] for i, j in apart) or min(counts) == needed
+    assert list(map(sorted, names)) == [["a/0.png", "b/near.png"]]
 
 
 def test_a_test_image_s_copy_and_that_copy_s_copy_leave_the_training_set():
-    labels, is_test = np.arange(12) % 2, np.arange(12) >= 10
-    grouping = keep_together(np.array([[0, 10], [0, 2], [1, 3]]), labels, is_test, np.arange(12))
+    grouping = keep_together(np.array([[0, 10], [0, 2], [1, 3]]), np.arange(12) >= 10)
     assert np.flatnonzero(grouping.left_out).tolist() == [0, 2]
-    assert grouping.groups.tolist() == [0, 1, 2, 1, 3, 4, 5, 6, 7, 8, 9, 10]
+    assert grouping.groups.tolist() == [0, 1, 0, 1, 2, 3, 4, 5, 6, 7, 0, 8]
 
 
 def test_smaller_training_sets_have_whole_groups_and_every_class(rng):

@@ -79,7 +79,7 @@ def test_the_interval_covers_the_truth_about_as_often_as_it_says(rng, rates, siz
     assert np.mean(covered) > 0.89
     expected = 100 * balanced_accuracy_score(truth, outcomes.predicted)
     assert outcomes.balanced_accuracy() == pytest.approx(expected, abs=0.006)
-    twice = Outcomes(*(np.tile(column, 2) for column in outcomes))
+    twice = Outcomes(*(np.tile(column, 2) for column in outcomes[:3]))
     assert twice.interval(groups) == pytest.approx([low, high], abs=0.02)
 
 

@@ -6,13 +6,17 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from sklearn import clone, config_context
+from sklearn.exceptions import NotFittedError
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_is_fitted
 
 from stretchnet import StretchedClassifier, StretchedFeatures, arc_cosine_kernel, load_model
+from stretchnet.commands.arguments import parser
 from stretchnet.configuration.loading import load_configuration
 from stretchnet.filters import psd
 from stretchnet.model import estimators
@@ -55,7 +59,7 @@ def test_the_classifier_is_kernel_ridge_on_the_transformers_features(digits):
     found = (
         StretchedClassifier(C=5, **options).fit(images, labels).decision_function(digits[0][:80])
     )
-    assert_allclose(found, ridge.predict(kernel) - 1 / 3, atol=1e-3)
+    assert_allclose(np.ptp(found - ridge.predict(kernel), axis=0), 0, atol=2e-3)  # But for offsets.
 
 
 def test_arrays_rows_lists_and_scales_are_the_same_images(digits):
@@ -95,7 +99,7 @@ def test_colour_is_kept_unless_grey_is_asked_for(rng, network):
 def test_lone_spots_on_a_blank_field_do_not_make_the_rbm_diverge(rng):
     images, labels = np.full((20, 32, 32, 3), 10, np.uint8), np.arange(20) % 2
     images[range(20), 6 + 16 * labels, rng.integers(12, 16, 20)] = 255
-    model = StretchedClassifier(iterations=1).fit(images[:12], labels[:12])
+    model = StretchedClassifier(network="auto", iterations=1).fit(images[:12], labels[:12])
     assert model.score(images[12:], labels[12:]) == 1
 
 
@@ -125,7 +129,7 @@ def test_bad_input_is_a_value_error(options, shape, message):
 
 @pytest.mark.parametrize("estimator", [StretchedClassifier, StretchedFeatures])
 def test_a_million_iterations_are_refused_before_any_work(monkeypatch, estimator):
-    monkeypatch.setattr(estimators, "from_array", lambda _: pytest.fail("It read an image."))
+    monkeypatch.setattr(estimators, "image_set", lambda *_: pytest.fail("It read an image."))
     with pytest.raises(ValueError, match=r"iterations must be at most [\d,]+, not 1000000"):
         estimator(iterations=1_000_000).fit(np.zeros((4, 9, 9)), [0, 1, 0, 1])
 
@@ -188,3 +192,76 @@ def test_a_model_of_release_0_2_0_loads_as_an_estimator_without_probabilities(rn
     assert set(model.predict(images)) <= {"a", "b", "c"}
     with pytest.raises(ValueError, match="Fit it again"):
         model.predict_proba(images)
+
+
+def dark_and_bright(rng, count):
+    """Blotches from 0 to 1, whose classes differ in level alone."""
+    labels = np.arange(count) % 2
+    blotches = np.kron(rng.random((count, 7, 7)), np.ones((4, 4)))
+    return 0.05 + 0.55 * labels[:, None, None] + 0.35 * blotches, labels
+
+
+def test_the_defaults_are_the_commands_and_see_brightness(rng):
+    images, labels = dark_and_bright(rng, 60)
+    model = StretchedClassifier().fit(images[:30], labels[:30])
+    options = parser().parse_args(["fit", "data", "--model", "m"])
+    assert (model.network_, model.model_.training["iterations"]) == (options.network, 1)
+    images[30:, 5, 5] = 1.01  # As resizing leaves a highlight.
+    assert model.score(images[30:], labels[30:]) == 1
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_the_transformer_takes_best_with_or_without_labels(rng, labelled):
+    images, labels = dark_and_bright(rng, 60)
+    transformer = StretchedFeatures().fit(images[:30], labels[:30] if labelled else None)
+    features = transformer.transform(images)
+    assert features.shape[1] == len(transformer.get_feature_names_out())
+    assert (
+        SVC(kernel="linear").fit(features[:30], labels[:30]).score(features[30:], labels[30:]) == 1
+    )
+    if labelled:
+        assert (
+            transformer.features_ == StretchedClassifier().fit(images[:30], labels[:30]).features_
+        )
+
+
+def test_routed_groups_reach_fit(digits, monkeypatch):
+    seen, check = [], estimators.checked_groups
+    monkeypatch.setattr(estimators, "checked_groups", lambda g, n: seen.append(n) or check(g, n))
+    options = {"cv": GroupKFold(2), "params": {"groups": np.arange(40) // 2}}
+    with config_context(enable_metadata_routing=True):
+        cross_val_score(StretchedClassifier(**QUICK), digits[0][:40], digits[1][:40] % 2, **options)
+    assert seen == [20, 20]
+
+
+def test_a_clone_of_a_loaded_model_fits_the_same_model(digits):
+    images, labels = digits[0][:30], digits[1][:30] % 3
+    model = StretchedClassifier(filters="identity", iterations=2, C=3, random_state=7)
+    model.fit(images, labels).save("m")
+    again = clone(load_model("m")).fit(images, labels)
+    assert (again.C, again.filters, again.random_state) == (3, "identity", 7)
+    assert_array_equal(again.decision_function(images), model.decision_function(images))
+
+
+def test_nothing_is_left_of_an_earlier_fit_or_of_one_that_failed(digits):
+    images, labels = digits[0][:8], np.arange(8) % 2
+    model = StretchedClassifier(**QUICK).fit(images.reshape(8, -1), labels)
+    assert model.n_features_in_ == 784
+    assert not hasattr(model.fit(images, labels), "n_features_in_")
+    with pytest.raises(ValueError, match="1 class"):
+        model.fit(images.reshape(8, -1), 0 * labels)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(model)
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (["a", "b", np.nan, "b"], "NaN or None, at position 2"),
+        (pd.Series(["a", None, "a", "b"]), "NaN or None, at position 1"),
+        (["7", "8", "7.0", "8"], "both '7' and '7.0'"),
+    ],
+)
+def test_missing_and_ambiguous_labels_are_refused(digits, labels, message):
+    with pytest.raises(ValueError, match=message):
+        StretchedClassifier().fit(digits[0][:4], labels)

@@ -13,7 +13,7 @@ from PIL import Image
 from sklearn.metrics import balanced_accuracy_score, precision_score
 
 from stretchnet.commands import evaluate
-from stretchnet.commands.main import parser
+from stretchnet.commands.arguments import parser
 from stretchnet.common import WORKFLOW, StretchnetError
 from stretchnet.model.fitted import one_thread
 from support import write_class_folders
@@ -78,7 +78,7 @@ def test_a_table_s_groups_columns_and_wrong_label_reach_all_three_outputs():
     labels = write_table([("path", "label", "group", "<i>site", "stain"), *table])
     metrics, rows, page = run(labels, "--network", "tiny", "--iterations", "2")
 
-    assert {path.name for path in Path("out").iterdir()} == set(evaluate.MARKS)
+    assert {path.name for path in Path("out").glob("[!.]*")} == set(evaluate.OUTPUTS)
     assert metrics["confusion"] == [[15, 0, 0], [1, 16, 0], [0, 0, 16]]
     assert metrics["baselines"]["majority"]["balanced_accuracy"] == 33.33
     assert metrics["baselines"]["random_network"]["balanced_accuracy"] > 80
@@ -120,8 +120,7 @@ def test_turned_copies_stay_together_so_meaningless_labels_score_as_guessing_doe
     assert len({row["group"] for row in rows}) == len(metrics["copies"]["sets"]) == 40
     assert metrics["interval"][0] < 50
     assert "120 images are near-copies" in page.text
-    assert "No groups, such as patients or slides, were given" in page.text
-    assert not re.search(r"independent|\d groups|too high\. \d", page.text)
+    assert "which seem to show 40 specimens" in page.text
 
 
 def shifted(image):
@@ -129,14 +128,16 @@ def shifted(image):
 
 
 @pytest.mark.long
-def test_shots_of_one_specimen_bring_a_warning_and_the_score_with_them_grouped(rng, capsys):
-    metrics, _, page = run(write_specimens(rng, shifted))
-    sets, grouped = metrics["look_alikes"]["sets"], metrics["look_alikes"]["grouped"]
+def test_shots_of_one_specimen_stay_together_and_the_other_score_follows_the_headline(rng, capsys):
+    metrics, rows, page = run(write_specimens(rng, shifted))
+    sets, apart = metrics["look_alikes"]["sets"], metrics["look_alikes"]["apart"]
     assert [len(set(map(specimen, paths))) for paths in sets] == [1] * 40
-    assert metrics["balanced_accuracy"] > 85
-    assert grouped["interval"][0] < 50
-    assert page.text.index("The score may be too high") < page.text.index("% balanced accuracy")
-    assert f"is {grouped['balanced_accuracy']:.1f}%" in capsys.readouterr().err
+    assert len({(specimen(row["path"]), row["split"], row["group"]) for row in rows}) == 40
+    assert metrics["interval"][0] < 50
+    assert all(scores["interval"][0] < 50 for scores in metrics["baselines"].values())
+    assert apart["balanced_accuracy"] > 85
+    assert page.text.index("% balanced accuracy") < page.text.index("On further shots")
+    assert f"about {apart['balanced_accuracy']:.1f}%" in capsys.readouterr().out
     assert "learned once from all the images" in page.text
 
 
@@ -154,8 +155,27 @@ def test_a_given_test_set_loses_no_image_and_training_loses_its_copies(rng):
     assert "learned from training images alone" in page.text
 
 
-def test_another_table_of_that_name_is_left_alone():
-    Path("out").mkdir()
-    Path("out/predictions.csv").write_text("path,label\n")
-    with pytest.raises(StretchnetError, match=r"predictions\.csv is not ours"):
+def test_a_class_of_two_specimens_gets_no_score_unless_the_user_names_more(rng):
+    def many(image):
+        return [image.crop((x, y, x + 36, y + 36)) for x in range(3) for y in range(3)]
+
+    paths = sorted(Path(write_specimens(rng, many, 5)).glob("*/*"))
+    with pytest.raises(
+        StretchnetError, match=r"(?s)class 'b' needs at least 3 specimens.*show 2.*group"
+    ):
         run("data")
+    assert not Path("out/metrics.json").exists()
+    table = [("path", "label", "group"), *((p, p.parent.name, p.stem) for p in paths)]
+    metrics, _, _ = run(write_table(table), "--splits", "1")
+    assert (metrics["data"]["groups"], metrics["look_alikes"]["sets"]) == (45, [])
+
+
+def test_what_gives_the_class_away_is_named_before_anything_else(rng, capsys):
+    for path in Path(write_specimens(rng, lambda image: [image], 24), "b").iterdir():
+        Image.open(path).save(path.with_suffix(".jpg"), quality=30)
+        path.unlink()
+    _, _, page = run("data", "--splits", "1")
+    sentence = "file format alone tells the class 'a' from the others (typically PNG, against JPEG)"
+    assert page.text.index(sentence) < page.text.index("24 images")
+    for stream in capsys.readouterr():
+        assert sentence in next(line for line in stream.splitlines() if "%|" not in line and line)

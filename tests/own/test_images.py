@@ -8,9 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps, PngImagePlugin
 
 from stretchnet.common import StretchnetError
-from stretchnet.data import images, raster
-from stretchnet.data.images import as_picture, is_image, open_image, read_picture
+from stretchnet.data import images, picture, raster
+from stretchnet.data.images import as_picture, is_image
 from stretchnet.data.preprocess import Preprocessing
+from support import open_image, picture_in
 
 RAMP = np.tile(np.linspace(300, 4000, 400), (3, 1))
 
@@ -98,9 +99,11 @@ def test_any_shape_fits_and_a_line_is_not_lost(reopened, rng, shape):
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("mode", ["RGB", "P", "LA"])
 def test_bands_give_what_the_whole_picture_does(reopened, rng, monkeypatch, orientation, mode):
-    monkeypatch.setattr(images, "KEPT_SIDE", 12)
+    monkeypatch.setattr(picture, "KEPT_SIDE", 12)
     monkeypatch.setattr(raster, "BAND_PIXELS", 250)
-    image = Image.fromarray(rng.integers(256, size=(29, 40, 4), dtype=np.uint8))
+    values = rng.integers(256, size=(29, 40, 4), dtype=np.uint8)
+    values[5:20, :, 3] = 255  # A cut-out is opaque somewhere.
+    image = Image.fromarray(values)
     image = image.convert("RGB").convert(mode) if mode == "P" else image.convert(mode)
     image.getexif()[0x0112] = orientation
     upright = ImageOps.exif_transpose(image).convert("RGBA")
@@ -170,11 +173,12 @@ def test_a_phones_heic_comes_upright(tmp_path):
     assert np.abs(open_image(path) - upright).mean() < 3
 
 
-def test_an_animation_is_said_to_be_one(tmp_path):
+def test_an_animation_is_a_stack(tmp_path):
     first, second = (Image.new("L", (2, 2), level) for level in (10, 200))
-    first.save(tmp_path / "a.gif", append_images=[second])
-    picture = read_picture(tmp_path / "a.gif")
-    assert (picture.pixels.max(), "animation" in picture.remark) == (10, True)
+    first.save(path := tmp_path / "a.gif", append_images=[second])
+    with pytest.raises(StretchnetError, match=r"a stack of 2 planes.*--planes"):
+        open_image(path)
+    assert picture_in(path, planes="channels").pixels[0, 0].tolist() == [10, 200]
 
 
 @pytest.mark.parametrize("channels", [2, 3, 5])

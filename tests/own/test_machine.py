@@ -16,7 +16,8 @@ from stretchnet.commands.reproduce import cache_variables
 from stretchnet.commands.workflow import working_in
 from stretchnet.common import StretchnetError
 from stretchnet.data import decoding
-from stretchnet.data.images import decoding_bytes, open_image
+from stretchnet.data.images import decoding_bytes
+from support import open_image
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """A large model keeps its training images' features in 4 bits."""
 
-import json
 import zipfile
 
 import numpy as np
@@ -57,5 +56,4 @@ def test_a_packed_model_scores_nearly_as_a_plain_one(tmp_path, monkeypatch, netw
     assert 0 < np.std(scores - exact) < 0.002  # A thousandth of the gap between the targets.
     assert_array_equal(load_model(tmp_path / "packed").decision_function(new), scores)
     with zipfile.ZipFile(tmp_path / "packed") as archive:
-        assert json.loads(archive.read("model.json"))["format"] == 3
         assert "support.npy" not in archive.namelist()

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from stretchnet import StretchedClassifier, load_model
 from stretchnet.commands import evaluate
-from stretchnet.commands.main import parser
+from stretchnet.commands.arguments import parser
 from stretchnet.common import StretchnetError
 from stretchnet.extractors import pretrained
 from stretchnet.extractors.pretrained import Pretrained

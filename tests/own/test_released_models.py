@@ -36,6 +36,7 @@ def inputs_of_every_kind():
     return [*arrays, *files, "stack.tif", "rgba.tif"]
 
 
+@pytest.mark.filterwarnings("ignore:A file has")
 @pytest.mark.parametrize("name", ["model3", "model3_packed"])
 def test_a_model_of_release_0_3_0_answers_as_it_did(name):
     expected = json.loads((FORMATS / f"{name}.json").read_bytes())

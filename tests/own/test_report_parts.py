@@ -1,4 +1,4 @@
-"""The parts of a report: look-alikes, columns, calibration, doubted labels and verdicts."""
+"""The parts of a report: columns, calibration, doubted labels and verdicts."""
 
 import numpy as np
 import pytest
@@ -7,37 +7,9 @@ from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.commands.evaluation.columns import by_column, categories
 from stretchnet.commands.evaluation.mistakes import doubted
 from stretchnet.commands.evaluation.scores import calibration, per_class
-from stretchnet.commands.evaluation.words import look_alikes_matter, more_images_verdict
+from stretchnet.commands.evaluation.words import more_images_verdict
 from stretchnet.data.dealing import dealt_split
-from stretchnet.data.grouping import components
-from stretchnet.data.look_alikes import find_look_alikes
 from stretchnet.data.splits import Protocol
-
-
-def cosines(rng, specimens, labels):
-    """Of features that are a class's, plus a specimen's, plus a shot's."""
-    of_class, of_specimen, of_shot = rng.normal(size=(3, len(labels), 200))
-    features = 3 * of_class[labels] + of_specimen[specimens] + 0.4 * of_shot
-    features /= np.linalg.norm(features, axis=1, keepdims=True)
-    return features @ features.T
-
-
-@pytest.mark.parametrize(("count", "shots"), [(300, 2), (300, 15), (18, 3)])
-def test_look_alikes_are_the_specimens_unless_those_are_the_groups(rng, count, shots):
-    specimens = np.arange(count) // shots
-    similarity = cosines(rng, specimens, labels := specimens % 2)
-    pairs = find_look_alikes(similarity, labels, np.arange(count))
-    assert components(pairs, count).tolist() == specimens.tolist()
-    assert not len(find_look_alikes(similarity, labels, specimens))
-
-
-def test_one_pair_is_found_among_tight_classes_of_any_size_and_blank_images_are_none(rng):
-    labels, specimens = np.repeat([0, 1, 2, 3], [300, 8, 2, 1]), np.arange(311)
-    specimens[290] = 7
-    images = np.arange(311)
-    assert find_look_alikes(cosines(rng, specimens, labels), labels, images).tolist() == [[7, 290]]
-    for same in np.ones((311, 311)), np.zeros((311, 311)):
-        assert not len(find_look_alikes(same, labels, images))
 
 
 @pytest.mark.parametrize(
@@ -110,13 +82,3 @@ def test_more_images_are_advised_only_on_a_clear_gain(score, interval, answer):
     points = [{"training_images": 50}, {"training_images": 100, "balanced_accuracy": score}]
     curve = {"points": points, "last_step": {"gain": np.mean(interval), "interval": interval}}
     assert more_images_verdict({"learning_curve": curve})[0] == answer
-
-
-@pytest.mark.parametrize(
-    ("score", "high", "apart", "matters"),
-    [(60, 70, 0, True), (86, 92, 0, False), (89, 89.5, 0, False), (90, 95, 3, True)],
-)
-def test_look_alikes_matter_if_they_cost_more_than_luck_explains(score, high, apart, matters):
-    grouped = {"balanced_accuracy": score, "interval": [0, high], "pairs_still_apart": apart}
-    look_alikes = {"sets": [["a", "b"]], "grouped": grouped}
-    assert look_alikes_matter({"balanced_accuracy": 90, "look_alikes": look_alikes}) == matters

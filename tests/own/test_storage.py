@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stretchnet.commands.predict import as_cell
+from stretchnet.commands.outputs import as_cell
 from stretchnet.commands.workflow import working_in
 from stretchnet.common import StretchnetError
 from stretchnet.configuration.file import read_config
@@ -35,7 +35,7 @@ def test_a_model_of_each_released_format_scores_as_it_did(number, tmp_path):
     )
     save_model(model, tmp_path / "again")
     with zipfile.ZipFile(tmp_path / "again") as again:
-        assert json.loads(again.read("model.json"))["format"] == number
+        assert json.loads(again.read("model.json"))["format"] == 4
     assert (decisions(load_model(tmp_path / "again")) == decisions(model)).all()
 
 
@@ -58,7 +58,7 @@ def repacked(path, method, members):
 @pytest.mark.parametrize(
     ("changes", "arrays", "message"),
     [
-        ({"format": 4}, {}, "model format 4, and this version reads up to 3"),
+        ({"format": 5}, {}, "model format 5, and this version reads up to 4"),
         ({"classes": ["one", "two"]}, {}, "do not fit its description"),
         ({"classes": [1, 2, 3]}, {}, "classes.0: Input should be a valid string"),
         ({"classes": ["a", "b", "a"]}, {}, "two of its classes have one name"),
@@ -171,9 +171,3 @@ def test_a_faulty_config_is_refused_by_line(tmp_path, text, message):
     (tmp_path / "config.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(StretchnetError, match=message):
         read_config(tmp_path / "config.yaml")
-
-
-def test_a_key_given_twice_keeps_its_last_value_and_is_reported(tmp_path, capsys):
-    (tmp_path / "config.yaml").write_text(CONFIG + "  patch_rbm: {epochs: 2}\n", encoding="utf-8")
-    assert read_config(tmp_path / "config.yaml")["filters"] == {"patch_rbm": {"epochs": 2}}
-    assert "line 5: patch_rbm is given again" in capsys.readouterr().err

@@ -14,6 +14,7 @@ from PIL import Image
 
 from stretchnet.common import StretchnetError
 from stretchnet.data import survey as module
+from stretchnet.data.reading import Reading
 from stretchnet.data.survey import Collection, survey
 from stretchnet.data.table import list_table
 
@@ -177,7 +178,7 @@ def test_all_problems_come_at_once(put):
 def test_one_class_and_too_many_images_are_refused(put, monkeypatch):
     assert "2 classes are needed, but there is only 'a'" in refusal(put(*three_each("a")))
     monkeypatch.setattr(module, "MOST_IMAGES", 5)
-    monkeypatch.setattr(module, "read_picture", pytest.fail)
+    monkeypatch.setattr(module, "probe_files", pytest.fail)
     assert "has more than 5 images, which is the limit" in refusal(put(*three_each("b")))
 
 
@@ -226,8 +227,8 @@ def test_a_table_reads_the_same_however_it_was_saved(table, form):
         ("path,label,split\nimg/é0.png,a,tset\n", "line 2: its split is 'tset'"),
         ("path,label,group\nimg/é0.png,a,p\nimg/é1.png,a,\n", "line 3: its group is blank"),
         (
-            "path,label,group,split\nimg/é0.png,a,P1,train\nimg/é1.png,a,p1,Test\n",
-            "group 'p1' is in train, img/é0.png (line 2), and test, img/é1.png (line 3)",
+            "path,label,group,split\nimg/é0.png,a,P1,train\nimg/é1.png,a,P1,Test\n",
+            "group 'P1' is in train, img/é0.png (line 2), and test, img/é1.png (line 3)",
         ),
     ],
 )
@@ -310,11 +311,11 @@ def test_a_table_of_images_to_label_needs_only_paths(table):
     table.write_text("group;Path;split\nA;img\\é0.png;3\n", encoding="utf-8")
     listing = list_table(table, labelled=False)
     assert [(e.path, e.given, e.group) for e in listing.entries] == [
-        (table.parent / "img/é0.png", "img\\é0.png", "a")
+        (table.parent / "img/é0.png", "img\\é0.png", "A")
     ]
 
 
-def test_channels_must_agree_and_a_stack_is_said_to_be_one(tmp_path, rng):
+def test_channels_must_agree_and_a_stack_needs_its_planes_chosen(tmp_path, rng):
     def write(name, shape, axes):
         (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
         values = rng.integers(999, size=(*shape, 8, 8), dtype=np.uint16)
@@ -322,10 +323,10 @@ def test_channels_must_agree_and_a_stack_is_said_to_be_one(tmp_path, rng):
 
     for name in three_each("a", "b"):
         write(name.replace("png", "tif"), (3, 2), "ZCYX")
-    found = look(tmp_path / "data")
-    assert (found.separate, found.source.shape) == (True, (8, 8, 2))
-    assert "Each of 6 files, such as a/0.tif, has a stack in depth" in found.notes[0]
+    assert "a/0.tif: it is a stack of 3 planes. Say what" in refusal(tmp_path / "data")
+    found = look(tmp_path / "data", reading=Reading("max"))
+    assert (found.images.separate, found.source.shape) == (True, (8, 8, 2))
     write("b/odd.tif", (4,), "CYX")
     assert "b/odd.tif: its number of channels is 4, and 6 others have 2" in refusal(
-        tmp_path / "data"
+        tmp_path / "data", reading=Reading("max")
     )

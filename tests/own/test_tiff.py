@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
 from stretchnet.common import StretchnetError
-from stretchnet.data import images
-from stretchnet.data.images import open_image, read_picture
+from stretchnet.data import picture as picture_module
+from support import open_image, picture_in
 
 COLOUR = np.random.default_rng(0).integers(256, size=(20, 35, 3), dtype=np.uint8)
 COLOUR[0, :2] = [[0], [255]]
@@ -29,9 +29,9 @@ TYPES = {
 
 @pytest.fixture
 def reread(tmp_path):
-    def write_and_read(values, **options):
+    def write_and_read(values, planes=None, **options):
         tifffile.imwrite(tmp_path / "a.tif", values, **options)
-        return read_picture(tmp_path / "a.tif")
+        return picture_in(tmp_path / "a.tif", planes=planes)
 
     return write_and_read
 
@@ -68,7 +68,7 @@ def test_any_way_to_store_a_picture_gives_that_picture(reread, seed):
     expected = Image.fromarray(pixels.squeeze())
     expected.getexif()[274] = orientation
     assert_allclose(picture.pixels, np.atleast_3d(ImageOps.exif_transpose(expected)), atol=1e-3)
-    assert picture[1:] == (False, "")
+    assert (picture.separate, picture.remark) == (False, "")
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,8 @@ def test_any_way_to_store_a_picture_gives_that_picture(reread, seed):
     ],
 )
 def test_what_pillow_read_rightly_reads_the_same(tmp_path, monkeypatch, mode, compression):
-    monkeypatch.setattr(images, "KEPT_SIDE", 16)
-    image = Image.fromarray(np.dstack([COLOUR, GREY[::-1]]))
+    monkeypatch.setattr(picture_module, "KEPT_SIDE", 16)
+    image = Image.fromarray(np.dstack([COLOUR, np.where(GREY > 99, 255, GREY)]))
     image = (
         image.convert(mode)
         if "A" in mode[1:] and mode != "LAB"
@@ -127,7 +127,7 @@ def test_every_channel_is_kept(reread, rng, count, first, options):
     stored = np.moveaxis(values, 2, 0) if first else values
     picture = reread(stored, photometric="minisblack", **options)
     assert_allclose(picture.pixels * 257, values, rtol=1e-6)
-    assert picture[1:] == (True, "")
+    assert (picture.separate, picture.remark) == (True, "")
 
 
 def test_a_fourth_sample_is_padding_or_a_channel(reread):
@@ -140,28 +140,39 @@ def test_a_fourth_sample_is_padding_or_a_channel(reread):
     assert extended(GREY.astype(np.uint16), "assocalpha").pixels.shape[2] == 3
 
 
+@pytest.mark.parametrize("kind", ["u1", "u2", "f4"])
 @pytest.mark.parametrize(
-    ("axes", "options", "remark"),
+    ("axes", "options"),
     [
-        ("ZCYX", {"imagej": True}, "a stack in depth,"),
-        ("TZCYX", {"imagej": True}, "a stack in depth and time,"),
-        ("CTYX", {"ome": True}, "a stack in time,"),
-        ("QYX", {}, "a stack of pages,"),
+        ("ZCYX", {"imagej": True}),
+        ("TZCYX", {"imagej": True}),
+        ("CTYX", {"ome": True}),
+        ("QYX", {}),
+        ("ZYX", {"volumetric": True, "tile": (16, 16)}),
     ],
 )
-def test_a_stack_gives_its_first_plane_and_says_so(reread, rng, axes, options, remark):
-    values = rng.integers(256, size=(2,) * (len(axes) - 2) + (20, 35), dtype=np.uint8)
-    picture = reread(values, metadata={"axes": axes}, **options)
-    plane = values[tuple(slice(None) if axis in "CYX" else 0 for axis in axes)]
-    assert_array_equal(picture.pixels, plane.reshape(-1, 20, 35).transpose(1, 2, 0))
-    assert picture.remark.startswith(remark)
+def test_a_stack_is_refused_until_its_planes_are_chosen(reread, rng, axes, options, kind):
+    shape = [{"C": 2, "Y": 20, "X": 35}.get(axis, 3) for axis in axes]
+    values = rng.integers(256, size=shape).astype(kind)
+    options |= {"metadata": {"axes": axes}, "photometric": "minisblack"}
+    last = np.moveaxis(values, axes.index("C"), -1) if "C" in axes else values[..., None]
+    planes = last.reshape(-1, *last.shape[-3:]).astype(float)
+    with pytest.raises(StretchnetError, match=f"a stack of {len(planes)} planes"):
+        reread(values, **options)
+    for choice, expected in {
+        "first": planes[0],
+        "middle": planes[len(planes) // 2],
+        "max": planes.max(axis=0),
+        "mean": planes.mean(axis=0),
+        "channels": np.dstack(planes),
+    }.items():
+        assert_allclose(reread(values, choice, **options).numbers(), expected, atol=1e-3)
 
 
-def test_a_model_of_grey_pictures_sees_the_first_channel_and_says_so(reread):
-    picture = reread(np.moveaxis(COLOUR, 2, 0), imagej=True, metadata={"axes": "CYX"})
-    assert_array_equal(picture.for_model(1, separate=False).pixels, GREY)
-    assert "sees the first 1" in picture.for_model(1, separate=False).remark
-    assert picture.for_model(3, separate=False) is picture.for_model(2, separate=True) is picture
+def test_pages_that_were_written_one_by_one_are_a_stack(tmp_path):
+    for page in np.moveaxis(COLOUR, 2, 0):
+        tifffile.imwrite(tmp_path / "a.tif", page, append=True)
+    assert_array_equal(picture_in(tmp_path / "a.tif", planes="channels").pixels, COLOUR)
 
 
 def test_a_thumbnail_is_not_the_picture(tmp_path):
@@ -217,8 +228,7 @@ def test_a_file_cut_anywhere_is_never_misread_in_silence(reread, tmp_path, optio
     for length in range(5, len(whole), 97):
         (tmp_path / "cut.tif").write_bytes(whole[:length])
         try:
-            picture = read_picture(tmp_path / "cut.tif")
-            assert picture.remark or np.array_equal(picture.pixels, expected)
+            assert_array_equal(open_image(tmp_path / "cut.tif"), expected)
         except StretchnetError:
             refused += 1
     assert refused > 10

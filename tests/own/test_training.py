@@ -8,23 +8,23 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import softmax
 from sklearn.kernel_ridge import KernelRidge
 
 from stretchnet import StretchedClassifier, arc_cosine_kernel, load_model
 from stretchnet.commands import fit
-from stretchnet.commands.main import parser
+from stretchnet.commands.arguments import parser
 from stretchnet.commands.results import Evaluation
 from stretchnet.commands.training import prepare
 from stretchnet.common import StretchnetError
 from stretchnet.kernels.matrices import StoredKernel
 from stretchnet.model import storage
 from stretchnet.model.choosing import Examples, left_out_decisions
-from stretchnet.model.confidence import Familiar, Summaries, fit_sharpness
+from stretchnet.model.confidence import Familiar, Summaries
 from stretchnet.model.fitted import one_thread
 from stretchnet.model.parts import Histogram, sample_colours
 from stretchnet.model.recipe import choose_recipe, default_iterations
 from stretchnet.network.views import View
+from stretchnet.specimens.finding import Grouping
 from support import sample_digits, write_class_folders
 
 BEST = {"network": "best", "iterations": 1}
@@ -53,15 +53,6 @@ def test_a_sample_keeps_the_classes_shares_and_the_rarest_class(rng):
     sample = examples(labels, np.arange(1000)).at_most(51, rng)
     assert np.bincount(sample.labels).tolist() == [30, 20, 1]
     assert_array_equal(labels[sample.rows], sample.labels)
-
-
-def test_calibration_finds_the_true_sharpness_and_never_claims_certainty(rng):
-    decisions = rng.normal(size=(20_000, 4))
-    labels = (3 * decisions + rng.gumbel(size=decisions.shape)).argmax(axis=1)
-    assert fit_sharpness(decisions, labels, np.ones(20_000)) == pytest.approx(3, rel=0.03)
-    perfect = 2 * np.eye(2)[[0, 1] * 4] - 1
-    sharpness = fit_sharpness(perfect, np.array([0, 1] * 4), np.ones(8))
-    assert softmax(sharpness * perfect[0])[0] == pytest.approx(9 / 10)  # Laplace's rule.
 
 
 def test_one_new_image_in_fifty_is_unfamiliar_even_if_the_known_have_twins(rng):
@@ -112,15 +103,16 @@ def test_best_takes_a_symmetry_only_where_the_classes_have_it(rng):
     assert "mirror" not in StretchedClassifier(**BEST).fit(mirrored, facing).features_
 
 
-def test_groups_keep_shots_of_one_specimen_from_inflating_the_probabilities(rng):
+def test_shots_of_one_specimen_inflate_no_probability_whether_or_not_groups_are_given(rng):
     specimens, groups = rng.uniform(0, 255, (30, 16, 16)), np.arange(90) // 3
-    images = np.uint8((specimens[groups] + rng.normal(0, 8, (90, 16, 16))).clip(0, 255))
-    naive, grouped = (
-        StretchedClassifier(**BEST).fit(images, groups % 2, groups=given).predict_proba(images[:9])
-        for given in (None, [f"slide {group}" for group in groups])
+    images = np.uint8((specimens[groups] + rng.normal(0, 30, (90, 16, 16))).clip(0, 255))
+    found, given, denied = (
+        StretchedClassifier().fit(images, groups % 2, groups=names).predict_proba(images[:9])
+        for names in (None, [f"slide {group}" for group in groups], np.arange(90))
     )
-    assert naive.max(axis=1).min() > 0.95
-    assert grouped.max() < 0.9  # The labels are arbitrary, so nothing carries over to a new slide.
+    assert given.max() < 0.9  # The labels are arbitrary, so nothing carries over to a new slide.
+    assert_allclose(found, given)
+    assert denied.max(axis=1).min() > 0.95
 
 
 @pytest.mark.parametrize("classifier", ["ridge", "svm"])
@@ -184,7 +176,7 @@ def test_a_given_test_set_contributes_nothing_and_is_scored_as_a_model_would(met
         lines += [f"{path},{label},test" for path, label in tested]
         Path(name).write_text("\n".join(["path,label,split", *lines]))
         evaluated = evaluation(name, *method)
-        results = evaluated.score(evaluated.task.survey.groups)
+        results = evaluated.score(evaluated.task.specimens.together(evaluated.task.survey.is_test))
         assert not results.learned_once
         names = [results.survey.entries[row].path.name for row in results.tested]
         return results.decisions[names.index(paths[0].name)], results.probabilities
@@ -203,22 +195,11 @@ def test_a_refit_on_all_training_images_is_the_splits_own_fit():
     write_class_folders(Path("all"), ["a", "b"], 6)
     with one_thread():
         evaluated = evaluation("all")
-        results = evaluated.score(np.arange(12) // 2)
+        results = evaluated.score(Grouping(np.arange(12) // 2, np.zeros(12, bool)))
         (split,) = results.splits
         assert not set(split.train // 2) & set(split.test // 2)
         assert_allclose(results.refit(0, split.train), results.decisions, atol=1e-6)
         assert not np.allclose(results.refit(0, split.train[[0, -1]]), results.decisions)
-        assert_allclose(results.similarity().diagonal(), 1, atol=1e-5)
-
-
-def test_look_alikes_are_judged_alike_whatever_the_iterations():
-    write_class_folders(Path("all"), ["a", "b"], 3)
-    with one_thread():
-        one, two = (
-            evaluation("all", "--size=96", f"--iterations={count}").score(np.arange(6)).similarity()
-            for count in (1, 2)
-        )
-    assert_allclose(two, one, atol=1e-6)
 
 
 def test_best_has_one_iteration_and_the_released_networks_their_three():

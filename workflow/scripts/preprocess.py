@@ -10,11 +10,15 @@ from stretchnet.files import digest
 from stretchnet.pipeline.job import log, running_job
 from stretchnet.progress import progress
 from stretchnet.settings import plain
+from stretchnet.specimens.finding import Likeness, refuse_too_few, surveyed_specimens
 
 with running_job() as job:
     if job.settings.collection:
         surveyed = survey(job.settings.collection)
-        raw, source = read_surveyed(surveyed), surveyed.source
+        pairs = Likeness.of(surveyed.images, surveyed.grouped).pairs(surveyed.labels)
+        grouping = surveyed_specimens(surveyed, pairs).together(surveyed.is_test)
+        refuse_too_few(surveyed, grouping, job.settings.collection.tested)
+        raw, source = read_surveyed(surveyed, *grouping), surveyed.source
         data = {"source": source.name, "title": source.title, "sample": False, "verified": True}
         for note in surveyed.notes:
             log.info("%s", note)
@@ -26,7 +30,8 @@ with running_job() as job:
     images = progress("images", map(job.settings.preprocess, raw.images), total=count)
     write_images(job.output("images"), images, count)
 
-    columns = {name: getattr(raw, name) for name in ("labels", "is_test", "groups", "folds")}
+    names = "labels", "is_test", "groups", "folds", "left_out"
+    columns = {name: getattr(raw, name) for name in names}
     index = {name: column for name, column in columns.items() if column is not None}
     data["digest"] = digest(source.files, job.settings.content)
     job.save(

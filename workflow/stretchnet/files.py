@@ -5,6 +5,7 @@ import json
 import os
 import re
 import socket
+import stat
 import struct
 import time
 import uuid
@@ -44,11 +45,27 @@ def _discard_abandoned(folder: Path, host: str) -> None:
                     (folder / name).unlink()
 
 
+def _take_access(old: Path, new: Path) -> None:
+    """Give the new file the old one's mode and group, before anything is written to it."""
+    if not old.is_file():
+        return
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if new.stat().st_gid != status.st_gid:
+        try:
+            os.chown(new, -1, status.st_gid)
+        except PermissionError:  # What the old group was allowed is not for another.
+            mode &= ~stat.S_IRWXG
+    if mode != stat.S_IMODE(new.stat().st_mode):
+        new.chmod(mode)
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Open a file that takes the name `path` only once it is complete and on disk.
 
     Each writer has a hidden file of its own, so of several at once, the last to finish wins whole.
+    A file that is replaced keeps who may read it.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     host = digest(socket.gethostname())
@@ -58,6 +75,7 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f".{path.name[:50]}.{writer}.partial")
     try:
         with partial.open("wb") as stream:
+            _take_access(path, partial)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -69,6 +87,13 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def refuse_unwritable(path: Path) -> None:
+    """Before long work, stop if its result could not be written."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise StretchnetError(f"{path} cannot be written: {folder} is not a folder that allows it.")
 
 
 def decode_file(path: Path, encoding: str | None, advice: str) -> tuple[str, str]:
@@ -107,12 +132,14 @@ def write_text(path: Path, text: str) -> None:
         stream.write(text.encode())
 
 
-def write_json(path: Path, content: Json) -> None:
+def json_text(content: Json) -> str:
+    """A list of numbers takes one line."""
     text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
-    # A list of numbers takes one line.
-    write_text(
-        path, re.sub(r"\[\n[-\d.,\s]+\]", lambda m: json.dumps(json.loads(m[0])), text) + "\n"
-    )
+    return re.sub(r"\[\n[-\d.,\s]+\]", lambda m: json.dumps(json.loads(m[0])), text) + "\n"
+
+
+def write_json(path: Path, content: Json) -> None:
+    write_text(path, json_text(content))
 
 
 def save_bundle(path: Path, meta: Json, arrays: Mapping[str, Array]) -> None:

@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -12,6 +13,16 @@ QUIET_SECONDS = 30
 # A command, which has the terminal to itself, sets whether it wants bars or nothing.
 BARS: ContextVar[bool | None] = ContextVar("bars", default=None)
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def silently() -> Iterator[None]:
+    """Show no bars for the inner loops."""
+    token = BARS.set(False)
+    try:
+        yield
+    finally:
+        BARS.reset(token)
 
 
 class _LogLines:

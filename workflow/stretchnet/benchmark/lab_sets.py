@@ -1,11 +1,14 @@
-"""Four small sets of images as laboratories have them, each drawn from a public repository."""
+"""Small sets of images as laboratories have them, each drawn from a public repository."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from PIL import Image
 
 SHOTS = 6  # Of each magnetic tile.
+BREAST = "TFM_Laura_Monne/data/breastmnist.npz"
 
 
 def _sample(table: pd.DataFrame, each: int) -> pd.DataFrame:
@@ -56,3 +59,32 @@ def lab_sets(clones: Path) -> dict[str, pd.DataFrame]:
     """Tables that `stretchnet evaluate` reads."""
     tables = {name: read(clones.resolve() / clone) for name, (clone, read) in SETS.items()}
     return {name: table.astype(str).reset_index(drop=True) for name, table in tables.items()}
+
+
+def _meaningless(rows: list[tuple[Path, int]]) -> pd.DataFrame:
+    """From each image and its specimen, with the specimens dealt at random into two classes."""
+    table = pd.DataFrame(rows, columns=["path", "group"])
+    labels = np.random.default_rng(0).permutation(table["group"].max() + 1) % 2
+    return table.assign(label=labels[table["group"]]).astype(str)
+
+
+def faces(clones: Path) -> pd.DataFrame:
+    """The ORL database: 10 photographs of each of 40 people, in several poses."""
+    paths = sorted(clones.resolve().glob("eigenfaces/resources/att_faces/s*/*.pgm"))
+    return _meaningless([(path, int(path.parent.name[1:]) - 1) for path in paths])
+
+
+def shots(originals: Iterable[Path], count: int, folder: Path) -> pd.DataFrame:
+    """Of each picture, crops of 60% or more that are tilted, turned and mirrored at random."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rng, rows = np.random.default_rng(0), []
+    for specimen, original in enumerate(originals):
+        for shot in range(count):
+            image = Image.open(original).rotate(rng.uniform(-10, 10), Image.Resampling.BILINEAR)
+            sides = np.array(image.size) * rng.uniform(0.6, 1) ** 0.5
+            corner = rng.uniform(0, image.size - sides)
+            pixels = np.asarray(image.crop((*corner, *(corner + sides))))
+            path = folder / f"{specimen}_{shot}.jpg"
+            Image.fromarray(np.rot90(pixels[:: rng.choice([1, -1])], rng.integers(4))).save(path)
+            rows.append((path, specimen))
+    return _meaningless(rows)

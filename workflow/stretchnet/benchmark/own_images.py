@@ -17,7 +17,8 @@ from PIL import Image
 from sklearn.metrics import balanced_accuracy_score
 
 from stretchnet import StretchedClassifier, load_model
-from stretchnet.benchmark.lab_sets import lab_sets
+from stretchnet.benchmark.chance import control
+from stretchnet.benchmark.lab_sets import BREAST, faces, lab_sets, shots
 from stretchnet.benchmark.resnet import resnet18
 from stretchnet.common import Json
 from stretchnet.data.readers import read_idx
@@ -25,7 +26,6 @@ from stretchnet.data.sources import sources
 from stretchnet.extractors.pretrained import DEFAULT
 from stretchnet.model import storage, training
 from stretchnet.model.packing import Packed
-from stretchnet.model.recipe import default_iterations
 
 Row = tuple[str, str, float]  # A set, a measure and its value.
 
@@ -38,7 +38,7 @@ def command(*arguments: object) -> None:
 def evaluate(table: pd.DataFrame, out: Path, *options: str) -> Json:
     out.mkdir(parents=True, exist_ok=True)
     table.to_csv(data := out.with_suffix(".csv"), index=False)
-    command("evaluate", data, "--out", out, *options)
+    command("evaluate", data, "--out", out, "--keep-work", *options)
     return json.loads((out / "metrics.json").read_bytes())
 
 
@@ -51,25 +51,40 @@ def learned_for_each_split(tested: pd.DataFrame) -> float:
     predicted = tested["label"].copy()
     for split, test in tested.groupby("split"):
         train = tested[tested["split"] != split]
-        model = StretchedClassifier(network="best", iterations=1)
+        model = StretchedClassifier()
         model.fit(train["path"], train["label"], groups=train["group"].fillna(train["path"]))
         predicted[test.index] = model.predict(test["path"])
     return recall(tested["label"], predicted)
 
 
-def alarms(metrics: Json) -> Iterator[tuple[str, float]]:
-    yield "images", metrics["data"]["images"]
-    yield "best", metrics["balanced_accuracy"]
-    for kind in "copies", "look_alikes":
-        yield f"images with {kind}", sum(map(len, metrics[kind]["sets"]))
-    if grouped := metrics["look_alikes"]["grouped"]:
-        yield "best, with look-alikes grouped", grouped["balanced_accuracy"]
+def specimens(table: pd.DataFrame, out: Path) -> Iterator[tuple[str, float]]:
+    """The score with the specimens that are found, with none, and with the true ones."""
+    found = evaluate(table.drop(columns="group", errors="ignore"), out)
+    yield "images", found["data"]["images"]
+    yield "specimens found", found["data"]["groups"]
+    yield "with the specimens found", found["balanced_accuracy"]
+    yield "its interval, from", found["interval"][0]
+    yield "its interval, to", found["interval"][1]
+    apart = found["look_alikes"]["apart"] or evaluate(table.assign(group=table["path"]), out)
+    yield "with look-alikes apart", apart["balanced_accuracy"]
+    if "group" in table:
+        yield "true specimens", table["group"].nunique()
+        yield "with the true specimens", evaluate(table, out)["balanced_accuracy"]
+
+
+def medmnist(archive: Path, out: Path) -> Iterator[tuple[str, float]]:
+    command("evaluate", archive, "--out", out)
+    metrics = json.loads((out / "metrics.json").read_bytes())
+    yield "training images left out", len(metrics["copies"]["left_out"])
+    for name, scores in ("best", metrics), ("apart", metrics["look_alikes"]["apart"]):
+        yield name, scores["balanced_accuracy"]
+        yield f"{name}: accuracy", scores["accuracy"]
 
 
 def methods(table: pd.DataFrame, work: Path) -> Iterator[tuple[str, float]]:
     best = evaluate(table, work / "best")
     tested = pd.read_csv(work / "best/predictions.csv", dtype=str)
-    yield from alarms(best)
+    yield "best", best["balanced_accuracy"]
     yield "histogram", best["baselines"]["histogram"]["balanced_accuracy"]
     yield "unfamiliar, of its own", best["unfamiliar"]
     yield "mean probability", 100 * tested["probability"].astype(float).mean()
@@ -85,7 +100,7 @@ def methods(table: pd.DataFrame, work: Path) -> Iterator[tuple[str, float]]:
 
 
 def strangers(name: str, tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, float]]:
-    own, model = tables[name], StretchedClassifier(network="best", iterations=1)
+    own, model = tables[name], StretchedClassifier()
     model.fit(own["path"], own["label"], groups=own.get("group"))
     others = pd.concat([table["path"][::10] for key, table in tables.items() if key != name])
     blanks = [np.full((64, 64), level, np.uint8) for level in range(0, 256, 15)]
@@ -118,9 +133,7 @@ def model_files(train: pd.DataFrame, test: pd.DataFrame, work: Path) -> Iterator
     """Each network's model with the commands' iterations, before and after it is packed."""
     work.mkdir(parents=True, exist_ok=True)
     for network in "best", "beyond":
-        estimator = StretchedClassifier(
-            network=network, iterations=default_iterations(network, len(train))
-        )
+        estimator = StretchedClassifier(network=network)
         with patch.object(training, "PACKED_ABOVE", np.inf):
             estimator.fit(train["path"], train["label"]).save(plain := work / f"{network}-plain")
         model = storage.load_model(plain)
@@ -136,13 +149,28 @@ def measurements(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
     tables = lab_sets(clones)
     for name, table in tables.items():
         yield from ((name, *row) for row in methods(table, work / name))
+        yield from ((name, *row) for row in specimens(table, work / name / "best"))
         yield from ((name, *row) for row in strangers(name, tables))
+    yield from (("breastmnist", *row) for row in medmnist(clones / BREAST, work / "breast"))
+    mnist, further = digits(data_dir, work / "digits"), caltech(data_dir, slice(30, 31))
     for name, table in {
-        "ungrouped_defects": tables["defects"].drop(columns="group"),
-        "mnist": digits(data_dir, work / "digits"),
+        "faces": faces(clones),
+        "crops": shots(further["path"], 4, work / "crops"),
+        "frames": shots(further["path"][::8], 30, work / "frames"),
+        "mnist": mnist,
         "caltech101": caltech(data_dir, slice(30)),
     }.items():
-        yield from ((name, *row) for row in alarms(evaluate(table, work / name)))
+        yield from ((name, *row) for row in specimens(table, work / f"{name}-report"))
+    for name, arguments in {
+        "60 digits": (mnist, 60),
+        "60 digits in 4 classes": (mnist, 60, 4),
+        "200 digits": (mnist, 200),
+        "60 cells": (tables["cells"], 60),
+        "10 tiles": (tables["defects"], 10),
+        "10 tiles with groups": (tables["defects"], 10, 2, True),
+        "20 tiles with groups": (tables["defects"], 20, 2, True),
+    }.items():
+        yield from ((f"random labels on {name}", *row) for row in control(*arguments))
     parts = caltech(data_dir, slice(30)), caltech(data_dir, slice(30, 50))
     yield from (("caltech101", *row) for row in model_files(*parts, work / "models"))
 

@@ -17,14 +17,20 @@ def _around(score: float, samples: Array) -> list[float]:
 
 
 class Outcomes(NamedTuple):
-    """A row for each time that an image was tested. `groups` has an entry for every image."""
+    """A row for each time that an image was tested. `groups` has an entry for every image.
+
+    They are `crossed` if each image was also trained on in other splits. Two images that help each
+    other are then right or wrong together, which can double the variance of a score. So in an
+    interval, each group counts as half of one.
+    """
 
     images: Array
     truth: Array
     predicted: Array
+    crossed: bool = False
 
     def among(self, rows: Array) -> "Outcomes":
-        return Outcomes(*(column[rows] for column in self))
+        return Outcomes(self.images[rows], self.truth[rows], self.predicted[rows], self.crossed)
 
     def _tallies(self, units: Array, classes: Array) -> tuple[Array, Array]:
         """Right answers and all answers, by unit and class. An image counts once in all."""
@@ -51,7 +57,7 @@ class Outcomes(NamedTuple):
         typical = total.sum(axis=0) / np.count_nonzero(total, axis=0)
         samples = []
         for _ in range(RESAMPLES // 200):
-            weights = rng.standard_exponential((200, len(right)), np.float32)
+            weights = rng.standard_gamma(0.5 if self.crossed else 1, (200, len(right)), np.float32)
             hits, misses = typical * rng.gamma(made_up, size=(2, 200, len(typical)))[::way]
             samples.append((weights @ right + hits) / (weights @ total + hits + misses))
         return np.concatenate(samples)
@@ -80,7 +86,7 @@ class Outcomes(NamedTuple):
     def by_class(self, classes: Array, groups: Array) -> dict[int, tuple[float, list[float]]]:
         """Recalls if `classes` is `truth`, and precisions if it is `predicted`, with intervals.
 
-        Without groups, each interval is Jeffreys's. A class that does not occur has no entry.
+        Without groups or crossing, each is Jeffreys's. A class that does not occur has no entry.
         """
         scores = [round(100 * float(share), 2) for share in self._shares_right(classes)]
         samples = self._resampled(groups, classes, 0.5).T

@@ -1,56 +1,54 @@
 """`stretchnet evaluate`: the method and its baselines on the same splits."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 from stretchnet.commands.evaluation.metrics import measure
 from stretchnet.commands.evaluation.page import page
-from stretchnet.commands.evaluation.predictions import COLUMNS, predictions
+from stretchnet.commands.evaluation.predictions import predictions
 from stretchnet.commands.evaluation.trial import run_trial
-from stretchnet.commands.evaluation.words import look_alike_warning, look_alikes_matter
-from stretchnet.commands.predict import table_bytes
+from stretchnet.commands.evaluation.words import further_shots
+from stretchnet.commands.outputs import refuse_replacing, table_bytes, write_outputs
 from stretchnet.commands.training import prepare, refuse_inside, running
 from stretchnet.commands.workflow import working_in
 from stretchnet.common import Json, StretchnetError
-from stretchnet.files import whole_file, write_json, write_text
+from stretchnet.files import json_text
 
-# Each output, and what marks an earlier one as ours to replace.
-MARKS = {
-    "report.html": b"stretchnet",
-    "metrics.json": b"stretchnet",
-    "predictions.csv": table_bytes([COLUMNS]).strip(),
-}
+OUTPUTS = TABLE, PAGE, METRICS = "predictions.csv", "report.html", "metrics.json"
 
 
-def _refuse_overwriting(out: Path) -> None:
+def _refuse_output(out: Path, data: Path) -> None:
+    refuse_inside(out, data)
     if out.exists() and not out.is_dir():
         raise StretchnetError(f"{out} is a file. --out takes a folder.")
-    for name, mark in MARKS.items():
-        if (path := out / name).exists() and mark not in path.read_bytes():
-            raise StretchnetError(f"{path} is not ours, so it is left alone. Name another folder.")
+    for name in OUTPUTS:
+        refuse_replacing(out / name)
+    if (out / TABLE).resolve() == data.resolve():
+        raise StretchnetError(f"{data} is the input, so it is left alone. Name another folder.")
 
 
 def _tell(metrics: Json, report: Path) -> None:
+    for sentence in metrics["giveaways"]:
+        print(f"The score may be too high. {sentence}")
     accuracy, (low, high) = metrics["balanced_accuracy"], metrics["interval"]
     print(f"Balanced accuracy {accuracy:.1f}% (95% interval {low:.1f} to {high:.1f}).")
     scores = metrics["baselines"].items()
     print("Baselines:", ", ".join(f"{name} {s['balanced_accuracy']:.1f}%" for name, s in scores))
-    print(f"The report is {report}", flush=True)
-    if warning := look_alike_warning(metrics):
-        print("Warning:" if look_alikes_matter(metrics) else "Note:", *warning, file=sys.stderr)
+    if sentence := further_shots(metrics):
+        print(sentence)
+    print(f"The report is {report}")
 
 
 def run(options: Namespace) -> None:
     out: Path = options.out
-    refuse_inside(out, options.data)
-    _refuse_overwriting(out)
+    _refuse_output(out, options.data)
     with working_in(out / ".work", options.keep_work), running(options):
         trial = run_trial(prepare(options, tested=True), options.splits)
         metrics = measure(trial)
-        table, text = table_bytes(predictions(trial)), page(metrics, trial)
-        with whole_file(out / "predictions.csv") as stream:
-            stream.write(table)
-        write_text(out / "report.html", text)
-        write_json(out / "metrics.json", metrics)
-    _tell(metrics, out / "report.html")
+        contents = {
+            out / TABLE: table_bytes(predictions(trial)),
+            out / PAGE: page(metrics, trial).encode(),
+            out / METRICS: json_text(metrics).encode(),
+        }
+        write_outputs(contents)
+    _tell(metrics, out / PAGE)

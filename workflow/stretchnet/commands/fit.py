@@ -1,40 +1,38 @@
 """`stretchnet fit`: train on all of the images but a given test set, and write the model."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
-from stretchnet.commands.training import examples_of, prepare, running
+import numpy as np
+
+from stretchnet.commands.training import prepare, running
 from stretchnet.commands.workflow import working_in
-from stretchnet.common import StretchnetError
-from stretchnet.data.copies import find_copies
-from stretchnet.data.dealing import dealt_split
-from stretchnet.data.grouping import keep_together
-from stretchnet.data.splits import Protocol
-from stretchnet.model.describing import describe_images
+from stretchnet.data.grouping import groups_in_classes
+from stretchnet.model.choosing import Examples
 from stretchnet.model.recipe import BEST
-from stretchnet.model.storage import is_model, save_model
+from stretchnet.model.storage import refuse_replacing, save_model
 from stretchnet.model.training import fit_model
 
 
 def run(options: Namespace) -> None:
     path: Path = options.model
-    if path.exists() and not (path.is_file() and (is_model(path) or not path.stat().st_size)):
-        raise StretchnetError(
-            f"{path} exists and is not a model, so it is left alone. Name another."
-        )
+    refuse_replacing(path)
     with working_in(path.with_name(f".{path.name}.work"), options.keep_work), running(options):
-        surveyed, method, bench = prepare(options, tested=False)
-        best, groups = method.recipe.name == BEST, surveyed.groups
-        if best:  # The other networks keep the validation sets that they were released with.
-            copies = find_copies(surveyed)
-            groups = keep_together(copies, surveyed.labels, surveyed.is_test, groups).groups
-        whole = Protocol(test_parts=0)
-        split = dealt_split(surveyed.labels, surveyed.is_test, groups, whole, method.seed, 0)
-        described = describe_images(bench, method, split.train if best else split.seen)
-        model = fit_model(described, examples_of(split, groups), method, surveyed.classes)
-        model.training["side"] = surveyed.source.shape[0]
+        surveyed, method, bench, specimens, _ = prepare(options, tested=False)
+        labels, classes = surveyed.labels, surveyed.classes
+        groups = specimens.together(surveyed.is_test).groups
+        counts = groups_in_classes(labels, groups, len(classes))
+        if lone := [repr(classes[label]) for label in np.flatnonzero(counts == 1)]:
+            print(
+                f"Note: All images of {' and of '.join(lone)} seem to show one specimen. The model "
+                "knows that one, and nothing shows how it will do on another.",
+                file=sys.stderr,
+            )
+        examples = Examples.of_all(labels, groups, np.ones(len(labels)), method.seed)
+        model = fit_model(surveyed.images, bench, examples, method, classes)
         save_model(model, path)
-    if best:
+    if method.recipe.name == BEST:
         print(f"It chose {model.training['features']}.")
     print(
         f"Wrote {path} ({path.stat().st_size / 1e6:.0f} MB). "

@@ -1,205 +1,23 @@
-"""The command line. Each command's module is imported only when it runs, so `--help` is quick."""
+"""The command's entry point. It imports nothing slow before it is ready for Ctrl-C."""
 
 import errno
-import os
 import signal
 import sys
 import warnings
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from argparse import Namespace
+from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
-from stretchnet import __version__
-from stretchnet.backends import devices
-from stretchnet.backends.devices import CPU, using_device
-from stretchnet.commands.reproduce import FULL_LOG, reproduce
-from stretchnet.common import StretchnetError
-from stretchnet.extractors.pretrained import DEFAULT
 from stretchnet.interrupts import interruptible
-from stretchnet.model.recipe import (
-    BEST,
-    CHOICES,
-    CLASSIFIER,
-    ITERATED_FROM,
-    ITERATED_TO,
-    ITERATIONS,
-    classifiers,
-)
-from stretchnet.parallel import keep_libraries_to_one_thread
-from stretchnet.progress import BARS
-
-DATA = (
-    "a folder for each class, with or without train/ and test/ above them; or a table with the "
-    "columns path and label, and optionally split and group"
-)
-ENCODING = "of a table, such as cp1251. UTF-8, UTF-16 and Windows-1252 need no name"
-DEVICE = f"where the heavy work is done: {devices.CHOICES}. By default, {CPU}"
-REPRODUCE = """Run the papers' workflow in the current folder, with its config.yaml if it has one.
-Its arguments go to Snakemake. With none, it runs every kind of step on sample data.
-For the real data, add `--config preset=paper`; `-n` shows the cost first."""
 
 
-def _whole(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isascii() and text.isdigit() and least <= int(text) <= most):
-            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most:,}")
-        return int(text)
+def _dispatch(options: Namespace) -> None:
+    from stretchnet.backends.devices import CPU, using_device
+    from stretchnet.parallel import keep_libraries_to_one_thread
+    from stretchnet.progress import BARS
 
-    return parse
-
-
-def _path(text: str) -> Path:
-    if not text:
-        raise ArgumentTypeError("it is empty")
-    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
-
-
-def _name_or_folder(text: str) -> str:
-    """A command works in another folder than the user's."""
-    return str(folder) if (folder := _path(text)).is_dir() else text
-
-
-def _training_options(command: ArgumentParser) -> None:
-    command.add_argument("data", metavar="DATA", type=_path, help=DATA)
-    add = command.add_argument_group("method").add_argument
-    add(
-        "--network",
-        choices=CHOICES,
-        default=BEST,
-        help="%(default)s, the default, chooses among several kinds of features; beyond is our own "
-        "recipe alone; the others are stretched networks, of which auto suits the images' size",
-    )
-    add(
-        "--pretrained",
-        nargs="?",
-        const=DEFAULT,
-        type=_name_or_folder,
-        metavar="NAME",
-        help="also try a pretrained network's features: a name on Hugging Face, or a folder "
-        "(%(const)s). It needs the extra `pretrained`",
-    )
-    add(
-        "--size",
-        type=_whole(1, 10**6),
-        metavar="PIXELS",
-        help="scale each image's longer side to this; by default, the network's own size",
-    )
-    add("--grey", "--gray", action="store_true", help="discard colour")
-    add(
-        "--iterations",
-        type=_whole(1, 100),
-        metavar="T",
-        help=f"sets of filters to average ({ITERATIONS}, but 1 for {BEST} on fewer than "
-        f"{ITERATED_FROM:,} training images or more than {ITERATED_TO:,})",
-    )
-    add(
-        "--classifier",
-        choices=sorted(classifiers()),
-        default=CLASSIFIER,
-        help="what is fitted to the kernel (%(default)s)",
-    )
-    add("--seed", type=_whole(0, 2**32), default=0, help="the root of all randomness (%(default)s)")
-    add = command.add_argument_group("running").add_argument
-    add("--skip-unreadable", action="store_true", help="leave out bad images, and do not stop")
-    add("--encoding", metavar="NAME", help=ENCODING)
-    add("--device", default=CPU, help=DEVICE)
-    add("--cores", type=_whole(1, 4096), metavar="N", help="by default, all")
-    add(
-        "--memory-mb", type=_whole(1, 10**9), metavar="MB", help="by default, 90%% of the machine's"
-    )
-    add(
-        "--keep-work",
-        action="store_true",
-        help="keep the hidden work folder, so that a run with more iterations or splits reuses it",
-    )
-    add("--quiet", action="store_true", help="show no progress bars")
-
-
-def parser() -> ArgumentParser:
-    top = ArgumentParser(
-        prog="stretchnet",
-        description="Classify images, with filters that are learned without labels.",
-    )
-    top.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str, more: str) -> ArgumentParser:
-        return commands.add_parser(
-            name,
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}. {more}",
-            allow_abbrev=False,
-        )
-
-    resumes = "If it is interrupted, the same command resumes it."
-    evaluate = command("evaluate", "measure how well your images can be classified", resumes)
-    evaluate.add_argument(
-        "--out",
-        required=True,
-        metavar="DIR",
-        type=_path,
-        help="the folder for report.html, predictions.csv and metrics.json",
-    )
-    evaluate.add_argument(
-        "--splits",
-        type=_whole(1, 100),
-        metavar="N",
-        help="every 5 test each image once (5, or 1 if DATA has a test set)",
-    )
-    _training_options(evaluate)
-    fit = command(
-        "fit", "train a model on your images", f"A test set in DATA is left out. {resumes}"
-    )
-    fit.add_argument("--model", required=True, metavar="FILE", type=_path, help="the file to write")
-    _training_options(fit)
-    predict = command(
-        "predict", "label images with a model", "An image that cannot be read gets a row too."
-    )
-    predict.add_argument("model", metavar="FILE", type=Path, help="a model that `fit` wrote")
-    predict.add_argument(
-        "images",
-        metavar="IMAGES",
-        type=Path,
-        nargs="+",
-        help="files, or folders to search; or one table with the column path, and optionally group",
-    )
-    predict.add_argument(
-        "--output",
-        required=True,
-        metavar="CSV",
-        type=_path,
-        help="the table to write: path, label, runner_up, margin, error, probability, unfamiliar",
-    )
-    predict.add_argument(
-        "--pretrained",
-        metavar="FOLDER",
-        type=_name_or_folder,
-        help="where the model's pretrained network is now, if it has moved or cannot be fetched",
-    )
-    predict.add_argument("--encoding", metavar="NAME", help=ENCODING)
-    predict.add_argument("--device", default=CPU, help=DEVICE)
-    predict.add_argument("--quiet", action="store_true", help="show no progress bar")
-    workflow = commands.add_parser(
-        "reproduce",
-        help="run the two papers' experiments in the current folder",
-        description=REPRODUCE,
-        epilog="`snakemake --help` lists Snakemake's arguments.",
-    )
-    workflow.add_argument(
-        FULL_LOG, action="store_true", help="print Snakemake's full log, not one progress bar"
-    )
-    workflow.add_argument(
-        "arguments", nargs="*", metavar="ARGUMENT", help="a target or option of Snakemake's"
-    )
-    settings = command("settings", "describe every key of config.yaml", "It prints Markdown.")
-    settings.add_argument("--json-schema", action="store_true", help="print a JSON schema instead")
-    return top
-
-
-def _run(options: Namespace) -> None:
     BARS.set(not getattr(options, "quiet", False))
-    warnings.filterwarnings("ignore", module="PIL")  # Of large images, and of odd EXIF data.
+    warnings.filterwarnings("ignore", module="PIL|pydicom")  # Of large images, and of odd tags.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     command = import_module(f"stretchnet.commands.{options.command}")
     keep_libraries_to_one_thread()  # The cores are for whole tasks.
@@ -207,31 +25,35 @@ def _run(options: Namespace) -> None:
         command.run(options)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if list(arguments[:1]) == ["reproduce"] and not {"-h", "--help"} & set(arguments):
-        return reproduce(arguments[1:])
+def _run(arguments: Sequence[str]) -> None:
+    from stretchnet.commands.arguments import parser
+    from stretchnet.common import StretchnetError
+
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     options = parser().parse_args(arguments)
     try:
-        with interruptible():
-            _run(options)
+        _dispatch(options)
     except StretchnetError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        advice = (
-            " Free some space, and run the same command again."
-            if error.errno == errno.ENOSPC
-            else ""
-        )
+        full = error.errno == errno.ENOSPC
+        advice = " Free some space, and run the same command again." if full else ""
         sys.exit(f"Error: {error.filename or 'a file'}: {error.strerror or error}.{advice}")
     except MemoryError:
         sys.exit("Error: out of memory. Use fewer images, fewer iterations or a smaller network.")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    command = arguments[0] if arguments else None
+    try:
+        with interruptible():
+            if command != "reproduce" or {"-h", "--help"} & set(arguments):
+                return _run(arguments)
+            from stretchnet.commands.reproduce import reproduce
+        reproduce(arguments[1:])  # Snakemake stops its own jobs.
     except KeyboardInterrupt:
-        resumes = options.command in ("evaluate", "fit")
-        print(
-            "Interrupted. The same command resumes it." if resumes else "Interrupted.",
-            file=sys.stderr,
-        )
+        resumes = " The same command resumes it." if command in ("evaluate", "fit") else ""
+        print(f"Interrupted.{resumes}", file=sys.stderr)
         sys.exit(130)

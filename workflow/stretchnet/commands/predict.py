@@ -1,8 +1,6 @@
 """`stretchnet predict`: a row for every image, whether or not it can be read."""
 
-import csv
-import io
-import re
+import os
 import sys
 from argparse import Namespace
 from collections import defaultdict
@@ -13,36 +11,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stretchnet.commands.outputs import refuse_replacing, table_bytes, write_outputs
 from stretchnet.common import Array, StretchnetError, refuse_all
-from stretchnet.data.images import is_image, read_picture, remarked
+from stretchnet.data.arrays import Member
+from stretchnet.data.images import is_image, remarked
 from stretchnet.data.listing import Walker, as_text
+from stretchnet.data.medmnist import holds_images, list_archive
+from stretchnet.data.reading import Reading
 from stretchnet.data.table import list_table, where_paths_start
 from stretchnet.extractors.pretrained import backbone
-from stretchnet.files import whole_file
+from stretchnet.files import refuse_unwritable
 from stretchnet.model.fitted import Model, chunks, ranked
+from stretchnet.model.levelling import probabilities
 from stretchnet.model.parts import PRETRAINED, PretrainedPart
 from stretchnet.model.storage import load_model
 from stretchnet.progress import progress
 
 COLUMNS = ["path", "label", "runner_up", "margin", "error", "probability", "unfamiliar"]
 GROUP_COLUMNS = ["group", "group_label", "group_agreement"]
-FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+$))")  # A signed number is none.
-
-
-def as_cell(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the text as a formula."""
-    return f"'{text}" if FORMULA.match(text) else text
-
-
-def table_bytes(rows: Iterable[Iterable[str]]) -> bytes:
-    table = io.StringIO()
-    csv.writer(table).writerows(map(as_cell, row) for row in rows)
-    # Excel needs the byte-order mark to read accents, and some programs stumble on it.
-    return table.getvalue().encode("ascii" if table.getvalue().isascii() else "utf-8-sig")
 
 
 class Listed(NamedTuple):
-    path: Path
+    path: Path | Member
     name: str
     group: str | None = None
 
@@ -51,7 +41,7 @@ def _from_table(table: Path, encoding: str | None) -> list[Listed]:
     listing = list_table(table, encoding, labelled=False)
     refuse_all(f"{as_text(table)} cannot be used as it is:", listing.problems)
     _note([*listing.notes, *listing.doubts])
-    if listing.entries and not any(entry.path.exists() for entry in listing.entries):
+    if listing.entries and not any(os.path.lexists(str(entry.path)) for entry in listing.entries):
         advice = where_paths_start(table, listing.entries[0])
         raise StretchnetError(f"None of the images in {as_text(table)} exists. {advice}")
     return [Listed(entry.path, entry.given, entry.group) for entry in listing.entries]
@@ -73,7 +63,9 @@ def _note(notes: Iterable[str]) -> None:
 
 
 def _find(given: Sequence[Path], encoding: str | None) -> list[Listed]:
-    refuse_all("These do not exist:", (as_text(path) for path in given if not path.exists()))
+    refuse_all("These do not exist:", (as_text(p) for p in given if not os.path.lexists(p)))
+    if len(given) == 1 and holds_images(given[0]):
+        return [Listed(e.path, e.given) for e in list_archive(given[0], labelled=False).entries]
     table = len(given) == 1 and given[0].is_file() and not is_image(given[0])
     if not (images := _from_table(given[0], encoding) if table else _from_paths(given)):
         raise StretchnetError(f"There are no images in {', '.join(map(as_text, given))}.")
@@ -86,16 +78,15 @@ class Answer:
 
     cells: dict[str, str]
     remark: str = ""
-    scores: Array | None = None  # Each class's probability or, failing that, its decision value.
+    scores: Array | None = None  # Each class's, with all classes weighing the same.
 
 
 def _answers(model: Model, images: Sequence[Listed]) -> list[Answer]:
-    answers, extractor = [Answer({"path": image.name}) for image in images], model.extractor
+    answers = [Answer({"path": image.name}) for image in images]
     read, prepared = [], []
     for image, answer in zip(images, answers, strict=True):
         try:
-            picture = read_picture(image.path)
-            picture = picture.for_model(extractor.channels, extractor.steps.separate)
+            picture = model.reader(image.path)
             prepared.append(model.prepare(picture.pixels))
             read.append(answer)
             answer.remark = picture.remark
@@ -104,10 +95,11 @@ def _answers(model: Model, images: Sequence[Listed]) -> list[Answer]:
     if not prepared:
         return answers
     decisions, chances, unfamiliar = model.judge(prepared)
+    scores = decisions if model.sharpness is None else probabilities(decisions, model.sharpness)
     for row, (answer, best, second, margin) in enumerate(
         zip(read, *ranked(decisions), strict=True)
     ):
-        answer.scores = (decisions if chances is None else chances)[row]
+        answer.scores = scores[row]
         answer.cells |= {"label": model.classes[best], "runner_up": model.classes[second]}
         answer.cells["margin"] = f"{margin:.4f}"
         if chances is not None and unfamiliar is not None:
@@ -117,7 +109,7 @@ def _answers(model: Model, images: Sequence[Listed]) -> list[Answer]:
 
 
 def _label_groups(model: Model, images: Sequence[Listed], answers: Sequence[Answer]) -> None:
-    """A group gets the class of the highest mean probability. Unfamiliar images count last."""
+    """A group gets the class of the highest mean score. Unfamiliar images count last."""
     groups = defaultdict(list)
     for image, answer in zip(images, answers, strict=True):
         groups[image.group].append(answer)
@@ -131,23 +123,18 @@ def _label_groups(model: Model, images: Sequence[Listed], answers: Sequence[Answ
             answer.cells |= cells
 
 
-def _refuse_overwriting(output: Path) -> None:
-    """Only predictions, or an empty file, are replaced: a table of labels is hard to remake."""
-    if output.is_file() and output.stat().st_size:
-        with output.open("rb") as stream:
-            first = stream.readline(200).decode("utf-8-sig", errors="replace")
-        # Release 0.2.0 wrote five columns. With a column of the user's, the table is theirs.
-        if first.strip().split(",") in (COLUMNS[:5], COLUMNS, COLUMNS + GROUP_COLUMNS):
-            return
-    elif output.is_file() or not output.exists():
-        return
-    raise StretchnetError(
-        f"{output} exists and is not a table of predictions, so it is left alone. Name another."
-    )
+def _refuse_output(output: Path, inputs: Sequence[Path]) -> None:
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise StretchnetError(
+            f"{output} is an input too, so it is left alone. Name another output."
+        )
+    refuse_replacing(output)
+    refuse_unwritable(output)
 
 
 def _load(options: Namespace) -> Model:
     model = load_model(options.model, options.pretrained)
+    model.reader = model.reader.with_choices(Reading(options.planes, options.alpha))
     if isinstance(part := model.parts.get(PRETRAINED), PretrainedPart):
         backbone(part.pretrained)  # Its faults are the model's, and not an image's.
     if model.familiar is None:
@@ -156,24 +143,26 @@ def _load(options: Namespace) -> Model:
 
 
 def run(options: Namespace) -> None:
-    _refuse_overwriting(options.output)
+    _refuse_output(options.output, [options.model, *options.images])
     model, images = _load(options), _find(options.images, options.encoding)
     answers: list[Answer] = []
-    with whole_file(options.output) as stream:  # Opened first, in case it cannot be written.
-        with progress("predicting", total=len(images), unit="image") as meter:
-            for chunk in chunks(images):
-                answers += _answers(model, chunk)
-                meter.update(len(chunk))
-        columns = COLUMNS
-        if images[0].group is not None:
-            columns = [*COLUMNS, *GROUP_COLUMNS]
-            _label_groups(model, images, answers)
-        rows = ([answer.cells.get(name, "") for name in columns] for answer in answers)
-        stream.write(table_bytes([columns, *rows]))
+    with progress("predicting", total=len(images), unit="image") as meter:
+        for chunk in chunks(images):
+            answers += _answers(model, chunk)
+            meter.update(len(chunk))
+    columns = COLUMNS
+    if images[0].group is not None:
+        columns = [*COLUMNS, *GROUP_COLUMNS]
+        _label_groups(model, images, answers)
+    rows = ([answer.cells.get(name, "") for name in columns] for answer in answers)
+    write_outputs({options.output: table_bytes([columns, *rows])})
     _note(remarked((answer.cells["path"], answer.remark) for answer in answers))
     failed = sum("error" in answer.cells for answer in answers)
     if failed == len(answers):
-        raise StretchnetError(f"No image could be read. {options.output} gives the reasons.")
+        raise StretchnetError(
+            f"No image could be read. {options.output} gives the reasons. For "
+            f"{answers[0].cells['path']}, {answers[0].cells['error']}."
+        )
     summary = f"Wrote {options.output}, with labels for {len(answers) - failed:,} images."
     if strange := sum(answer.cells.get("unfamiliar") == "yes" for answer in answers):
         summary += f" Unlike the training images: {strange:,}, in its column `unfamiliar`."

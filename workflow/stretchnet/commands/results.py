@@ -8,19 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stretchnet.commands.training import Task, examples_of
-from stretchnet.common import Array, StretchnetError
+from stretchnet.commands.training import Task
+from stretchnet.common import Array
 from stretchnet.data.dealing import dealt_split
 from stretchnet.data.splits import Protocol, Split
 from stretchnet.kernels.matrices import Kernel
 from stretchnet.model.baselines import Baselines, logistic
 from stretchnet.model.choosing import Choice, Examples
-from stretchnet.model.confidence import Familiar, probabilities
+from stretchnet.model.confidence import Familiar
 from stretchnet.model.describing import Described, describe_images, preparations
+from stretchnet.model.levelling import probabilities
+from stretchnet.model.machines import fit_levelled
 from stretchnet.model.parts import HISTOGRAM, PRETRAINED, FittedExtractor
 from stretchnet.model.recipe import BEST
-from stretchnet.model.training import fit_machines, kernel_of, summaries_of, train
+from stretchnet.model.training import kernel_of, summaries_of, train
 from stretchnet.progress import progress
+from stretchnet.specimens.finding import Grouping
 
 PIXELS, RANDOM = "pixel_svm", "random_network"
 LOGISTIC = {HISTOGRAM: "histogram", PRETRAINED: "pretrained_logistic"}
@@ -30,9 +33,9 @@ CURVE = 1, 2, 3, 5, 10, 20, 50
 class Evaluation:
     """It holds one set of features at a time. Those that it held before are in the work folder."""
 
-    def __init__(self, task: Task, splits: int) -> None:
+    def __init__(self, task: Task, splits: int | None) -> None:
         self.task, self.splits = task, splits
-        self.baselines = Baselines(task.bench, task.method, task.survey.source.shape[0])
+        self.baselines = Baselines(task.bench, task.method, task.survey.images.side)
         task.bench.prepared({**preparations(task.method), **self.baselines.preparations})
         self._held: dict[tuple[int, bytes], Described] = {}
 
@@ -42,25 +45,23 @@ class Evaluation:
             self._held[key] = describe_images(self.task.bench, self.task.method, seen, draw)
         return self._held[key]
 
-    def score(self, groups: Array, left_out: Array | None = None) -> "Results":
-        """`groups` has a number for each image. `left_out` marks images that are not to be used."""
-        surveyed, seed, splits = self.task.survey, self.task.method.seed, []
-        kept = np.arange(len(groups)) if left_out is None else np.flatnonzero(~left_out)
-        columns = surveyed.labels[kept], surveyed.is_test[kept], groups[kept]
-        if lost := set(range(len(surveyed.classes))) - set(columns[0][~columns[1]]):
-            raise StretchnetError(
-                f"Class {surveyed.classes[min(lost)]!r} has no training image that is not a copy."
-            )
-        for draw in range(self.splits):
-            split = dealt_split(*columns, Protocol(), seed, draw)
-            splits.append(replace(split, train=kept[split.train], test=kept[split.test]))
-        return Results(self, splits, groups, kept[~columns[1]])
+    def score(self, grouping: Grouping) -> "Results":
+        """By default, each image is tested once."""
+        labels, is_test = self.task.survey.labels, self.task.survey.is_test
+        groups, left_out = grouping
+        parts = 1 if is_test.any() else min(Protocol.test_parts, len(np.unique(groups)))
+        splits = [
+            dealt_split(labels, is_test, groups, Protocol(), self.task.method.seed, draw, left_out)
+            for draw in range(self.splits or parts)
+        ]
+        return Results(self, splits, groups, np.flatnonzero(~is_test & ~left_out))
 
 
 class _Tested(NamedTuple):
     choice: Choice
     decisions: Array
     probabilities: Array
+    even_probabilities: Array  # If all classes were equally common.
     unfamiliar: Array
     curve: dict[int, Array]
 
@@ -88,6 +89,7 @@ class Results:
         self.choices = [part.choice for part in parts]
         self.decisions = np.concatenate([part.decisions for part in parts])
         self.probabilities = np.concatenate([part.probabilities for part in parts])
+        self.even_probabilities = np.concatenate([part.even_probabilities for part in parts])
         self.unfamiliar = np.concatenate([part.unfamiliar for part in parts])
         self.predicted = self.decisions.argmax(axis=1)
         self.curve = {t: np.concatenate([part.curve[t] for part in parts]) for t in parts[0].curve}
@@ -96,13 +98,18 @@ class Results:
     def _described(self, number: int) -> Described:
         if self._once:
             return self._evaluation.described(self._untested, 0)
-        return self._evaluation.described(self.splits[number].seen, number)
+        return self._evaluation.described(self.splits[number].train, number)
 
     def _examples(self, number: int) -> Examples:
-        return examples_of(self.splits[number], self._groups)
+        """As `fit` would have them, if it were given the split's training images."""
+        rows, labels = self.splits[number].train, self.splits[number].train_labels
+        examples = Examples.of_all(
+            labels, self._groups[rows], np.ones(len(rows)), self._method.seed
+        )
+        return replace(examples, rows=rows)
 
     def _decisions(self, kernel: Kernel, examples: Examples, c: float, test: Array) -> Array:
-        (machine,) = fit_machines(kernel, examples, self._method.classifier, [c])
+        machine, _ = fit_levelled(kernel, examples, self._method.classifier, c)
         return machine.decisions(kernel, test)
 
     def _test(self, number: int) -> _Tested:
@@ -115,7 +122,9 @@ class Results:
             curve[t] = self._decisions(kernel, examples, choice.c, test).argmax(axis=1)
         familiar = Familiar.of(summaries_of(described, choice, examples.rows), examples.groups)
         unfamiliar = familiar.unfamiliar(summaries_of(described, choice, test))
-        return _Tested(choice, decisions, probabilities(decisions, sharpness), unfamiliar, curve)
+        chances = probabilities(decisions, sharpness, examples.mix)
+        even_chances = probabilities(decisions, sharpness)
+        return _Tested(choice, decisions, chances, even_chances, unfamiliar, curve)
 
     def baselines(self) -> dict[str, Array]:
         """Each one's predictions. They are computed anew in each call."""
@@ -140,15 +149,3 @@ class Results:
         examples = self._examples(number)
         some, c = examples[np.isin(examples.rows, rows)], self.choices[number].c
         return self._decisions(self._kernel(number), some, c, self.splits[number].test)
-
-    def similarity(self) -> Array:
-        """The cosines among all images' outputs of the network, with no symmetry.
-
-        They are the first iteration's, so that look-alikes do not depend on the later ones' views.
-        """
-        plain = self._described(0).networks["none"]
-        products = plain.products(np.arange(len(self._groups)), iterations=1)
-        norms = np.sqrt(products.diagonal()).clip(np.finfo(np.float32).tiny ** 0.5)
-        products /= norms
-        products /= norms[:, None]
-        return products

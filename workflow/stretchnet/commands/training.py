@@ -7,29 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from stretchnet.common import PACKAGE, Array, StretchnetError
+from stretchnet.common import PACKAGE, StretchnetError
 from stretchnet.data.dataset import Dataset
-from stretchnet.data.images import open_image
-from stretchnet.data.splits import Protocol, Split
+from stretchnet.data.giveaways import GIVEAWAY_ADVICE, giveaways
+from stretchnet.data.splits import Protocol
 from stretchnet.data.survey import Survey, survey
 from stretchnet.files import digest
 from stretchnet.machine import allow, memory_budget_mb, usable_cores
-from stretchnet.model.choosing import Examples
 from stretchnet.model.memory import threads_within
-from stretchnet.model.recipe import (
-    BEST,
-    Method,
-    Recipe,
-    choose_recipe,
-    classifiers,
-    default_iterations,
-    pinned_pretrained,
-)
+from stretchnet.model.recipe import Method, Wishes, choose_recipe, pinned_pretrained
 from stretchnet.model.workbench import Workbench
 from stretchnet.parallel import THREADS, using_threads
 from stretchnet.pipeline.digests import file_digest
+from stretchnet.specimens.finding import Likeness, Specimens, surveyed_specimens
 
 KEPT = Path("features")  # In the work folder.
 
@@ -38,10 +28,8 @@ class Task(NamedTuple):
     survey: Survey
     method: Method
     bench: Workbench
-
-    @property
-    def recipe(self) -> Recipe:
-        return self.method.recipe
+    specimens: Specimens
+    giveaways: list[str]
 
 
 def refuse_inside(output: Path, data: Path) -> None:
@@ -61,58 +49,62 @@ def running(options: Namespace) -> Iterator[None]:
 
 def _workbench(surveyed: Survey) -> Workbench:
     """Its files serve only for the same pixels in the same order, and the same code."""
-
-    def read(number: int) -> Array:
-        entry = surveyed.entries[number]
-        try:
-            return open_image(entry.path)
-        except StretchnetError as error:
-            raise StretchnetError(f"{entry.name} has changed during the run: {error}.") from error
-
+    images = surveyed.images
     code = file_digest(*sorted(PACKAGE.rglob("*.py")))
-    name = digest(code, [probe.digest for probe in surveyed.probes])
-    return Workbench(read, len(surveyed.entries), (KEPT / name).absolute())
+    name = digest(code, images.digests.tolist(), repr(images.scale))
+    return Workbench(images.pixels, len(images), (KEPT / name).absolute())
+
+
+def _specimens(surveyed: Survey, bench: Workbench) -> Specimens:
+    images, labels, grouped = surveyed.images, surveyed.labels, surveyed.grouped
+    key = "pairs", digest(labels, surveyed.is_test), grouped, images.separate
+    return surveyed_specimens(
+        surveyed, bench.kept(key, lambda: Likeness.of(images, grouped).pairs(labels))
+    )
+
+
+def _summary(surveyed: Survey, method: Method) -> str:
+    steps = method.recipe.steps
+    colours = f"{method.channels} channels" if steps.separate else "colour"
+    return (
+        f"{len(surveyed.entries):,} images in {len(surveyed.classes)} classes: the "
+        f"{method.recipe.name} network, at {steps.resize} pixels, in "
+        f"{colours if steps.colour else 'grey'}."
+    )
 
 
 def prepare(options: Namespace, tested: bool) -> Task:
     """Check the options and every image, and say what was found. Call it while `running`."""
     choose_recipe(options.network, options.size, 1, False)  # A bad size is known at once.
-    pretrained = pinned_pretrained(options.pretrained, options.network)
+    wishes = Wishes(
+        network=options.network,
+        size=options.size,
+        grey=options.grey,
+        iterations=options.iterations,
+        classifier=options.classifier,
+        seed=options.seed,
+        pretrained=pinned_pretrained(options.pretrained, options.network),
+    )
     dataset = Dataset(
         path=str(options.data),
         skip_unreadable=options.skip_unreadable,
         encoding=options.encoding,
+        planes=options.planes,
+        alpha=options.alpha,
         split=Protocol() if tested else Protocol(test_parts=0),
     )
     assert dataset.collection
     surveyed = survey(dataset.collection)
-    side, _, channels = surveyed.source.shape
-    if options.network == BEST:  # A given test set decides nothing, not even the size.
-        side = int(np.median(np.array([p.side for p in surveyed.probes])[~surveyed.is_test]))
-    colour, separate = channels > 1 and not options.grey, surveyed.separate
-    recipe = choose_recipe(options.network, options.size, side, colour, separate=separate)
+    method = wishes.method_for(surveyed.images)
+    sizes = len(surveyed.entries), surveyed.images.working_bytes
+    THREADS.set(threads_within(memory_budget_mb(), THREADS.get(), method, *sizes))
+    bench = _workbench(surveyed)
+    specimens = _specimens(surveyed, bench)
+    groups = specimens.together(surveyed.is_test).groups
+    told = giveaways(surveyed.probes, surveyed.labels, groups, surveyed.classes)
+    if told:
+        print("Warning:", *told, GIVEAWAY_ADVICE, file=sys.stderr)
     for note in surveyed.notes:
         print(f"Note: {note}", file=sys.stderr)
-    words = f"the {recipe.name} network, at {recipe.steps.resize} pixels"
-    words += (
-        ", in grey" if not colour else f", in {channels} channels" if separate else ", in colour"
-    )
-    count = f"{len(surveyed.entries):,} images in {len(surveyed.classes)} classes"
-    print(f"{count}: {words}.", file=sys.stderr)
-    method = Method(
-        recipe,
-        channels if colour or separate else 1,
-        options.iterations or default_iterations(recipe.name, int(np.sum(~surveyed.is_test))),
-        classifiers()[options.classifier],
-        options.seed,
-        pretrained,
-    )
-    sizes = len(surveyed.entries), surveyed.working_bytes
-    THREADS.set(threads_within(memory_budget_mb(), THREADS.get(), method, *sizes))
-    return Task(surveyed, method, _workbench(surveyed))
-
-
-def examples_of(split: Split, groups: Array) -> Examples:
-    """`groups` has a number for each of the survey's images."""
-    rows = split.train
-    return Examples(rows, split.train_labels, groups[rows], split.held_out, np.ones(len(rows)))
+    print(_summary(surveyed, method), file=sys.stderr)
+    return Task(surveyed, method, bench, specimens, told)

@@ -35,7 +35,7 @@ def working_in(folder: Path, keep: bool) -> Iterator[None]:
     made = [parent for parent in folder.parents if not parent.exists()]
     if folder.exists() and not (folder / MARK).exists() and any(folder.iterdir()):
         raise StretchnetError(f"{folder} is in the way: it is not a work folder of ours.")
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)  # It holds copies of the images.
     (folder / MARK).touch()
     unwanted = False
     try:

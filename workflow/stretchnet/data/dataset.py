@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from annotated_types import MinLen
 
 from stretchnet.data.preprocess import Preprocessing
+from stretchnet.data.reading import Alpha, Planes, Reading
 from stretchnet.data.sources import Source, sources
 from stretchnet.data.splits import Protocol
 from stretchnet.data.survey import Collection, survey
@@ -21,11 +22,15 @@ class Dataset(Settings):
     source: str | None = None
     """A key of workflow/resources/sources.yaml, such as `mnist`."""
     path: Annotated[str, MinLen(1)] | None = None
-    """In place of a `source`, a folder of class folders or a table of `path,label`."""
+    """In place of a `source`, a folder of class folders, a table of `path,label` or a `.npz`."""
     skip_unreadable: bool = implied(False)
     """With `path`, leave out the images that cannot be read, and do not stop."""
     encoding: str | None = None
     """Of the table in `path`, such as `cp1251`. UTF-8, UTF-16 and Windows-1252 need no name."""
+    planes: Planes | None = None
+    """With `path`, what stands for an image that is a stack. `channels` keeps all its planes."""
+    alpha: Alpha | None = None
+    """With `path`, what a fourth channel is. By default, each file's values decide."""
     preprocess: Preprocessing = Preprocessing()
     """What is done to each image."""
     split: Protocol = Protocol()
@@ -39,7 +44,8 @@ class Dataset(Settings):
         if self.path is None:
             return None
         path, tested = str(Path(self.path).expanduser().absolute()), self.split.test_parts != 0
-        return Collection(path, self.skip_unreadable, tested, self.split.exclude, self.encoding)
+        which = self.skip_unreadable, tested, self.split.exclude
+        return Collection(path, *which, self.encoding, Reading(self.planes, self.alpha))
 
     @property
     def origin(self) -> Source:
@@ -55,7 +61,8 @@ class Dataset(Settings):
     def problems(self) -> Iterator[str]:
         """Each starts with the key that is at fault."""
         source, split = self.origin, self.split
-        if source.reader == "folders" and not self.preprocess.resize:
+        one_size = self.collection and survey(self.collection).one_size
+        if source.reader == "folders" and not one_size and not self.preprocess.resize:
             yield f"preprocess.resize: {source.title} needs it, since its images differ in size."
         if min(self.image_shape) < 1:
             yield f"preprocess.resize: normalising needs more than {2 * WINDOW_RADIUS} pixels."

@@ -67,12 +67,20 @@ def _at_most(count: int | None, chosen: Array, labels: Array, rng: np.random.Gen
 
 
 def dealt_split(
-    labels: Array, is_test: Array, groups: Array, protocol: Protocol, seed: int, draw: int
+    labels: Array,
+    is_test: Array,
+    groups: Array,
+    protocol: Protocol,
+    seed: int,
+    draw: int,
+    left_out: Array | None = None,
 ) -> Split:
+    """`left_out` marks images that are not to be trained on."""
     if protocol.test_parts and not is_test.any():
         is_test = _test_part(labels, groups, protocol.test_parts, seed, draw)
     rng = stream("dealt", seed, draw)
-    train = _at_most(protocol.train_per_class, ~is_test, labels, rng)
+    usable = ~is_test if left_out is None else ~is_test & ~left_out
+    train = _at_most(protocol.train_per_class, usable, labels, rng)
     parts = VALIDATION_PARTS
     if protocol.validation_per_class:
         parts = max(2, round(len(train) / (labels.max() + 1) / protocol.validation_per_class))

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from stretchnet.common import StretchnetError
 from stretchnet.costs import BASE_BYTES
+from stretchnet.data.arrays import Member
 from stretchnet.data.images import decoding_bytes
 from stretchnet.data.listing import as_text
 from stretchnet.machine import memory_budget_mb, usable_cores
@@ -17,25 +18,27 @@ MOST_THREADS = 8  # More would only wait for the disk and for each other.
 THREAD_BYTES = 40e6  # For a band of an image, and the result.
 
 
-def _threads(paths: Sequence[Path]) -> int:
-    """As many as could each hold the largest image."""
-    largest, path = max((decoding_bytes(path), path) for path in paths)
+def _threads(largest: int, name: str) -> int:
+    """As many as could each hold the largest image, which takes those bytes and has that name."""
     budget_mb, needed = memory_budget_mb(), largest + THREAD_BYTES
     room = max(1e6 * budget_mb - BASE_BYTES, 3 * THREAD_BYTES)
     if needed > room:
         raise StretchnetError(
-            f"Reading {as_text(path)} needs about {(BASE_BYTES + needed) / 1e6:.0f} MB of memory, "
+            f"Reading {name} needs about {(BASE_BYTES + needed) / 1e6:.0f} MB of memory, "
             f"and the budget is {budget_mb} MB. Raise --memory-mb (or `memory_mb`) if the machine "
             "has more, or shrink the largest images."
         )
     return min(usable_cores(), MOST_THREADS, int(room // needed))
 
 
-def each_image(label: str, read: Callable[[Path], Result], paths: Sequence[Path]) -> list[Result]:
+def each_image(
+    label: str, read: Callable[[Path | Member], Result], paths: Sequence[Path | Member]
+) -> list[Result]:
     """As `map`, for a function that decodes a file and keeps little of it."""
     if not paths:
         return []
-    pool = ThreadPoolExecutor(_threads(paths))
+    largest, name = max((decoding_bytes(path), as_text(str(path))) for path in paths)
+    pool = ThreadPoolExecutor(_threads(largest, name))
     try:
         return list(progress(label, pool.map(read, paths), total=len(paths)))
     finally:

@@ -12,11 +12,14 @@ import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin
 
 from stretchnet.common import Array
-from stretchnet.data.raster import Box, Crop, Header, Raster, as_orientation, of_numbers, on_white
+from stretchnet.data.raster import Header, Raster, as_orientation, of_image, of_numbers
+from stretchnet.data.reading import Alpha
+from stretchnet.data.transparency import is_transparency, sampling_step
 
 # Pillow knows these, but needs another program to decode them. PostScript is itself a program.
 NOT_IMAGES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
-ANIMATED = {"AVIF", "GIF", "PNG", "WEBP"}  # A phone's JPEG or HEIC has other frames, of no account.
+# A phone's JPEG or HEIC has other frames too, but they are previews or maps of depth.
+STACKED = {"AVIF", "GIF", "PNG", "TIFF", "WEBP"}
 DECODED_IN_PLACE = {"BMP", "GIF", "JPEG", "MPO", "PNG", "PPM"}
 PNG = b"\x89PNG\r\n\x1a\n"
 CODESTREAM = b"\xff\x4f\xff\x51"  # In JPEG 2000. The depth of its first channel is 42 bytes on.
@@ -57,7 +60,7 @@ def _has_deep_colour(image: Any, start: bytes) -> bool:
     return image.format == "PNG" and start[24] == 16
 
 
-def _deep_colour(image: Any, stream: BinaryIO, start: bytes) -> Crop:
+def _deep_colour(image: Any, stream: BinaryIO, start: bytes, alpha: Alpha | None) -> Raster:
     from imagecodecs import jpeg2k_decode, png_decode
 
     stream.seek(0)
@@ -71,9 +74,30 @@ def _deep_colour(image: Any, stream: BinaryIO, start: bytes) -> Crop:
     else:
         values = png_decode(content)
     values = values.reshape(image.height, image.width, -1)
-    if values.shape[2] in (2, 4):
-        return of_numbers(values[..., :-1], values[..., -1], white)
-    return of_numbers(values, None, white)
+    if values.shape[2] not in (2, 4):
+        return of_numbers(values, None, white)
+    colours, last = values[..., :-1], values[..., -1]
+    if alpha == "transparency" or is_transparency(colours, last, alpha, False, white):
+        return of_numbers(colours, last, white)
+    return of_numbers(values, None, white, separate=True)
+
+
+def _has_measured_alpha(image: Image.Image, alpha: Alpha | None) -> bool:
+    if image.mode not in ("LA", "RGBA"):
+        return False
+    step = sampling_step(*image.size)
+    size = image.width // step, image.height // step
+    sample = np.asarray(image.resize(size, Image.Resampling.NEAREST))
+    return not is_transparency(sample[..., :-1], sample[..., -1], alpha, saved_array=False)
+
+
+def _decoded(image: Image.Image, alpha: Alpha | None) -> Raster:
+    image.load()
+    if image.mode.startswith(("I", "F")):  # Converting these would clip them at 255.
+        return of_numbers(np.atleast_3d(np.asarray(image)))
+    if _has_measured_alpha(image, alpha):
+        return of_numbers(np.asarray(image), separate=True)
+    return of_image(image)
 
 
 def _orientation(image: Image.Image) -> int:
@@ -83,32 +107,45 @@ def _orientation(image: Image.Image) -> int:
     return 1
 
 
+def image_header(image: Image.Image, alpha: Alpha | None) -> Header:
+    """The header of an image that Pillow has opened or made."""
+    planes = getattr(image, "n_frames", 1) if image.format in STACKED else 1
+
+    def decode(plane: int) -> Raster:
+        if planes > 1:
+            image.seek(plane)
+        return _decoded(image, alpha)._replace(orientation=_orientation(image))
+
+    channels = len(image.getbands())
+    if image.mode.startswith(("I", "F")) or image.format not in DECODED_IN_PLACE:
+        pixel_bytes = 5 * (channels + 1)
+    else:
+        pixel_bytes = 1 if channels == 1 else 4
+        pixel_bytes += 2 * channels if "progressive" in image.info else 0
+        pixel_bytes += 8 if image.mode in ("LA", "RGBA") else 0  # If alpha is a measurement.
+    return Header(
+        *image.size,
+        channels,
+        pixel_bytes * image.width * image.height,
+        decode,
+        planes,
+        format="JPEG" if image.format == "MPO" else image.format or "",
+        compression=str(sum(getattr(image, "quantization", {}).get(0, [])) or ""),
+    )
+
+
 @contextmanager
-def ordinary_header(stream: BinaryIO) -> Iterator[Header]:
+def ordinary_header(stream: BinaryIO, alpha: Alpha | None) -> Iterator[Header]:
     stream.seek(0)
     if (start := stream.read(100_000)).startswith(PNG):
         stream = _without_damaged_metadata(stream)
 
-    def decode() -> Raster:
-        animated = image.format in ANIMATED and getattr(image, "is_animated", False)
-        crop: Crop = _deep_colour(image, stream, start) if deep_colour else bytes_crop
-        if not deep_colour:
-            image.load()
-        if deep_grey:  # Converting these would clip them at 255.
-            crop = of_numbers(np.atleast_3d(np.asarray(image)))
-        remark = "an animation, of which only the first frame counts" if animated else ""
-        return Raster(*image.size, crop, _orientation(image), remark=remark)
-
-    def bytes_crop(box: Box) -> list[Image.Image]:
-        return [on_white(image.crop(box))]
+    def decode_deeply(_: int) -> Raster:
+        return _deep_colour(image, stream, start, alpha)._replace(orientation=_orientation(image))
 
     with Image.open(stream, formats=formats()) as image:
-        deep_colour, deep_grey = _has_deep_colour(image, start), image.mode.startswith(("I", "F"))
-        channels, pixels = len(image.getbands()), image.width * image.height
-        if deep_colour or deep_grey or image.format not in DECODED_IN_PLACE:
-            each = 5 * (channels + 1)
-        else:
-            each = (1 if channels == 1 else 4) + (
-                2 * channels if "progressive" in image.info else 0
-            )
-        yield Header(image.width, image.height, channels, each * pixels, decode)
+        header = image_header(image, alpha)
+        if header.planes == 1 and _has_deep_colour(image, start):
+            working_bytes = 5 * (header.channels + 1) * image.width * image.height
+            header = header._replace(working_bytes=working_bytes, decode=decode_deeply)
+        yield header

@@ -1,37 +1,34 @@
 """Any ordinary image, as upright float32 pixels from 0 to 255: (height, width, channels)."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from stretchnet.common import Array, BadValueError, StretchnetError
-from stretchnet.data.formats import formats, ordinary_header
-from stretchnet.data.raster import Header, scaling
+from stretchnet.data.arrays import NPY, ZIP, Member, array_header, saved_array_header
+from stretchnet.data.formats import formats, image_header, ordinary_header
+from stretchnet.data.picture import KEPT_SIDE, MOST_CHANNELS, Picture, picture_of
+from stretchnet.data.raster import Header, as_levels, span_of
+from stretchnet.data.reading import Alpha, Reading
 
+AnyImage: TypeAlias = Path | Member | Array | Image.Image
 MOST_PIXELS = 170_000_000  # Just under Pillow's own limit. With more than 4 channels, it is less.
-MOST_CHANNELS = 64
-KEPT_SIDE = 512  # A larger image is shrunk at once by a whole factor, to no less than this.
 LUMA = np.array([0.299, 0.587, 0.114])
 TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+DICOM, DICOM_AT = b"DICM", 128
+OTHER_SUFFIXES = ".dcm", ".dicom", ".npy", ".npz"  # Those that Pillow does not know.
 MISSING = "there is no such file"
-
-
-class Picture(NamedTuple):
-    pixels: Array
-    separate: bool = False  # Whether its channels are measurements, and not red, green and blue.
-    remark: str = ""  # What the user should know of how the file was read.
-
-    def for_model(self, channels: int, separate: bool) -> "Picture":
-        """A model of ordinary pictures sees the first channels of a file that has more."""
-        if separate or not self.separate or self.pixels.shape[2] <= channels:
-            return self
-        remark = f"more channels than the model was trained on, so it sees the first {channels}"
-        return Picture(self.pixels[..., :channels], True, remark)
+# What stands in a checkout for a large file that has not been fetched, and how to fetch it.
+POINTERS = {
+    b"version https://git-lfs": "a Git LFS pointer, and not the file itself. Run `git lfs pull`",
+    b"/annex/objects/": "a git-annex pointer, and not the file itself. Run `git annex get`",
+}
 
 
 def remarked(remarks: Iterable[tuple[str, str]]) -> list[str]:
@@ -48,16 +45,23 @@ def remarked(remarks: Iterable[tuple[str, str]]) -> list[str]:
     ]
 
 
+def _start(stream: Any) -> bytes:
+    start = stream.read(DICOM_AT + len(DICOM))
+    stream.seek(0)
+    return start
+
+
 def is_image(path: Path) -> bool:
     """By its extension, or failing that by its first bytes. It may yet be damaged."""
-    known = formats()
-    if Image.registered_extensions().get(path.suffix.lower()) in known:
+    known, suffix = formats(), path.suffix.lower()
+    if suffix in OTHER_SUFFIXES or Image.registered_extensions().get(suffix) in known:
         return True
     try:
         if not path.is_file():
             return False
         with path.open("rb") as stream:
-            if stream.read(4) not in TIFF:
+            start = _start(stream)
+            if not start.startswith(TIFF) and start[DICOM_AT:] != DICOM:
                 Image.open(stream, formats=known).close()
     except Image.DecompressionBombError:
         return True
@@ -66,9 +70,22 @@ def is_image(path: Path) -> bool:
     return True
 
 
+def why_absent(path: Path) -> str:
+    """Why there is no content at `path`, or nothing if there is."""
+    if path.is_symlink() and not path.exists():
+        return f"it is a link to {os.readlink(path)}, which does not exist"  # noqa: PTH115
+    if not path.is_file():
+        return "it is not a file" if path.exists() else MISSING
+    with path.open("rb") as stream:
+        start = _start(stream)
+    pointers = (f"it is {what}" for mark, what in POINTERS.items() if start.startswith(mark))
+    return next(pointers, "") if start else "the file is empty"
+
+
 def from_array(values: Array) -> Array:
     """Bytes and 16-bit values have a known range. Any others are stretched to fill it."""
-    return scaling(values)(np.atleast_3d(values))
+    values = np.atleast_3d(values)
+    return as_levels(values, span_of(values))
 
 
 def _too_large(channels: int = 1) -> StretchnetError:
@@ -78,29 +95,54 @@ def _too_large(channels: int = 1) -> StretchnetError:
     return StretchnetError(f"it has more than the limit of {most:,} pixels for {channels} channels")
 
 
-@contextmanager
-def _header(path: Path) -> Iterator[Header]:
-    """Of a file within the limits. An error, here or in decoding, gives the cause and no path."""
-    try:
-        if not path.is_file():
-            raise StretchnetError("it is not a file" if path.exists() else MISSING)
-        with path.open("rb") as stream:
-            if not (start := stream.read(4)):
-                raise StretchnetError("the file is empty")
-            stream.seek(0)
-            opened = ordinary_header
-            if start in TIFF:
-                from stretchnet.data.tiff import tiff_header  # Slow, and every run imports this.
+def _opener(start: bytes) -> Any:
+    """What gives the header of a file that starts so. Two are slow to import, and seldom needed."""
+    if start[DICOM_AT:] == DICOM:
+        from stretchnet.data.dicom import dicom_header
 
-                opened = tiff_header
-            with opened(stream) as header:
-                if header.channels > MOST_CHANNELS:
-                    raise StretchnetError(
-                        f"it has {header.channels:,} channels, and the limit is {MOST_CHANNELS}"
-                    )
-                if header.width * header.height * max(header.channels, 4) > 4 * MOST_PIXELS:
-                    raise _too_large(header.channels)
-                yield header
+        return dicom_header
+    if start.startswith(TIFF):
+        from stretchnet.data.tiff import tiff_header
+
+        return tiff_header
+    return saved_array_header if start.startswith((NPY, ZIP)) else ordinary_header
+
+
+def _is_unread(image: Any) -> bool:
+    """Whether it is a PIL image that was opened from a file, and is not yet decoded or changed."""
+    opened = isinstance(image, ImageFile.ImageFile) and bool(image.tile) and not image.tell()
+    return opened and os.path.isfile(image.filename)  # noqa: PTH113
+
+
+@contextmanager
+def _opened(image: AnyImage, alpha: Alpha | None) -> Iterator[Header]:
+    if _is_unread(image):  # Pillow would scramble some turned TIFFs, and drop levels of colour.
+        image = Path(os.fsdecode(image.filename))  # type: ignore[union-attr]
+    if isinstance(image, Image.Image):
+        yield image_header(image, alpha)
+    elif isinstance(image, np.ndarray):
+        yield array_header(image, alpha, channels_last=True)
+    elif isinstance(image, Member):
+        yield array_header(image.values(), alpha)
+    elif cause := why_absent(image):
+        raise StretchnetError(cause)
+    else:
+        with image.open("rb") as stream, _opener(_start(stream))(stream, alpha) as header:
+            yield header
+
+
+@contextmanager
+def _header(image: AnyImage, alpha: Alpha | None = None) -> Iterator[Header]:
+    """Of an image within the limits. An error, here or in decoding, gives the cause and no path."""
+    try:
+        with _opened(image, alpha) as header:
+            if header.channels > MOST_CHANNELS:
+                raise StretchnetError(
+                    f"it has {header.channels:,} channels, and the limit is {MOST_CHANNELS}"
+                )
+            if header.width * header.height * max(header.channels, 4) > 4 * MOST_PIXELS:
+                raise _too_large(header.channels)
+            yield header
     except (StretchnetError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -114,10 +156,10 @@ def _header(path: Path) -> Iterator[Header]:
         raise StretchnetError(f"it is damaged, or in a form we cannot read ({reason})") from error
 
 
-def decoding_bytes(path: Path) -> int:
+def decoding_bytes(image: AnyImage) -> int:
     """About the memory that reading a file takes, from its header. 0 if it cannot be read."""
     try:
-        with _header(path) as header:
+        with _header(image) as header:
             # A band is at least as high as the factor, which only for a panorama is much.
             shorter, longer = sorted([header.width, header.height])
             band = min(shorter, longer // KEPT_SIDE) * longer * (header.channels + 4) * 4
@@ -126,18 +168,10 @@ def decoding_bytes(path: Path) -> int:
         return 0
 
 
-def read_picture(path: Path) -> Picture:
-    """A file's first frame or plane, with all its channels, on a white background."""
-    with _header(path) as header:
-        raster = header.decode()
-        pixels = raster.pixels(max(1, max(raster.width, raster.height) // KEPT_SIDE))
-    if not raster.separate and (pixels == pixels[..., :1]).all():
-        pixels = pixels[..., :1]
-    return Picture(pixels, raster.separate, raster.remark)
-
-
-def open_image(path: Path) -> Array:
-    return read_picture(path).pixels
+def read_picture(image: AnyImage, reading: Reading) -> Picture:
+    """A file, an array or a PIL image gives the same picture."""
+    with _header(image, reading.alpha) as header:
+        return picture_of(header, reading.planes)
 
 
 def with_channels(pixels: Array, channels: int) -> Array:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,12 @@ PARTS |= dict.fromkeys(["test", "testing", "tst", "holdout", "heldout", "eval", 
 FILLER = re.compile(r"(data|dataset|set|images|imgs?|files|folder|dir|split)$")
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\da-zA-Z_]+")
 MOST_PARTS = 3
+MASK_WORDS = {"mask", "seg", "segmentation", "segmented", "label", "gt", "truth", "groundtruth"}
+
+
+def words_of(name: str) -> set[str]:
+    """In lower case and in the singular."""
+    return {word.lower().removesuffix("s") for word in WORD.findall(name)}
 
 
 class Part(NamedTuple):
@@ -21,6 +28,7 @@ class Part(NamedTuple):
     rest: str  # Its other words, such as "seg". With none, the name means nothing else.
 
 
+@cache
 def part_named(name: str) -> Part | None:
     words = [FILLER.sub("", word.lower()) for word in WORD.findall(name)]
     words = re.sub(r"\b(hold|held) out\b", "holdout", " ".join(words)).split()
@@ -30,8 +38,10 @@ def part_named(name: str) -> Part | None:
     return Part(min(kinds), " ".join(word for word in words if word not in PARTS))
 
 
-def _is_plain(folder: Path) -> bool:
-    return bool((part := part_named(folder.name)) and not part.rest)
+def is_split_name(name: str) -> bool:
+    """Whether it names a split, and means nothing else."""
+    part = part_named(name)
+    return part is not None and not part.rest
 
 
 def _is_series(names: Sequence[str]) -> bool:
@@ -84,7 +94,9 @@ class Layout:
         return bool(folders) and not images
 
     def _inner_names(self, folder: Path) -> set[str]:
-        return {inner.name for inner in self._children(folder)[0]}
+        """Less the folders of masks, which are no classes and no splits."""
+        names = (inner.name for inner in self._children(folder)[0])
+        return {name for name in names if not words_of(name) & MASK_WORDS}
 
     def _unwrapped(self, part: Path) -> Path:
         """From `seg_train` to `seg_train/seg_train`, or to `seg_train/images`."""
@@ -103,7 +115,7 @@ class Layout:
         named = {folder: part for folder in folders if (part := part_named(folder.name))}
         kinds = {part.kind for part in named.values()}
         sure = len(named) == len(folders) and len(kinds) > 1
-        sure = sure or any(_is_plain(folder) and self._holds_classes(folder) for folder in named)
+        sure = sure or any(is_split_name(f.name) and self._holds_classes(f) for f in named)
         return {
             folder: part.kind
             for folder, part in named.items()
@@ -146,7 +158,7 @@ class Layout:
         if not all(map(self._only_folders, folders)):
             return []
         inner = [part for folder in folders for part in self._children(folder)[0]]
-        if not all(map(_is_plain, inner)):
+        if not all(is_split_name(folder.name) for folder in inner):
             return []
         parts = ((folder, part_named(folder.name)) for folder in inner)
         return [Images(f, f.parent.name, part.kind == TEST) for f, part in parts if part]

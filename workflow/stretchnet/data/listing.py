@@ -5,25 +5,31 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeAlias
 
-from stretchnet.data.images import is_image
+from stretchnet.data.arrays import Member
+from stretchnet.data.images import is_image, why_absent
 from stretchnet.data.layout import Layout
 
 # It is told each image's label and whether it is a test image, and raises once there are too many.
 Tally: TypeAlias = Callable[[str, bool], None]
 CLUTTER = {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "system volume information"}
+CLUTTER |= {"dicomdir"}  # The index of a DICOM disc.
 
 
 class Entry(NamedTuple):
-    path: Path
+    path: Path | Member
     name: str  # How messages refer to it.
     label: str
     is_test: bool = False
     group: str | None = None
     further: tuple[tuple[str, str], ...] = ()  # The name and the cell of a table's other columns.
     given: str = ""  # The path as the table has it, or from the folder that was listed.
+
+    @property
+    def given_path(self) -> PurePosixPath:
+        return PurePosixPath(self.given.replace("\\", "/"))
 
 
 @dataclass
@@ -72,6 +78,8 @@ class Walker:
                 folders.append(path)
             elif is_image(path):
                 images.append(path)
+            elif not path.exists() and not path.suffix:  # It may have been a class's folder.
+                self.problems.append(f"{as_text(path)}: {as_text(why_absent(path))}")
             else:
                 self.ignored[as_text(path.suffix.lower()) or "with no extension"] += 1
         return folders, images

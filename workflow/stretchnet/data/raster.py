@@ -1,5 +1,6 @@
 """From a decoded file to small, upright pixels. It goes by bands, and never copies the whole."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -23,6 +24,17 @@ TURNS = {
 }
 
 
+class Span(NamedTuple):
+    """The numbers in a file that the levels 0 and 255 stand for.
+
+    `low` and `high` have one entry for all the channels, or one for each.
+    """
+
+    low: tuple[float, ...] = (0,)
+    high: tuple[float, ...] = (255,)
+    bounded: bool = True  # Whether these are black and white, and not the image's own extremes.
+
+
 class Raster(NamedTuple):
     """A picture as its file holds it."""
 
@@ -31,6 +43,7 @@ class Raster(NamedTuple):
     crop: Crop  # A part of it from 0 to 255: one image of bytes, or one of floats for each channel.
     orientation: int = 1
     separate: bool = False  # Whether its channels are measurements, and not red, green and blue.
+    span: Span = Span()
     remark: str = ""
 
     def _bands(self, factor: int) -> Iterator[Box]:
@@ -63,7 +76,11 @@ class Header(NamedTuple):
     height: int
     channels: int
     working_bytes: float
-    decode: Callable[[], Raster]
+    decode: Callable[[int], Raster]  # It is given the number of a plane.
+    planes: int = 1
+    format: str = ""
+    compression: str = ""  # Equal for files that were saved at the same quality.
+    patient: str = ""
 
 
 def as_orientation(tag: object) -> int:
@@ -84,19 +101,29 @@ def has_known_range(values: Array) -> bool:
     return values.dtype.kind == "u" and values.dtype.itemsize <= 2
 
 
-def scaling(values: Array, white: int | None = None) -> Callable[[Array], Array]:
-    """What takes any part of `values` to float32 levels from 0 to 255.
+def span_of(values: Array, white: int | None = None, separate: bool = False) -> Span:
+    """The span of (height, width, channels), with an entry for each channel if they are `separate`.
 
-    Bytes and 16-bit values run up to `white`, or else to their type's largest. Any others are
-    stretched to fill the range.
+    Bytes and 16-bit values run up to `white`, or else to their type's largest. Any others run from
+    their least to their greatest.
     """
     if has_known_range(values):
-        gain = np.float32(255 / (white or np.iinfo(values.dtype).max))
-        return lambda part: part * gain
-    low, high = float(values.min()), float(values.max())
-    if not np.isfinite(high - low):
+        return Span(high=(white or np.iinfo(values.dtype).max,))
+    parts = np.moveaxis(values, 2, 0) if separate else [values]
+    low = tuple(float(part.min()) for part in parts)
+    high = tuple(float(part.max()) for part in parts)
+    if not math.isfinite(sum(high) - sum(low)):
         raise BadValueError("it has values that are NaN or infinite")
-    return lambda part: ((part.astype(np.float64) - low) * (255 / (high - low or 1))).astype("f4")
+    return Span(low, high, bounded=False)
+
+
+def as_levels(values: Array, span: Span) -> Array:
+    """(height, width, channels) in float32, with the `span` stretched from 0 to 255."""
+    if span.bounded:
+        return values * np.float32(255 / span.high[0])
+    lengths = np.subtract(span.high, span.low)
+    gains = 255 / np.where(lengths, lengths, 1)
+    return ((values.astype(np.float64) - span.low) * gains).astype(np.float32)
 
 
 def opaque_level(alpha: Array) -> float:
@@ -108,15 +135,23 @@ def within(values: Array, box: Box) -> Array:
     return values[top:bottom, left:right]
 
 
-def of_numbers(values: Array, alpha: Array | None = None, white: int | None = None) -> Crop:
-    """For (height, width, channels) of any depth, all of whose levels are kept."""
-    scaled = scaling(values, white)
+def of_numbers(
+    values: Array, alpha: Array | None = None, white: int | None = None, separate: bool = False
+) -> Raster:
+    """The raster of (height, width, channels) of any depth, all of whose levels are kept."""
+    span = span_of(values, white, separate)
 
     def crop(box: Box) -> list[Image.Image]:
-        planes = map(scaled, np.moveaxis(within(values, box), 2, 0))
-        if alpha is None:
-            return list(map(Image.fromarray, planes))
-        cover = within(alpha, box).astype(np.float32) / np.float32(white or opaque_level(alpha))
-        return [Image.fromarray(cover * plane + 255 * (1 - cover)) for plane in planes]
+        levels = as_levels(within(values, box), span)
+        if alpha is not None:
+            opaque = np.float32(white or opaque_level(alpha))
+            cover = within(alpha, box)[..., None].astype(np.float32) / opaque
+            levels = cover * levels + 255 * (1 - cover)
+        return list(map(Image.fromarray, np.moveaxis(levels, 2, 0)))
 
-    return crop
+    return Raster(values.shape[1], values.shape[0], crop, separate=separate, span=span)
+
+
+def of_image(image: Image.Image) -> Raster:
+    """The raster of an image of bytes in any mode, on white."""
+    return Raster(image.width, image.height, lambda box: [on_white(image.crop(box))])

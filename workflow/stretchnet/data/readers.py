@@ -12,8 +12,7 @@ import numpy as np
 from PIL import Image
 
 from stretchnet.common import Array, StretchnetError
-from stretchnet.data.images import open_image, with_channels
-from stretchnet.data.listing import Entry
+from stretchnet.data.images import with_channels
 from stretchnet.data.sources import Source
 from stretchnet.data.survey import Survey
 from stretchnet.data.verify import class_images
@@ -31,6 +30,7 @@ class RawData:
     classes: Sequence[str]
     groups: Array | None = None  # Which object each image shows, where many show the same one.
     folds: Array | None = None  # The publisher's subsets of the training images, one in each row.
+    left_out: Array | None = None  # Marks the training images that show a test image's specimen.
 
 
 def _gunzip(path: Path) -> bytes:
@@ -181,17 +181,9 @@ def read(source: Source, folder: Path, colour: bool = False) -> RawData:
     return ARRAY_READERS[source.reader](source, folder)
 
 
-def read_surveyed(surveyed: Survey) -> RawData:
-    def pixels(entry: Entry) -> Array:
-        try:
-            return with_channels(open_image(entry.path), surveyed.source.shape[2])
-        except StretchnetError as error:
-            raise StretchnetError(f"{entry.name} has changed during the run: {error}.") from error
-
+def read_surveyed(surveyed: Survey, groups: Array, left_out: Array) -> RawData:
+    images = surveyed.images
+    pixels = (with_channels(images.pixels(n), images.channels) for n in range(len(images)))
     return RawData(
-        map(pixels, surveyed.entries),
-        surveyed.labels,
-        surveyed.is_test,
-        surveyed.classes,
-        surveyed.groups,
+        pixels, surveyed.labels, surveyed.is_test, surveyed.classes, groups, None, left_out
     )

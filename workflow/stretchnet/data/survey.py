@@ -1,11 +1,8 @@
 """Checks all of a user's images before anything is computed, and puts them in a fixed order."""
 
 import itertools
-import json
-import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,15 +11,22 @@ from typing import NamedTuple
 import numpy as np
 
 from stretchnet.common import MOST_LINES, Array, StretchnetError, refuse_all
-from stretchnet.data.decoding import each_image
-from stretchnet.data.images import LUMA, MISSING, decoding_bytes, read_picture, remarked
+from stretchnet.data.grouping import joined_groups
+from stretchnet.data.image_set import ImageSet, Probe, channel_problems
+from stretchnet.data.images import MISSING, remarked, why_absent
+from stretchnet.data.kinship import filled, inner_folders, names_specimens
 from stretchnet.data.listing import Entry, Listing, Tally, as_text, list_folders
+from stretchnet.data.masks import Candidate, find_masks
+from stretchnet.data.medmnist import list_archive
+from stretchnet.data.names import ambiguities
+from stretchnet.data.probing import probe_files
+from stretchnet.data.reading import Reading
 from stretchnet.data.sources import USERS_IMAGES, Source
 from stretchnet.data.table import list_table, where_paths_start
-from stretchnet.files import digest, write_text
+from stretchnet.files import digest
 
 MOST_IMAGES, MOST_CLASSES = 20_000, 1_000
-PROBES = Path(".snakemake/image-probes-2.json")  # The number rises when files are read differently.
+Probed = list[tuple[Entry, Probe]]
 
 
 class Collection(NamedTuple):
@@ -33,21 +37,10 @@ class Collection(NamedTuple):
     tested: bool = True  # If not, any test set is left out, and a class needs one image less.
     exclude: tuple[str, ...] = ()
     encoding: str | None = None  # Of a table.
+    reading: Reading = Reading()
 
     def counts(self, label: str, is_test: bool) -> bool:
         return label not in self.exclude and (self.tested or not is_test)
-
-
-class Probe(NamedTuple):
-    """What decoding an image showed."""
-
-    digest: str = ""
-    side: int = 0
-    channels: int = 0
-    problem: str = ""
-    separate: bool = False
-    remark: str = ""
-    working_bytes: int = 0
 
 
 @dataclass
@@ -58,6 +51,13 @@ class Survey:
     entries: list[Entry]
     probes: list[Probe]
     notes: list[str]
+    reading: Reading
+
+    @cached_property
+    def images(self) -> ImageSet:
+        paths = [entry.path for entry in self.entries]
+        names = [entry.name for entry in self.entries]
+        return ImageSet(paths, names, self.probes, self.is_test, self.reading)
 
     @cached_property
     def classes(self) -> list[str]:
@@ -87,85 +87,45 @@ class Survey:
         return any(entry.group is not None for entry in self.entries)
 
     @cached_property
-    def separate(self) -> bool:
-        """Whether the channels are measurements, as a microscope's are, and not colours."""
-        return any(probe.separate for probe in self.probes)
-
-    @cached_property
-    def working_bytes(self) -> int:
-        """About the memory that reading the largest image takes."""
-        return max(probe.working_bytes for probe in self.probes)
-
-    @cached_property
     def groups(self) -> Array:
-        """A number for each image, shared with its group and with its copies."""
-        from scipy.cluster.hierarchy import DisjointSet  # Slow, and every run imports this module.
+        """A number for each image, shared with its given group and with its exact copies."""
+        return joined_groups(self.images.digests, [entry.group for entry in self.entries])
 
-        joined = DisjointSet(range(len(self.entries)))
-        first: dict[tuple[str, str | None], int] = {}
-        for i, (entry, probe) in enumerate(zip(self.entries, self.probes, strict=True)):
-            joined.merge(i, first.setdefault(("pixels", probe.digest), i))
-            if entry.group is not None:
-                joined.merge(i, first.setdefault(("group", entry.group), i))
-        numbers: dict[int, int] = {}
-        return np.array(
-            [numbers.setdefault(joined[i], len(numbers)) for i in range(len(self.entries))], int
-        )
+    @cached_property
+    def kinships(self) -> dict[str, list[str]]:
+        """Without given groups, all else that names the specimens, with a value for each entry."""
+        if self.grouped:
+            return {}
+        labels = [entry.label for entry in self.entries]
+        paths = [entry.given_path for entry in self.entries]
+        namings = {f"column {name!r}": filled(cells) for name, cells in self.columns.items()}
+        namings["folder"] = inner_folders(paths, labels)
+        namings["DICOM PatientID"] = [probe.form.patient for probe in self.probes]
+        return {name: v for name, v in namings.items() if names_specimens(name, v, labels)}
 
     @cached_property
     def digest(self) -> str:
-        pixels = [probe.digest for probe in self.probes]
-        return digest(pixels, self.classes, self.labels, self.is_test, self.groups)
+        pixels, kin = self.images.digests.tolist(), list(map(joined_groups, self.kinships.values()))
+        facts = self.classes, self.grouped, self.images.separate
+        return digest(pixels, *facts, self.labels, self.is_test, self.groups, *kin)
+
+    @cached_property
+    def working_bytes(self) -> int:
+        """About the memory that reading the largest image takes, and comparing all the images."""
+        return self.images.working_bytes + len(self.entries) * (50_000 + 4 * len(self.entries))
+
+    @cached_property
+    def one_size(self) -> tuple[int, ...] | None:
+        """The height and width of the images, if they are the same for all."""
+        sizes = {probe.shape[:2] for probe in self.probes}
+        return sizes.pop() if len(sizes) == 1 else None
 
     @cached_property
     def source(self) -> Source:
-        side = int(statistics.median(probe.side for probe in self.probes))
-        shape = side, side, max(probe.channels for probe in self.probes)
+        shape = *(self.one_size or (self.images.side,) * 2), self.images.channels
         counts = int(np.sum(~self.is_test)), int(np.sum(self.is_test))
-        return Source(
-            USERS_IMAGES,
-            f"own images ({self.title})",
-            "folders",
-            counts,
-            len(self.classes),
-            shape,
-            {},
-        )
-
-
-def _probe(path: Path) -> Probe:
-    try:
-        pixels, separate, remark = read_picture(path)
-    except StretchnetError as error:
-        return Probe(problem=str(error))
-    side, channels = max(pixels.shape[:2]), pixels.shape[2]
-    return Probe(digest(pixels), side, channels, "", separate, remark, decoding_bytes(path))
-
-
-def _stamp(path: Path) -> str:
-    """No tool can keep the status-change time when it replaces a file."""
-    with suppress(OSError):
-        status = path.stat()
-        return digest(str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return digest(str(path))
-
-
-def _probe_all(paths: Sequence[Path]) -> list[Probe]:
-    """Only files that have changed since the last run here are decoded."""
-    known: dict[str, Probe] = {}
-    with suppress(OSError, ValueError, TypeError):
-        known = {key: Probe(*value) for key, value in json.loads(PROBES.read_bytes()).items()}
-    stamps = list(map(_stamp, paths))
-    if new := {
-        stamp: path for stamp, path in zip(stamps, paths, strict=True) if stamp not in known
-    }:
-        probes = each_image("checking images", _probe, list(new.values()))
-        known.update(zip(new, probes, strict=True))
-        with suppress(OSError):
-            write_text(
-                PROBES, json.dumps({k: probe for k, probe in known.items() if not probe.problem})
-            )
-    return [known[stamp] for stamp in stamps]
+        title = f"own images ({self.title})"
+        return Source(USERS_IMAGES, title, "folders", counts, len(self.classes), shape, {})
 
 
 def _tally(collection: Collection) -> Tally:
@@ -190,10 +150,14 @@ def _tally(collection: Collection) -> Tally:
 
 def _list(collection: Collection) -> Listing:
     path, tally = Path(collection.path), _tally(collection)
-    if not path.exists():
+    if not path.exists() and not path.is_symlink():
         raise StretchnetError(f"{as_text(path)} does not exist.")
     if path.is_dir():
         listing = list_folders(path, tally)
+    elif cause := why_absent(path):
+        raise StretchnetError(f"{as_text(path)}: {as_text(cause)}.")
+    elif path.suffix.lower() == ".npz":
+        listing = list_archive(path, tally=tally)
     else:
         listing = list_table(path, collection.encoding, tally=tally)
     if not collection.tested and (count := sum(entry.is_test for entry in listing.entries)):
@@ -211,7 +175,17 @@ def _first(items: list[str]) -> list[str]:
     ]
 
 
-def _settle_copies(pairs: list[tuple[Entry, Probe]], notes: list[str]) -> list[tuple[Entry, Probe]]:
+def _without_masks(pairs: Probed, notes: list[str]) -> Probed:
+    masks = find_masks([Candidate(e.given_path, e.label, probe.flat) for e, probe in pairs])
+    if any(masks):
+        notes.append(
+            f"Skipped {sum(masks):,} masks or annotations of other images, such as "
+            f"{pairs[masks.index(True)][0].name}."
+        )
+    return [pair for pair, is_mask in zip(pairs, masks, strict=True) if not is_mask]
+
+
+def _settle_copies(pairs: Probed, notes: list[str]) -> Probed:
     """Note each picture that occurs twice, and keep none both in training and in a test set."""
     copies = defaultdict(list)
     for entry, probe in pairs:
@@ -235,30 +209,16 @@ def _settle_copies(pairs: list[tuple[Entry, Probe]], notes: list[str]) -> list[t
     return [pair for pair in pairs if pair[0] not in leaked]
 
 
-def _label_problems(entries: Sequence[Entry]) -> Iterator[str]:
-    spellings: dict[str, dict[str, Entry]] = defaultdict(dict)
-    sides: dict[str | None, dict[bool, Entry]] = defaultdict(dict)
-    for entry in entries:
-        spellings[entry.label.casefold()].setdefault(entry.label, entry)
-        sides[entry.group].setdefault(entry.is_test, entry)
-    for same in spellings.values():
-        if len(same) > 1:
-            names = " and ".join(f"{label!r} ({entry.name})" for label, entry in same.items())
-            yield f"the labels {names} differ only in letter case. Make them equal, or distinct"
+def _name_problems(entries: Sequence[Entry]) -> Iterator[str]:
+    yield from ambiguities("labels", ((entry.label, entry.name) for entry in entries))
+    grouped = [(entry.group, entry) for entry in entries if entry.group is not None]
+    yield from ambiguities("groups", ((group, entry.name) for group, entry in grouped))
+    sides: dict[str, dict[bool, Entry]] = defaultdict(dict)
+    for group, entry in grouped:
+        sides[group].setdefault(entry.is_test, entry)
     for group, both in sides.items():
-        if group is not None and len(both) > 1:
+        if len(both) > 1:
             yield f"group {group!r} is in train, {both[False].name}, and test, {both[True].name}"
-
-
-def _channel_problems(pairs: Sequence[tuple[Entry, Probe]]) -> Iterator[str]:
-    """Grey images may be among coloured ones. Any other number of channels must hold for all."""
-    counts = Counter(probe.channels for _, probe in pairs)
-    if len(counts) > 1 and not counts.keys() <= {1, len(LUMA)}:
-        usual, count = counts.most_common(1)[0]
-        for entry, probe in pairs:
-            if probe.channels != usual:
-                others = f"{count:,} others have {usual}"
-                yield f"{entry.name}: its number of channels is {probe.channels}, and {others}"
 
 
 def _class_problems(surveyed: Survey, empty: Sequence[str], tested: bool) -> Iterator[str]:
@@ -285,7 +245,7 @@ def _class_problems(surveyed: Survey, empty: Sequence[str], tested: bool) -> Ite
             yield f"class {name!r} needs at least {needed} {unit}, and has {count}"
 
 
-def _advice(collection: Collection, listing: Listing, bad: list[tuple[Entry, Probe]]) -> list[str]:
+def _advice(collection: Collection, listing: Listing, bad: Probed) -> list[str]:
     """What may explain the problems, or get past them."""
     lines = [*listing.doubts, *(note for note in listing.notes if note.startswith("Skipped"))]
     missing = [entry for entry, probe in bad if probe.problem == MISSING]
@@ -296,16 +256,27 @@ def _advice(collection: Collection, listing: Listing, bad: list[tuple[Entry, Pro
     return lines
 
 
+def _column_notes(surveyed: Survey) -> Iterator[str]:
+    for name in surveyed.kinships:
+        yield (
+            f"The {name} seems to name specimens, so images that share it stay on one side of "
+            "each split. To decide that yourself, give a table with a column called group."
+        )
+    if unused := [name for name in surveyed.columns if f"column {name!r}" not in surveyed.kinships]:
+        yield f"These columns play no part in training: {', '.join(unused)}."
+
+
 @cache
 def survey(collection: Collection) -> Survey:
     """Raises with all problems at once."""
     listing = _list(collection)
-    pairs = list(zip(listing.entries, _probe_all([e.path for e in listing.entries]), strict=True))
-    good, bad = (
-        [pair for pair in pairs if bool(pair[1].problem) == side] for side in (False, True)
-    )
-    unreadable = [f"{entry.name}: {probe.problem}" for entry, probe in bad]
-    problems = [*listing.problems, *_label_problems(listing.entries), *_channel_problems(good)]
+    probes = probe_files([entry.path for entry in listing.entries], collection.reading)
+    pairs = list(zip(listing.entries, probes, strict=True))
+    bad = [pair for pair in pairs if pair[1].problem]
+    good = _without_masks([pair for pair in pairs if not pair[1].problem], listing.notes)
+    unreadable = [f"{entry.name}: {as_text(probe.problem)}" for entry, probe in bad]
+    problems = [*listing.problems, *_name_problems(listing.entries)]
+    problems += channel_problems([entry.name for entry, _ in good], [probe for _, probe in good])
     advice, notes = _advice(collection, listing, bad), listing.doubts + listing.notes
     if collection.skip_unreadable and good:
         notes += (skipped := [f"Skipped {line}." for line in _first(unreadable)])
@@ -316,9 +287,11 @@ def survey(collection: Collection) -> Survey:
     pairs = _settle_copies(good, notes)
     pairs.sort(key=lambda pair: (pair[0].label, pair[1].digest, pair[0].is_test, pair[0].name))
     title = as_text(Path(collection.path).resolve().name)
-    surveyed = Survey(title, [e for e, _ in pairs], [p for _, p in pairs], notes)
-    empty = {*listing.empty, *(entry.label for entry in listing.entries)} - {*collection.exclude}
+    entries, probes = [entry for entry, _ in pairs], [probe for _, probe in pairs]
+    surveyed = Survey(title, entries, probes, notes, collection.reading)
+    empty = {*listing.empty, *(entry.label for entry, _ in [*good, *bad])} - {*collection.exclude}
     if good or not bad:  # With no image to read, every class would be too small.
         problems += _class_problems(surveyed, sorted(empty), collection.tested)
     refuse_all(f"{as_text(collection.path)} cannot be used as it is:", problems, advice)
+    notes += _column_notes(surveyed)
     return surveyed

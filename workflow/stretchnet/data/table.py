@@ -11,8 +11,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from stretchnet.common import StretchnetError
+from stretchnet.data.images import is_image, why_absent
 from stretchnet.data.layout import TEST, part_named
 from stretchnet.data.listing import Entry, Listing, Tally, as_label, as_text
+from stretchnet.data.names import NO_VALUE
 from stretchnet.files import WESTERN, decode_file
 
 REQUIRED, OPTIONAL = ("path", "label"), ("split", "group")
@@ -36,6 +38,8 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def _text(path: Path, encoding: str | None) -> tuple[str, str]:
     """With the encoding that it was read in."""
+    if cause := why_absent(path):
+        raise StretchnetError(f"{path}: {cause}.")
     if path.suffix.lower() in (".xlsx", ".xls", ".xlsm", ".ods", ".numbers"):
         raise StretchnetError(f"{path} is a workbook. Save its sheet as CSV, and name that.")
     if path.suffix.lower() in (".zip", ".tar", ".gz", ".tgz", ".7z"):
@@ -63,26 +67,37 @@ def _header_and_rows(
 
 
 class _Finder:
-    """Finds a file as Windows and macOS would: under either slash, in any letter case."""
+    """Finds a file as Windows and macOS would: under either slash, in any letter case.
+
+    A name that lacks its extension finds the one image that has it.
+    """
 
     def __init__(self, root: Path) -> None:
-        self.root, self._names = root, cache(self._list)
+        self.root, self._listed = root, cache(self._list)
 
     @staticmethod
-    def _list(folder: Path) -> dict[str, list[Path]]:
-        by_name: dict[str, list[Path]] = {}
+    def _list(folder: Path, part: str) -> dict[str, list[Path]]:
+        """The folder's files by that `part` of each, which is its name or its stem."""
+        found: dict[str, list[Path]] = {}
         for path in folder.iterdir() if os.access(folder, os.R_OK) and folder.is_dir() else ():
-            by_name.setdefault(as_text(path.name).casefold(), []).append(path)
-        return by_name
+            found.setdefault(as_text(getattr(path, part)).casefold(), []).append(path)
+        return found
 
-    def __call__(self, written: str) -> Path:
+    def _similar(self, path: Path, part: str) -> list[Path]:
+        return self._listed(path.parent, part).get(as_text(path.name).casefold(), [])
+
+    def __call__(self, written: str) -> list[Path]:
+        """Each file that it may mean. If there is none, it is the path as it was written."""
         if os.path.lexists(self.root / written):
-            return self.root / written
+            return [self.root / written]
         path = self.root
         for part in Path(os.path.expanduser(written.replace("\\", "/"))).parts:  # noqa: PTH111
-            similar = self._names(path).get(as_text(part).casefold(), [])
+            similar = self._similar(path / part, "name")
             path = similar[0] if len(similar) == 1 else path / part
-        return path
+        if os.path.lexists(path):
+            return [path]
+        extended = sorted(filter(is_image, self._similar(path, "stem")))
+        return [found for found in extended if found.stem == path.name] or extended or [path]
 
 
 @cache
@@ -96,6 +111,8 @@ def _row_problems(row: dict[str, str], used: list[str]) -> Iterator[str]:
     for column in used:
         if not row[column]:
             yield f"its {column} is blank"
+        elif row[column] in NO_VALUE and column != "path":
+            yield f"its {column} is {row[column]!r}, which is how programs write a missing value"
         elif "\n" in row[column] or "\r" in row[column]:
             yield f"its {column} runs over several lines: is a quote left open?"
     if row.get("split") and _is_test(row["split"]) is None:
@@ -113,14 +130,16 @@ def _further_columns(names: list[str]) -> dict[str, int]:
 
 def where_paths_start(table: Path, missing: Entry) -> str:
     """For a file that is not there. It says where the file is, if that is close by."""
-    root, written = table.parent, Path(missing.given.replace("\\", "/"))
+    root, written = table.parent, Path(missing.given_path)
     start = f"Paths start from the table's folder, {as_text(root)}."
     near = [".."]
     with suppress(OSError):
         near += sorted(os.listdir(root))  # noqa: PTH208
     for name in [] if written.is_absolute() else near:
-        if os.path.isfile(root / name / written):  # noqa: PTH113
-            return f"{start} From there, {missing.given} is at {as_text(name / written)}."
+        found = _Finder(root / name)(str(written))[0]
+        if os.path.isfile(found):  # noqa: PTH113
+            place = as_text(found.relative_to(root))
+            return f"{start} From there, {missing.given} is at {place}."
     return start
 
 
@@ -159,23 +178,22 @@ def _listing(path: Path, text: str, tally: Tally, labelled: bool) -> Listing:
             problems.append(
                 "it has more cells than the header. Quote a cell that holds a separator"
             )
+        if len(files := find(row["path"])) > 1:
+            names = [as_text(file.name) for file in files]
+            problems.append(f"its path has no extension, and may be {' or '.join(names)}")
         listing.problems += [f"line {line}: {problem}" for problem in problems]
         if not problems:
             given = as_text(row["path"])
             entry = Entry(
-                path=find(row["path"]),
+                path=files[0],
                 name=f"{given} (line {line})",
                 label=as_label(row["label"]),
                 is_test=bool(_is_test(row.get("split", ""))),
-                group=as_label(row["group"]).casefold() if "group" in used else None,
+                group=as_label(row["group"]) if "group" in used else None,
                 further=tuple((name, as_label(cells[place])) for name, place in further.items()),
                 given=given,
             )
             listing.entries.append(entry)
-    if further and labelled:
-        listing.notes.append(
-            f"Only path, label, split and group decide the training, and not: {', '.join(further)}."
-        )
     return listing
 
 

@@ -11,6 +11,7 @@ from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
 from stretchnet.common import Array, StretchnetError
+from stretchnet.data.arrays import has_channels_last
 from stretchnet.data.formats import ordinary_header
 from stretchnet.data.raster import (
     Box,
@@ -24,11 +25,11 @@ from stretchnet.data.raster import (
     opaque_level,
     within,
 )
+from stretchnet.data.reading import Alpha
+from stretchnet.data.transparency import is_transparency
 
 # tifffile's letters for axes. Channels are named as such, as wavelengths, or as a pixel's samples.
 MEASURED, PICTURED = "CE", "YXCES"
-STACKS = {"Z": "depth", "T": "time"}
-NARROWEST_PAGE = 17  # An array with a shorter last axis has its channels there.
 READ_BYTES = 16_000_000
 # Pillow's mode for each kind of colour, and how many of a pixel's samples it takes.
 MODES = {
@@ -45,21 +46,24 @@ MODES = {
     PHOTOMETRIC.LOGLUV: ("RGB", 3),
 }
 TRUNCATED = "it cannot be read: the file is truncated"
+PUT_ON_WHITE = (
+    "transparency, so the picture is put on white. If that channel is a measurement, pass "
+    "--alpha channel"
+)
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # It remarks on every odd tag.
 
 
 class _Series:
-    """A file's first picture or stack that is not a thumbnail."""
+    """One of a file's pictures or stacks."""
 
-    def __init__(self, file: TiffFile) -> None:
-        full: list[Any] = [s for s in file.series if not s.keyframe.is_reduced] or file.series
-        if not full:
-            raise StretchnetError(TRUNCATED)
-        self.file, self.series, self.page = file, full[0], full[0].keyframe
-        self.axes, self.shape = self.series.axes, self.series.shape
-        if self.axes == "QYX" and self.shape[2] < min(NARROWEST_PAGE, *self.shape[:2]):
+    def __init__(self, file: TiffFile, series: Any) -> None:
+        self.file, self.series, self.page = file, series, series.keyframe
+        self.axes, self.shape = series.axes, series.shape
+        if self.axes == "QYX" and has_channels_last(self.shape):
             self.axes = "YXC"
-        self.alike = sum(other.shape == self.shape for other in full)
+        self.stack = [
+            n for axis, n in zip(self.axes, self.shape, strict=True) if axis not in PICTURED
+        ]
         # A damaged ImageJ file is offered as plain pages.
         if (file.imagej_metadata or {}).get("channels", 1) > self.count(MEASURED + "S"):
             raise StretchnetError(TRUNCATED)
@@ -67,22 +71,12 @@ class _Series:
     def count(self, axes: str) -> int:
         return math.prod(n for axis, n in zip(self.axes, self.shape, strict=True) if axis in axes)
 
-    def _is_cut(self) -> bool:
-        """Whether the last page names a next one."""
+    def is_cut(self) -> bool:
+        """Whether it is one page, and the file's last page names a next one."""
+        if math.prod(self.shape) > self.page.size:
+            return False
         self.file.filehandle.seek(self.file.pages.next_page_offset or 0)
         return any(self.file.filehandle.read(self.file.tiff.offsetsize))
-
-    @property
-    def remark(self) -> str:
-        if self.alike == 1 and self.count(PICTURED) == math.prod(self.shape):
-            cut = self.count(PICTURED) == self.page.size and self._is_cut()
-            return "further pages that are cut off, so only the first counts" if cut else ""
-        if kinds := [kind for axis, kind in STACKS.items() if self.count(axis) > 1]:
-            return f"a stack in {' and '.join(kinds)}, of which only the first plane counts"
-        return (
-            "a stack of pages, of which only the first counts. If they are channels, save them as "
-            "an ImageJ hyperstack or as OME-TIFF"
-        )
 
     def _read_page(self, number: int, out: Array) -> None:
         if self.series.is_truncated:  # ImageJ describes only the first page of a large stack.
@@ -99,16 +93,20 @@ class _Series:
             raise StretchnetError(TRUNCATED)
         page.asarray(out=out, maxworkers=1, buffersize=READ_BYTES)
 
-    def first_plane(self) -> Array:
+    def plane(self, number: int) -> Array:
         """(height, width, samples). Only the pages that hold it are decoded."""
         pages = math.prod(self.shape) // self.page.size
         outer = next(n for n in range(len(self.shape)) if math.prod(self.shape[:n]) == pages)
-        first = tuple(slice(None if axis in PICTURED else 1) for axis in self.axes)
-        numbers = np.arange(pages).reshape(self.shape[:outer])[first[:outer]]
+        places = iter(np.unravel_index(number, self.stack))
+        wanted = [
+            slice(None) if axis in PICTURED else slice(place := next(places), place + 1)
+            for axis in self.axes
+        ]
+        numbers = np.arange(pages).reshape(self.shape[:outer])[*wanted[:outer]]
         block = np.empty((numbers.size, *self.page.shape), self.page.dtype)
-        for number, out in zip(numbers.ravel().tolist(), block, strict=True):
-            self._read_page(number, out)
-        plane = block.reshape(numbers.shape + self.shape[outer:])[first]
+        for page, out in zip(numbers.ravel().tolist(), block, strict=True):
+            self._read_page(page, out)
+        plane = block.reshape(numbers.shape + self.shape[outer:])[..., *wanted[outer:]]
         plane = np.moveaxis(plane, [self.axes.index("Y"), self.axes.index("X")], [0, 1])
         return plane.reshape(*plane.shape[:2], -1)
 
@@ -135,20 +133,24 @@ def _fill_gaps(values: Array, declared: str) -> None:
         raise StretchnetError("all of its pixels have the no-data value")
 
 
-def _without_alpha(values: Array, colours: int, page: Any) -> tuple[Array, Array | None]:
+def _without_alpha(
+    values: Array, colours: int, series: _Series, chosen: Alpha | None
+) -> tuple[Array, Array | None]:
     """Of the samples after the colours, one may be alpha, and others are padding or channels."""
-    kinds = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,) * (values.shape[2] == colours + 1 == 4)
+    kinds = series.page.extrasamples
+    kinds = kinds or (EXTRASAMPLE.UNASSALPHA,) * (values.shape[2] == colours + 1 == 4)
     kept, alpha = list(range(colours)), None
     for place in range(colours, values.shape[2]):
         plane, kind = values[..., place], dict(enumerate(kinds, colours)).get(place)
-        # Programs that save an array call its fourth channel alpha, though it is nowhere opaque.
-        meant = plane.itemsize == 1 or kind == EXTRASAMPLE.ASSOCALPHA
-        covers = meant or plane.max() == opaque_level(plane)
-        if kind and covers and alpha is None:
+        may_cover = kind and alpha is None
+        if may_cover and kind == EXTRASAMPLE.ASSOCALPHA:
             alpha = plane
-            if kind == EXTRASAMPLE.ASSOCALPHA:
-                _divide(values[..., :colours], alpha)
-        elif colours == 1 or plane.min() < plane.max():
+            _divide(values[..., :colours], alpha)
+        elif may_cover and is_transparency(
+            values[..., :colours], plane, chosen, saved_array=series.file.is_shaped
+        ):
+            alpha = plane
+        elif kind or colours == 1 or chosen == "channel" or plane.min() < plane.max():
             kept.append(place)
     return values[..., : len(kept)] if kept[-1] < len(kept) else values[..., kept], alpha
 
@@ -186,15 +188,15 @@ def _of_bytes(values: Array, alpha: Array | None, mode: str, page: Any) -> Crop:
     return crop
 
 
-def _decode(series: _Series) -> Raster:
-    page, values, alpha = series.page, series.first_plane(), None
+def _decode(series: _Series, plane: int, chosen: Alpha | None) -> Raster:
+    page, values, alpha = series.page, series.plane(plane), None
     mode, colours = MODES[page.photometric]
     if mode == "YCbCr" and page.compression == COMPRESSION.JPEG and page.planarconfig == 1:
         mode = "RGB"  # The decoder has converted it.
     if series.count(MEASURED) > 1 or values.shape[2] < colours:
         mode, colours = "L", 1
     else:
-        values, alpha = _without_alpha(values, colours, page)
+        values, alpha = _without_alpha(values, colours, series, chosen)
     if mode not in ("L", "RGB"):
         values = values[..., :colours]
     separate, bits = values.shape[2] > colours, page.bitspersample
@@ -211,21 +213,53 @@ def _decode(series: _Series) -> Raster:
         values *= 255 // white
         white = 255
     if mode not in ("L", "RGB") or (values.dtype == np.uint8 and white == 255 and not separate):
-        crop = _of_bytes(values, alpha, mode, page)
+        raster = Raster(values.shape[1], values.shape[0], _of_bytes(values, alpha, mode, page))
     else:
-        crop = of_numbers(values, alpha, white if has_known_range(values) else None)
-    remark = series.remark
-    if not remark and alpha is not None and alpha.min() < opaque_level(alpha):
-        remark = "a channel that the file calls transparency, so the picture is put on white"
-    orientation = as_orientation(page.tags.valueof("Orientation"))
-    return Raster(values.shape[1], values.shape[0], crop, orientation, separate, remark)
+        raster = of_numbers(values, alpha, white if has_known_range(values) else None, separate)
+    if alpha is not None and alpha.min() < opaque_level(alpha):
+        raster = raster._replace(remark=PUT_ON_WHITE)
+    return raster._replace(orientation=as_orientation(page.tags.valueof("Orientation")))
+
+
+def _pictures(file: TiffFile) -> list[_Series]:
+    """All but the thumbnails, the labels of slides and the lower levels of a pyramid."""
+    full: list[Any] = [s for s in file.series if not s.keyframe.is_reduced] or file.series
+    if not full:
+        raise StretchnetError(TRUNCATED)
+    area = full[0].keyframe.imagewidth * full[0].keyframe.imagelength
+    large = (s for s in full if 2 * s.keyframe.imagewidth * s.keyframe.imagelength >= area)
+    return [_Series(file, series) for series in large]
+
+
+def _header(pictures: list[_Series], alpha: Alpha | None) -> Header:
+    """The planes of all the pictures count as one stack. A page that is cut off is its last."""
+    counts = [math.prod(series.stack) for series in pictures]
+
+    def decode(plane: int) -> Raster:
+        for series, count in zip(pictures, counts, strict=True):
+            if plane < count:
+                return _decode(series, plane, alpha)
+            plane -= count
+        raise StretchnetError(TRUNCATED)
+
+    first = pictures[0]
+    return Header(
+        first.count("X"),
+        first.count("Y"),
+        first.count(MEASURED + "S"),
+        max(series.working_bytes for series in pictures),
+        decode,
+        planes=sum(counts) + pictures[-1].is_cut(),
+        format="TIFF",
+        compression="JPEG" if first.page.compression == COMPRESSION.JPEG else "",
+    )
 
 
 @contextmanager
-def tiff_header(stream: BinaryIO) -> Iterator[Header]:
+def tiff_header(stream: BinaryIO, alpha: Alpha | None) -> Iterator[Header]:
     with TiffFile(stream, _multifile=False) as file:
-        series = _Series(file)
-        page = series.page
+        pictures = _pictures(file)
+        page = pictures[0].page
         if page.photometric not in MODES:
             kind = getattr(page.photometric, "name", page.photometric)
             raise StretchnetError(f"it holds raw data ({kind}), and no picture. Export it as RGB")
@@ -236,10 +270,7 @@ def tiff_header(stream: BinaryIO) -> Iterator[Header]:
             page.photometric == PHOTOMETRIC.YCBCR
             and page.compression not in (COMPRESSION.JPEG, COMPRESSION.NONE)
         ):
-            with ordinary_header(stream) as header:
+            with ordinary_header(stream, alpha) as header:
                 yield header
         else:
-            channels, cost = series.count(MEASURED + "S"), series.working_bytes
-            yield Header(
-                series.count("X"), series.count("Y"), channels, cost, lambda: _decode(series)
-            )
+            yield _header(pictures, alpha)

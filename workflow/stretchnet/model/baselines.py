@@ -14,9 +14,9 @@ from stretchnet.filters.uniform import Random
 from stretchnet.kernels.matrices import ExactKernel, Kernel, StoredKernel
 from stretchnet.model.choosing import Examples
 from stretchnet.model.describing import inner_products
+from stretchnet.model.machines import fit_levelled, validated_c
 from stretchnet.model.parts import FittedExtractor, outputs
 from stretchnet.model.recipe import NETWORKS, Method, choose_recipe, classifiers
-from stretchnet.model.training import fit_machines, validate
 from stretchnet.model.workbench import Preparations, Workbench
 from stretchnet.network.stages import Stage
 from stretchnet.seeds import Position
@@ -27,8 +27,8 @@ PIXEL_SIDE = 32
 def _on_kernel(
     kernel: Kernel, examples: Examples, classifier: KernelClassifier, test: Array
 ) -> Array:
-    c, _ = validate(kernel, examples, classifier)
-    (machine,) = fit_machines(kernel, examples, classifier, [c])
+    c = validated_c(kernel, examples, classifier)
+    machine, _ = fit_levelled(kernel, examples, classifier, c)
     return machine.decisions(kernel, test).argmax(axis=1)
 
 

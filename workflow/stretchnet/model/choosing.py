@@ -9,11 +9,13 @@ import numpy as np
 
 from stretchnet.backends.current import backend, to_host
 from stretchnet.classifiers.kernel import Problem
-from stretchnet.common import Array
+from stretchnet.common import Array, StretchnetError
+from stretchnet.data.dealing import hold_out
 from stretchnet.kernels.arccos import arc_cosine
 from stretchnet.kernels.matrices import Kernel, StoredKernel
 from stretchnet.model.describing import Described
 from stretchnet.model.parts import HISTOGRAM, NETWORK, PRETRAINED
+from stretchnet.seeds import stream
 
 HISTOGRAM_SHARES = 0, 0.25, 0.5, 0.8
 PRETRAINED_SHARES = 0, 0.5, 0.8
@@ -53,6 +55,20 @@ class Examples:
 
     def __getitem__(self, places: Array) -> Self:
         return type(self)(*(column[places] for column in vars(self).values()))
+
+    @classmethod
+    def of_all(cls, labels: Array, groups: Array, weights: Array, seed: int) -> Self:
+        """Every image, of which some are held out unless each group has a class to itself."""
+        try:
+            held_out = hold_out(labels, groups, stream("dealt", seed, 0))
+        except StretchnetError:
+            held_out = np.zeros(len(labels), bool)
+        return cls(np.arange(len(labels)), labels, groups, held_out, weights)
+
+    @property
+    def mix(self) -> Array:
+        """Each class's share of the images."""
+        return np.bincount(self.labels, self.weights) / self.weights.sum()
 
     def at_most(self, count: int, rng: np.random.Generator) -> Self:
         """A sample in which each class keeps its share, and has at least one image."""
@@ -122,9 +138,6 @@ class Trials:
         products = self.products | {NETWORK: self.products[choice.symmetry]}
         kernel = averaged_kernel((share, products[kind]) for kind, share in choice.shares.items())
         return self.examples.problem(kernel, np.arange(len(self.examples.rows)))
-
-    def decisions(self, choice: Choice) -> Array:
-        return left_out_decisions(self._problem(choice), self.examples.groups, choice.c)
 
     def error(self, choice: Choice) -> float:
         """The squared error, which tells close candidates apart better than a count of mistakes."""

@@ -1,4 +1,4 @@
-"""How far a label can be trusted: its probability, and whether the image is like any known one."""
+"""Whether an image is like any that the model was trained on."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -10,32 +10,8 @@ from stretchnet.common import Array, Arrays
 from stretchnet.filters.dictionaries import TINY
 from stretchnet.kernels.tiles import spans, squared_norms
 
-SHARPNESS = 0.01, 1000  # Its range.
 FAMILIAR = 0.98  # The share of training images that lie within the limit.
 NEIGHBOURS = 5
-
-
-def probabilities(decisions: Array, sharpness: float) -> Array:
-    logits = sharpness * decisions.astype(np.float64)
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
-
-
-def fit_sharpness(decisions: Array, labels: Array, weights: Array) -> float:
-    """The one that makes held-out `decisions` likeliest. It changes no label.
-
-    One made-up mistake is spread over the images, so that a perfect score does not give certainty.
-    """
-    from scipy.optimize import brentq
-
-    doubt, classes = 1 / (weights.sum() + 2), decisions.shape[1]
-    truth = np.where(labels[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
-
-    def slope(sharpness: float) -> float:
-        return float(weights @ np.sum((probabilities(decisions, sharpness) - truth) * decisions, 1))
-
-    low, high = SHARPNESS
-    return low if slope(low) >= 0 else high if slope(high) <= 0 else brentq(slope, low, high)
 
 
 class Summaries(NamedTuple):

@@ -31,7 +31,8 @@ from stretchnet.model.parts import (
 )
 from stretchnet.model.recipe import BEST, Method
 from stretchnet.model.symmetry import SYMMETRIES, Symmetric
-from stretchnet.model.workbench import Preparations, Workbench, distinct, silently
+from stretchnet.model.workbench import Preparations, Workbench, distinct
+from stretchnet.progress import silently
 from stretchnet.seeds import Position
 
 SAMPLED_IMAGES = 400  # That a histogram's bins are placed by.

@@ -2,12 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,48 +17,47 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.metrics.pairwise import check_pairwise_arrays
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stretchnet.backends.devices import CPU, check_device, using_device
-from stretchnet.common import Array
+from stretchnet.common import Array, Arrays, BadValueError, StretchnetError
 from stretchnet.configuration.limits import MOST_ITERATIONS
-from stretchnet.data.dealing import hold_out
-from stretchnet.data.images import LUMA, from_array
+from stretchnet.data.giveaways import GIVEAWAY_ADVICE, giveaways
+from stretchnet.data.image_set import ImageSet
+from stretchnet.data.images import AnyImage, remarked
+from stretchnet.data.reading import Alpha, Planes, Reading
 from stretchnet.kernels.matrices import ExactKernel
 from stretchnet.model import storage
 from stretchnet.model.choosing import Examples
-from stretchnet.model.describing import describe_images, learn_networks
-from stretchnet.model.fitted import Model, chunks, one_thread
+from stretchnet.model.fitted import Mixture, Model, chunks, one_thread
 from stretchnet.model.inputs import (
     MOST_COLOURS,
-    Image,
-    Overview,
-    as_levels,
     check_shapes,
-    joined_groups,
+    checked_groups,
+    checked_labels,
+    checked_weights,
+    image_set,
     listed_images,
-    picture_of,
+    name_of,
+    require,
 )
-from stretchnet.model.parts import FittedExtractor
 from stretchnet.model.recipe import (
     BEST,
     CHOICES,
     CLASSIFIER,
-    ITERATIONS,
-    LABEL_FREE,
-    Method,
-    choose_recipe,
+    Wishes,
     classifiers,
     filter_learners,
     pinned_pretrained,
 )
-from stretchnet.model.training import fit_model
+from stretchnet.model.training import fit_mixture, fit_model
 from stretchnet.model.workbench import Workbench
-from stretchnet.seeds import stream
+from stretchnet.specimens.finding import Likeness, specimens_of
 
 ONE_IMAGE = "X has the shape {}, which looks like one image. Pass a list of images: [image]."
+STORED_PARAMETERS = "network", "filters", "classifier", "pretrained"
 
 
 def arc_cosine_kernel(X: ArrayLike, Y: ArrayLike | None = None) -> Array:
@@ -73,50 +71,37 @@ def arc_cosine_kernel(X: ArrayLike, Y: ArrayLike | None = None) -> Array:
     return ExactKernel(np.vstack([left, right])).between(rows, columns)
 
 
-def _require(holds: bool, name: str, expected: str, value: object) -> None:
-    if not holds:
-        raise ValueError(f"{name} must be {expected}, not {value!r}.")
-
-
-def _checked_weights(sample_weight: ArrayLike | None, count: int) -> Array:
-    if sample_weight is None:
-        return np.ones(count)
-    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
-    _require(weights.shape == (count,), "sample_weight", f"of shape ({count},)", weights.shape)
-    _require(weights.min() >= 0, "sample_weight", "0 or more", float(weights.min()))
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero.")
-    return weights
-
-
-def _checked_groups(groups: ArrayLike, count: int) -> Array:
-    import pandas as pd
-
-    names = np.asarray(groups, object)
-    _require(names.shape == (count,), "groups", f"of shape ({count},)", names.shape)
-    if pd.isna(names).any():
-        raise ValueError(f"groups has no name at position {pd.isna(names).argmax()}.")
-    return names
-
-
 def _is_count(value: object) -> bool:
     return isinstance(value, Integral) and int(value) > 0
+
+
+def _examples(
+    images: ImageSet, labels: Array, groups: Array | None, weights: Array, seed: int
+) -> Examples:
+    """Without `groups`, the specimens are found as the commands find them."""
+    pairs = Likeness.of(images, grouped=groups is not None).pairs(labels)
+    namings = [images.digests] if groups is None else [images.digests, groups]
+    found = specimens_of(namings, pairs).together(images.is_test).groups
+    return Examples.of_all(labels, found, weights, seed)
 
 
 class _Stretched(BaseEstimator):
     """What the transformer and the classifier share."""
 
-    _networks: ClassVar[Sequence[str]]
+    # Where scikit-learn's routing is on, `groups` reaches `fit` unasked.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    network: str
+    network: str | None
     size: int | None
-    iterations: int
-    filters: str
+    iterations: int | None
+    filters: str | None
     grey: bool
     image_shape: Sequence[int] | None
+    planes: Planes | None
+    alpha: Alpha | None
     random_state: Any
     device: str
-    network_: str
+    model_: Mixture
 
     # Of the training images, where they are known.
     _side = 0
@@ -127,7 +112,28 @@ class _Stretched(BaseEstimator):
         tags.input_tags.three_d_array = True
         return tags
 
-    def _images(self, X: Any, reset: bool) -> Sequence[Image]:
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """Nothing is left of an earlier fit, nor of one that fails."""
+        self._forget()
+        try:
+            check_device(self.device)
+            with self._computing():
+                yield
+        except BaseException:
+            self._forget()
+            raise
+
+    @contextmanager
+    def _computing(self) -> Iterator[None]:
+        with nullcontext() if self.device == CPU else using_device(self.device), one_thread():
+            yield
+
+    def _images(self, X: Any, reset: bool) -> Sequence[AnyImage]:
         images: Any = listed_images(X)
         if images is None:
             rows = validate_data(self, X, reset=reset)
@@ -145,123 +151,148 @@ class _Stretched(BaseEstimator):
         check_shapes(images)
         return images
 
-    def _scale(self) -> Callable[[Array], Array]:
-        """Only `best` tells classes by their brightness."""
-        return as_levels if self.network_ == BEST else from_array
+    def _reading(self) -> Reading:
+        for name, choices in ("planes", get_args(Planes)), ("alpha", get_args(Alpha)):
+            value = getattr(self, name)
+            require(value is None or value in choices, name, f"one of {list(choices)}", value)
+        return Reading(self.planes, self.alpha)
 
-    def _new_pixels(self, image: Image) -> Array:
-        picture, extractor = picture_of(image, self._scale()), self.extractor_
-        pixels, _, remark = picture.for_model(extractor.channels, extractor.steps.separate)
-        if remark:
-            warnings.warn(f"A file has {remark}.", stacklevel=2)
-        return pixels
-
-    @contextmanager
-    def _computing(self) -> Iterator[None]:
-        with nullcontext() if self.device == CPU else using_device(self.device), one_thread():
-            yield
-
-    def _set_up(self, images: Sequence[Image]) -> tuple[Workbench, Method, Overview]:
-        networks, learners = list(self._networks), list(filter_learners())
-        _require(self.network in networks, "network", f"one of {networks}", self.network)
-        _require(self.filters in learners, "filters", f"one of {learners}", self.filters)
-        _require(_is_count(self.iterations), "iterations", "1 or more", self.iterations)
+    def _wishes(self) -> Wishes:
+        network = self.network or ("auto" if self.filters else BEST)
+        filters, iterations, size = self.filters or "rbm", self.iterations, self.size
+        learners = list(filter_learners())
+        require(network in CHOICES, "network", f"one of {list(CHOICES)}", network)
+        require(filters in learners, "filters", f"one of {learners}", filters)
+        require(iterations is None or _is_count(iterations), "iterations", "1 or more", iterations)
         most = f"at most {MOST_ITERATIONS:,}"
-        _require(self.iterations <= MOST_ITERATIONS, "iterations", most, self.iterations)
-        _require(self.size is None or _is_count(self.size), "size", "a number of pixels", self.size)
-        check_device(self.device)
-        self.network_ = self.network
-        bench = Workbench(lambda i: picture_of(images[i], self._scale()).pixels, len(images))
-        overview = Overview.of(images, self._scale())
-        for note in overview.notes:
-            warnings.warn(note, stacklevel=3)
-        self._side, self._narrowest = overview.side, overview.narrowest
-        channels, separate = overview.channels, overview.separate
-        colour = not self.grey and (separate or channels == len(LUMA))
-        channels = 1 if channels == len(LUMA) and not (colour or separate) else channels
-        size = self.size and int(self.size)
-        recipe = choose_recipe(self.network, size, overview.side, colour, self.filters, separate)
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        self.network_ = recipe.name
-        method = Method(recipe, channels, int(self.iterations), classifiers()[CLASSIFIER], seed)
-        return bench, method, overview
+        require((iterations or 1) <= MOST_ITERATIONS, "iterations", most, iterations)
+        require(size is None or _is_count(size), "size", "a number of pixels", size)
+        drawn = int(check_random_state(self.random_state).randint(2**31))
+        return Wishes(
+            network=network,
+            size=size and int(size),
+            grey=bool(self.grey),
+            iterations=iterations and int(iterations),
+            seed=int(self.random_state) if isinstance(self.random_state, Integral) else drawn,
+            filters=filters,
+        )
 
-    def _pixel_chunks(self, X: Any) -> Iterator[Iterator[Array]]:
-        check_is_fitted(self, "extractor_")
+    def _training_images(self, given: Sequence[AnyImage], used: Array) -> ImageSet:
+        images = image_set(given, used, self._reading())
+        remarks = (probe.remark for probe in images.probes)
+        for note in remarked(zip(images.names, remarks, strict=True)):
+            warnings.warn(note, stacklevel=3)
+        self._side, self._narrowest = images.side, min(probe.shape[1] for probe in images.probes)
+        return images
+
+    def _prepared_chunks(self, X: Any) -> Iterator[list[Arrays]]:
+        check_is_fitted(self, "model_")
         shape: Any = getattr(X, "shape", ())
         channels = len(shape) == 3 and (
-            shape[2] <= MOST_COLOURS < shape[1] or 1 < shape[2] == self.extractor_.channels
+            shape[2] <= MOST_COLOURS < shape[1] or 1 < shape[2] == self.model_.reader.channels
         )
         if channels and shape[2] < self._narrowest:
             raise ValueError(ONE_IMAGE.format(shape))
-        return (map(self._new_pixels, chunk) for chunk in chunks(self._images(X, reset=False)))
+        reader = self.model_.reader.with_choices(self._reading())
+
+        def prepared(position: int, image: AnyImage) -> Arrays:
+            try:
+                picture = reader(image)
+            except StretchnetError as error:
+                raise BadValueError(f"{name_of(image, position)}: {error}.") from error
+            if picture.remark:
+                warnings.warn(f"A file has {picture.remark}.", stacklevel=2)
+            return self.model_.prepare(picture.pixels)
+
+        images = self._images(X, reset=False)
+        return chunks(map(prepared, range(len(images)), images))
 
 
 class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stretched):
-    """The outputs of a stretched two-stage network, which is learned without labels.
+    """The features that `StretchedClassifier` compares images by, for any other estimator.
 
-    Their inner products are the averaged kernel of the 2014 paper's Algorithm 2.
+    Their inner products are an averaged kernel, as in the 2014 paper's Algorithm 2.
 
     X is an array of (images, height, width) or (images, height, width, channels); a list or Series
-    of images of any sizes, or of their files' paths; or a row for each image.
+    of arrays of any sizes, of PIL images or of files' paths; or a row for each image.
 
     Parameters
     ----------
-    network : "auto", "tiny", "small", "medium", "large" or "beyond"
-        By default, the stretched network that suits the images' size. "beyond" is our own recipe,
-        which ignores `filters`.
+    network : "best", "beyond", "auto", "tiny", "small", "medium", "large" or None
+        "best" averages the kernel of our recipe with those of other features, and chooses among
+        the averages on the training images. "beyond" is our recipe alone. The others are stretched
+        networks, of which "auto" suits the images' size. By default it is "best", as for the
+        commands, or "auto" if `filters` is given.
     size : int or None
         What each image's longer side is scaled to. By default, the network's own size.
-    iterations : int
-        Sets of random filters. Time and the number of features grow in proportion.
-    filters : "rbm", "psd" or "identity"
-        What the first stage stretches: an RBM of the images' patches, their predictive sparse
-        decomposition, or nothing learned.
+    iterations : int or None
+        Sets of filters. Time and the number of features grow in proportion. By default 3, but for
+        "best" 1 unless there are 1,000 to 10,000 images.
+    filters : "rbm", "psd", "identity" or None
+        What a stretched network's first stage stretches: an RBM of the images' patches, which is
+        the default, their predictive sparse decomposition, or nothing learned.
     grey : bool
         Discard the colour of RGB images.
     image_shape : tuple or None
         The shape of an image, if X has a row for each. By default, square and grey.
+    planes : "max", "mean", "middle", "first", "channels" or None
+        What stands for a file that is a stack. By default, a stack is refused.
+    alpha : "transparency", "channel" or None
+        What a fourth channel is. By default, each image's values decide.
     random_state : int, RandomState or None
+        An int is the commands' `--seed`.
     device : "cpu", "cuda", "cuda:N", "mps" or "torch-cpu"
         Where the heavy work is done. It may be changed after fitting.
     """
 
-    _networks = LABEL_FREE
-
     def __init__(
         self,
         *,
-        network: str = "auto",
+        network: str | None = None,
         size: int | None = None,
-        iterations: int = ITERATIONS,
-        filters: str = "rbm",
+        iterations: int | None = None,
+        filters: str | None = None,
         grey: bool = False,
         image_shape: Sequence[int] | None = None,
+        planes: Planes | None = None,
+        alpha: Alpha | None = None,
         random_state: Any = 0,
         device: str = CPU,
     ) -> None:
         self.network, self.size, self.iterations, self.filters = network, size, iterations, filters
         self.grey, self.image_shape, self.random_state = grey, image_shape, random_state
-        self.device = device
+        self.planes, self.alpha, self.device = planes, alpha, device
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        bench, method, _ = self._set_up(self._images(X, reset=True))
-        with self._computing():
-            networks = learn_networks(bench, method, np.arange(bench.count))
-        self.extractor_ = FittedExtractor(method.recipe.steps, method.channels, networks)
-        self._n_features_out = self.extractor_.length
+    def fit(self, X: Any, y: Any = None, groups: ArrayLike | None = None) -> Self:
+        """Only "best" looks at y and `groups`, to choose its average as the classifier does.
+
+        Without a class for each image, it takes three parts of our recipe to one of the colours.
+        """
+        with self._fitting():
+            wishes, given = self._wishes(), self._images(X, reset=True)
+            images = self._training_images(given, np.arange(len(given)))
+            method, examples = wishes.method_for(images), None
+            chooses = method.recipe.name == BEST and y is not None
+            if chooses and type_of_target(y) in ("binary", "multiclass"):
+                check_consistent_length(given, y)
+                labels = np.unique(checked_labels(y), return_inverse=True)[1]
+                names = None if groups is None else checked_groups(groups, len(labels))
+                examples = _examples(images, labels, names, np.ones(len(labels)), method.seed)
+            bench = Workbench(images.pixels, len(images))
+            self.model_, self.features_ = fit_mixture(images, bench, examples, method)
+            self.network_, self._n_features_out = method.recipe.name, self.model_.length
         return self
 
     def transform(self, X: Any) -> Array:
         """(images, features), in float32."""
-        parts, extractor = self._pixel_chunks(X), self.extractor_
+        pieces, mixture = self._prepared_chunks(X), self.model_
         with self._computing():
-            return np.vstack([extractor(np.stack(list(map(extractor.prepare, p)))) for p in parts])
+            return np.vstack([mixture.joined(mixture.features(piece)) for piece in pieces])
 
 
 class StretchedClassifier(ClassifierMixin, _Stretched):
@@ -271,9 +302,6 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
 
     Parameters
     ----------
-    network : as for `StretchedFeatures`, or "best"
-        "best" averages the kernel of our recipe with those of other features, and chooses among
-        the averages on the training images. It is the commands' default.
     pretrained : str, path or None
         With "best", also try the features of this network, such as "facebook/dinov2-small". It is
         a name on Hugging Face, or a folder.
@@ -290,17 +318,19 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
         What was chosen, in words.
     """
 
-    _networks = CHOICES
+    model_: Model
 
     def __init__(
         self,
         *,
-        network: str = "auto",
+        network: str | None = None,
         size: int | None = None,
-        iterations: int = ITERATIONS,
-        filters: str = "rbm",
+        iterations: int | None = None,
+        filters: str | None = None,
         grey: bool = False,
         image_shape: Sequence[int] | None = None,
+        planes: Planes | None = None,
+        alpha: Alpha | None = None,
         classifier: str = CLASSIFIER,
         C: float | None = None,
         random_state: Any = 0,
@@ -309,7 +339,7 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
     ) -> None:
         self.network, self.size, self.iterations, self.filters = network, size, iterations, filters
         self.grey, self.image_shape, self.random_state = grey, image_shape, random_state
-        self.device = device
+        self.planes, self.alpha, self.device = planes, alpha, device
         self.classifier, self.C, self.pretrained = classifier, C, pretrained
 
     def __sklearn_tags__(self) -> Any:
@@ -324,64 +354,58 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """A `sample_weight` counts within the image's class. `groups` names each image's specimen:
-        all that is chosen or calibrated is then scored on specimens that were left out whole.
-        """
-        names = list(classifiers())
-        _require(self.classifier in names, "classifier", f"one of {names}", self.classifier)
-        _require(
-            self.C is None or (isinstance(self.C, Real) and 0 < self.C < np.inf),
-            "C",
-            "positive",
-            self.C,
-        )
-        if y is None:
-            raise ValueError(
-                "StretchedClassifier requires y to be passed, but the target y is None."
-            )
-        images = self._images(X, reset=True)
-        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        check_consistent_length(images, y)
-        check_classification_targets(y)
-        weights = _checked_weights(sample_weight, len(y))
-        given = None if groups is None else _checked_groups(groups, len(y))
-        used = np.flatnonzero(weights)
-        classes, labels = np.unique(y[used], return_inverse=True)
-        if len(classes) < 2:
-            raise ValueError("At least 2 classes are needed, but y has 1 class.")
-        name = None if self.pretrained is None else os.fspath(self.pretrained)
-        pretrained, classifier = (
-            pinned_pretrained(name, self.network),
-            classifiers()[self.classifier],
-        )
-        if self.C is not None:
-            classifier = replace(classifier, c_grid=(float(self.C),))
+        """A `sample_weight` counts within the image's class. `groups` names each image's specimen.
 
-        bench, method, overview = self._set_up([images[i] for i in used.tolist()])
-        method = method._replace(classifier=classifier, pretrained=pretrained)
-        rows, held_out = np.arange(len(used)), np.zeros(len(used), bool)
-        joined = joined_groups(overview.digests, rows if given is None else given[used])
-        if len(labels) > len(classes):
-            dealt = rows if given is None else joined
-            held_out = hold_out(labels, dealt, stream("dealt", method.seed, 0))
-        examples = Examples(rows, labels, joined, held_out, weights[used])
-        with self._computing():
-            described = describe_images(bench, method, rows)
-            model = fit_model(described, examples, method, list(map(str, classes)))
-        model.training["side"] = overview.side
-        if classes.dtype.kind in "biuf":
-            model.training["labels"] = classes.tolist()
-        return self._adopt(model, classes)
+        All that is chosen or calibrated is scored on specimens that were left out whole. Without
+        `groups`, images that look alike are taken for one specimen.
+        """
+        with self._fitting():
+            wishes = self._wishes()
+            if y is None:
+                raise ValueError(
+                    "StretchedClassifier requires y to be passed, but the target y is None."
+                )
+            given, y = self._images(X, reset=True), checked_labels(y)
+            check_consistent_length(given, y)
+            weights = checked_weights(sample_weight, len(y))
+            used = np.flatnonzero(weights)
+            names = None if groups is None else checked_groups(groups, len(y))[used]
+            classes, labels = np.unique(y[used], return_inverse=True)
+            if len(classes) < 2:
+                raise ValueError("At least 2 classes are needed, but y has 1 class.")
+            images, texts = self._training_images(given, used), list(map(str, classes))
+            method = wishes.method_for(images)
+            examples = _examples(images, labels, names, weights[used], method.seed)
+            if told := giveaways(images.probes, labels, examples.groups, texts):
+                warnings.warn(" ".join([*told, GIVEAWAY_ADVICE]), stacklevel=2)
+            model = fit_model(
+                images, Workbench(images.pixels, len(images)), examples, method, texts
+            )
+            if classes.dtype.kind in "biuf":
+                model.training["labels"] = classes.tolist()
+            return self._adopt(model, classes)
+
+    def _wishes(self) -> Wishes:
+        wishes, names = super()._wishes(), list(classifiers())
+        require(self.classifier in names, "classifier", f"one of {names}", self.classifier)
+        positive = isinstance(self.C, Real) and 0 < self.C < np.inf
+        require(self.C is None or positive, "C", "positive", self.C)
+        name = None if self.pretrained is None else os.fspath(self.pretrained)
+        return wishes._replace(
+            classifier=self.classifier,
+            c=self.C and float(self.C),
+            pretrained=pinned_pretrained(name, wishes.network),
+        )
 
     def _adopt(self, model: Model, classes: Array) -> Self:
-        self.model_, self.extractor_, self.classes_ = model, model.extractor, classes
+        self.model_, self.classes_, self.network_ = model, classes, model.training.get("network")
         self.C_, self.features_ = model.training.get("c"), model.training.get("features")
         return self
 
     def _column(self, X: Any, name: str) -> Array:
-        pieces, model = self._pixel_chunks(X), self.model_
+        pieces, model = self._prepared_chunks(X), self.model_
         with self._computing():
-            parts = [getattr(model.judge(list(map(model.prepare, p))), name) for p in pieces]
+            parts = [getattr(model.judge(piece), name) for piece in pieces]
         if parts[0] is None:
             raise ValueError("A model of release 0.2.0 gives only scores and labels. Fit it again.")
         return np.concatenate(parts)
@@ -396,7 +420,10 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> Array:
-        """(images, classes), calibrated on held-out training images, and so for their like."""
+        """(images, classes), for images like the training images and with their mix of classes.
+
+        `predict` weighs all classes the same, so a rare class that it names may not be likeliest.
+        """
         return self._column(X, "probabilities")
 
     def unfamiliar(self, X: Any) -> Array:
@@ -421,12 +448,12 @@ def load_model(
     estimator = StretchedClassifier(
         size=extractor.steps.resize,
         iterations=len(extractor.iterations),
-        **{
-            key: training[key] for key in ("network", "classifier", "pretrained") if key in training
-        },
+        grey=not extractor.steps.colour,
+        C=training.get("fixed_c"),
+        random_state=training.get("seed", 0),
+        **model.reader.reading._asdict(),
+        **{key: training[key] for key in STORED_PARAMETERS if key in training},
     )
-    estimator.grey = extractor.channels == 1
-    estimator.network_ = estimator.network
     side, labels = training.get("side"), training.get("labels")
     estimator._side = side if isinstance(side, int) else extractor.steps.resize or 0
     numbered = isinstance(labels, list) and list(map(str, labels)) == model.classes

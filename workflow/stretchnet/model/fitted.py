@@ -12,9 +12,11 @@ from threadpoolctl import ThreadpoolController
 
 from stretchnet.backends.current import backend, to_host
 from stretchnet.common import Array, Arrays, Json, StretchnetError
+from stretchnet.data.reader import Reader
 from stretchnet.kernels.arccos import arc_cosine
 from stretchnet.kernels.tiles import spans, squared_norms
-from stretchnet.model.confidence import Familiar, Summaries, probabilities
+from stretchnet.model.confidence import Familiar, Summaries
+from stretchnet.model.levelling import probabilities
 from stretchnet.model.packing import Packed
 from stretchnet.model.parts import HISTOGRAM, NETWORK, FittedExtractor, Part, contrasts
 
@@ -52,33 +54,56 @@ def summarised(parts: Mapping[str, Part], features: Mapping[str, Array]) -> Arra
 
 
 @dataclass
-class Model:
+class Mixture:
+    """All that takes a new image to its features."""
+
+    reader: Reader
     parts: dict[str, Part]
     shares: dict[str, float]  # Of the parts that are in the kernel.
+
+    @property
+    def extractor(self) -> FittedExtractor:
+        return cast(FittedExtractor, self.parts[NETWORK])
+
+    @property
+    def length(self) -> int:
+        return sum(self.parts[kind].length for kind in self.shares)
+
+    def prepare(self, pixels: Array) -> Arrays:
+        return {kind: part.prepare(pixels) for kind, part in self.parts.items()}
+
+    def features(self, prepared: Sequence[Arrays]) -> Arrays:
+        """Each kind's, as (images, features)."""
+        return {kind: part(_stacked(prepared, kind)) for kind, part in self.parts.items()}
+
+    def joined(self, features: Arrays) -> Array:
+        """The kinds side by side, so that their inner products are the average."""
+        return np.hstack([share**0.5 * features[kind] for kind, share in self.shares.items()])
+
+
+def _stacked(prepared: Sequence[Arrays], kind: str) -> Array:
+    return np.stack([image[kind] for image in prepared])
+
+
+@dataclass
+class Model(Mixture):
     classes: Sequence[str]
     support: Array | Packed  # The joined features of the training images that have a weight.
     weights: Array  # (support images, classes)
     intercepts: Array
     sharpness: float | None = None
+    mix: Array | None = None  # Each class's share of the training images.
     familiar: Familiar | None = None
     training: Json = field(default_factory=dict)  # How it was made.
-
-    @property
-    def extractor(self) -> FittedExtractor:
-        return cast(FittedExtractor, self.parts[NETWORK])
 
     @cached_property
     def _squares(self) -> Array:
         support = self.support
         return support.squares if isinstance(support, Packed) else squared_norms(support)
 
-    def prepare(self, pixels: Array) -> Arrays:
-        return {kind: part.prepare(pixels) for kind, part in self.parts.items()}
-
     def _decisions(self, features: Arrays) -> Array:
         """In float64, whose rounding the result is too coarse to show, whatever the batch."""
-        shared = [share**0.5 * features[kind] for kind, share in self.shares.items()]
-        joined = np.hstack(shared, dtype=np.float64)
+        joined = self.joined(features).astype(np.float64)
         sums, squares = np.tile(self.intercepts, (len(joined), 1)), squared_norms(joined)
         for span in spans(len(self.support)):
             products = to_host(
@@ -92,14 +117,14 @@ class Model:
         return sums.astype(np.float32)
 
     def judge(self, prepared: Sequence[Arrays]) -> Verdicts:
-        inputs = {kind: np.stack([image[kind] for image in prepared]) for kind in self.parts}
-        features = {kind: part(inputs[kind]) for kind, part in self.parts.items()}
+        features = self.features(prepared)
         decisions = self._decisions(features)
         if self.sharpness is None or self.familiar is None:
             return Verdicts(decisions, None, None)
-        summaries = Summaries(summarised(self.parts, features), contrasts(inputs[HISTOGRAM]))
-        unfamiliar = self.familiar.unfamiliar(summaries)
-        return Verdicts(decisions, probabilities(decisions, self.sharpness), unfamiliar)
+        samples = _stacked(prepared, HISTOGRAM)
+        summaries = Summaries(summarised(self.parts, features), contrasts(samples))
+        chances = probabilities(decisions, self.sharpness, self.mix)
+        return Verdicts(decisions, chances, self.familiar.unfamiliar(summaries))
 
 
 def ranked(decisions: Array) -> tuple[Array, Array, Array]:

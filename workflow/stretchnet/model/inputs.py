@@ -1,38 +1,57 @@
-"""The images that an estimator is given: as arrays, as rows of numbers, or as files."""
+"""What an estimator is given: images in any of their forms, labels, groups and weights."""
 
 import os
-import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+from sklearn.utils import column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array
 
-from stretchnet.common import Array, BadValueError, StretchnetError
-from stretchnet.data.images import Picture, from_array, read_picture, remarked
-from stretchnet.files import digest
+from stretchnet.common import Array, BadValueError
+from stretchnet.data.image_set import ImageSet, Probe, channel_problems
+from stretchnet.data.images import AnyImage
+from stretchnet.data.names import without_decimals
+from stretchnet.data.reading import Reading
 
-Image = Array | Path
 MOST_COLOURS = 4  # An axis no longer than this looks like one of channels.
+
+
+def require(holds: bool, name: str, expected: str, value: object) -> None:
+    if not holds:
+        raise ValueError(f"{name} must be {expected}, not {value!r}.")
 
 
 def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def listed_images(X: Any) -> Sequence[Image] | None:
+def _is_one_image(value: object) -> bool:
+    return _is_path(value) or isinstance(value, Image.Image) or np.ndim(value) >= 2  # type: ignore[arg-type]
+
+
+def _as_image(value: Any) -> AnyImage:
+    if isinstance(value, Image.Image):
+        return value
+    return Path(value) if _is_path(value) else check_array(value, allow_nd=True, input_name="X")
+
+
+def listed_images(X: Any) -> Sequence[AnyImage] | None:
     """By position, whatever a Series' index. None if X is rows of numbers, or nothing we know."""
     if _is_path(X):
         raise ValueError("X is one path, but must be a list of images. For one, pass [path].")
+    if isinstance(X, Image.Image):
+        raise ValueError("X is one image, but must be a list of images. For one, pass [image].")
     if hasattr(X, "iloc"):
         X = X.to_numpy() if X.ndim == 1 or X.shape[1] == 1 else X
     if isinstance(X, np.ndarray) and X.dtype.kind in "OU" and X.shape[1:] in ((), (1,)):
         X = list(X.ravel())
-    if isinstance(X, list | tuple) and len(X) and (_is_path(X[0]) or np.ndim(X[0]) >= 2):
-        return [
-            Path(x) if _is_path(x) else check_array(x, allow_nd=True, input_name="X") for x in X
-        ]
+    if isinstance(X, list | tuple) and len(X) and _is_one_image(X[0]):
+        return list(map(_as_image, X))
     if len(getattr(X, "shape", ())) > 2:
         if X.dtype == np.dtype(object):
             X = np.array(X.tolist())
@@ -40,8 +59,8 @@ def listed_images(X: Any) -> Sequence[Image] | None:
     return None
 
 
-def check_shapes(images: Sequence[Image]) -> None:
-    for shape in {image.shape for image in images if not isinstance(image, Path)}:
+def check_shapes(images: Sequence[AnyImage]) -> None:
+    for shape in {image.shape for image in images if isinstance(image, np.ndarray)}:
         if not (
             len(shape) in (2, 3)
             and 0 not in shape
@@ -53,54 +72,64 @@ def check_shapes(images: Sequence[Image]) -> None:
             )
 
 
-def as_levels(values: Array) -> Array:
-    """As `from_array`, but values from 0 to 1, or from 0 to 255, keep their brightness."""
-    if values.dtype.kind == "u" and values.dtype.itemsize <= 2:
-        return from_array(values)
-    if values.min() < 0 or values.max() > 255:
-        return from_array(values)
-    return np.atleast_3d(values).astype(np.float32) * np.float32(255 if values.max() <= 1 else 1)
+def name_of(image: AnyImage, position: int) -> str:
+    return str(image) if isinstance(image, Path) else f"X[{position}]"
 
 
-def picture_of(image: Image, scale: Callable[[Array], Array]) -> Picture:
-    if not isinstance(image, Path):
-        return Picture(scale(image))
-    try:
-        return read_picture(image)
-    except StretchnetError as error:
-        raise BadValueError(f"{image}: {error}.") from error
+def image_set(given: Sequence[AnyImage], used: Array, reading: Reading) -> ImageSet:
+    """The images at the positions `used`, each of which is read once to check it."""
+    images = [given[position] for position in used.tolist()]
+    names = list(map(name_of, images, used.tolist()))
+    probes = []
+    for name, image in zip(names, images, strict=True):
+        probes.append(Probe.of(image, reading))
+        if probes[-1].problem:
+            raise BadValueError(f"{name}: {probes[-1].problem}.")
+    if problems := list(channel_problems(names, probes)):
+        raise BadValueError("; ".join(dict.fromkeys([problems[0], problems[-1]])) + ".")
+    return ImageSet(images, names, probes, np.zeros(len(images), bool), reading)
 
 
-class Overview(NamedTuple):
-    side: int  # The typical longer one.
-    narrowest: int  # The least width.
-    channels: int
-    separate: bool
-    digests: list[str]
-    notes: list[str]  # On how files were read.
+def _refuse_gaps(values: Any, name: str) -> None:
+    """NumPy would turn a NaN in a list of texts into the text "nan"."""
+    import pandas as pd
 
-    @classmethod
-    def of(cls, images: Sequence[Image], scale: Callable[[Array], Array]) -> "Overview":
-        shapes, digests, remarks, separate = [], [], [], False
-        for image in images:
-            picture = picture_of(image, scale)
-            shapes.append(picture.pixels.shape)
-            digests.append(digest(picture.pixels))
-            remarks += [(str(image), picture.remark)] if picture.remark else []
-            separate |= picture.separate
-        side = int(statistics.median(max(shape[:2]) for shape in shapes))
-        narrowest, channels = min(shape[1] for shape in shapes), max(shape[2] for shape in shapes)
-        return cls(side, narrowest, channels, separate, digests, remarked(remarks))
+    gaps = pd.isna(np.asarray(values, object)).ravel()
+    if gaps.any():
+        raise ValueError(f"Input {name} contains NaN or None, at position {gaps.argmax()}.")
 
 
-def joined_groups(*namings: Sequence[Any] | Array) -> Array:
-    """A number for each image, which it shares with those that have its name in any naming."""
-    from scipy.cluster.hierarchy import DisjointSet
+def _refuse_respelled(names: Array, what: str) -> None:
+    texts = {name for name in names.tolist() if isinstance(name, str)}
+    for text in sorted(texts):
+        if (plain := without_decimals(text)) != text and plain in texts:
+            raise ValueError(
+                f"{what} has both {plain!r} and {text!r}. Make them equal, or distinct."
+            )
 
-    joined = DisjointSet(range(len(namings[0])))
-    for names in namings:
-        first: dict[Any, int] = {}
-        for number, name in enumerate(names):
-            joined.merge(number, first.setdefault(name, number))
-    numbers: dict[int, int] = {}
-    return np.array([numbers.setdefault(joined[i], len(numbers)) for i in range(len(namings[0]))])
+
+def checked_labels(y: Any) -> Array:
+    _refuse_gaps(y, "y")
+    labels = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+    check_classification_targets(labels)
+    _refuse_respelled(labels, "y")
+    return labels
+
+
+def checked_groups(groups: ArrayLike, count: int) -> Array:
+    names = np.asarray(groups, object)
+    require(names.shape == (count,), "groups", f"of shape ({count},)", names.shape)
+    _refuse_gaps(names, "groups")
+    _refuse_respelled(names, "groups")
+    return names
+
+
+def checked_weights(sample_weight: ArrayLike | None, count: int) -> Array:
+    if sample_weight is None:
+        return np.ones(count)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    require(weights.shape == (count,), "sample_weight", f"of shape ({count},)", weights.shape)
+    require(weights.min() >= 0, "sample_weight", "0 or more", float(weights.min()))
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero.")
+    return weights

@@ -7,9 +7,9 @@ from stretchnet.common import StretchnetError
 from stretchnet.costs import BASE_BYTES, Sizes
 from stretchnet.data.store import BATCH
 from stretchnet.extractors.coded import Kmeans
+from stretchnet.model.machines import MOST_TRIED
 from stretchnet.model.recipe import BEST, Method
 from stretchnet.model.symmetry import SYMMETRIES
-from stretchnet.model.training import MOST_TRIED
 from stretchnet.model.workbench import PIECE
 
 THREAD_BYTES = 150e6  # For the random network of the baselines, or a pretrained one.

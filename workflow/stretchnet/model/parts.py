@@ -16,8 +16,8 @@ from stretchnet.extractors.pretrained import Pretrained, Pretrained030, backbone
 from stretchnet.filters.dictionaries import DAMPING, TINY
 from stretchnet.kernels.features import pooled_features
 from stretchnet.kernels.tiles import spans, squared_norms
-from stretchnet.model.workbench import silently
 from stretchnet.network.stages import Shape
+from stretchnet.progress import silently
 
 NETWORK, HISTOGRAM, PRETRAINED = "network", "histogram", "pretrained"
 SAMPLE_SIDE = 48  # A histogram counts a grid of this many pixels a side.

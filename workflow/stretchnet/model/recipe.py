@@ -5,6 +5,7 @@ from typing import Final, NamedTuple, cast
 
 from stretchnet.classifiers.kernel import KernelClassifier
 from stretchnet.common import BadValueError, Json
+from stretchnet.data.image_set import ImageSet
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.experiment import stretched_extractor
 from stretchnet.extractors.base import IteratedExtractor
@@ -12,6 +13,7 @@ from stretchnet.extractors.coded import Kmeans
 from stretchnet.extractors.pretrained import Pretrained, backbone
 from stretchnet.filters.learner import BasisLearner, FilterMethod
 from stretchnet.filters.rbm import Rbm
+from stretchnet.kernels.matrices import Finish
 from stretchnet.methods import methods_of
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.layers import WINDOW_RADIUS
@@ -67,8 +69,7 @@ NETWORKS = {
     "medium": _Design(112, 96, _stages(64, 9, (8, 3), (5, 4))),
     "large": _Design(float("inf"), 128, _stages(64, 7, (9, 5), (7, 3))),
 }
-LABEL_FREE = (BEYOND, "auto", *NETWORKS)  # `best` needs labels to choose its features.
-CHOICES = (BEST, *LABEL_FREE)
+CHOICES = (BEST, BEYOND, "auto", *NETWORKS)
 
 
 class Recipe(NamedTuple):
@@ -103,9 +104,17 @@ class Method(NamedTuple):
             "seed": self.seed,
         } | ({"pretrained": self.pretrained.name} if self.pretrained else {})
 
+    def fixed(self) -> Json:
+        """The settings that only an estimator can change."""
+        grid, filters = self.classifier.c_grid, self.recipe.filters
+        return {
+            "fixed_c": grid[0] if len(grid) == 1 else None,
+            "filters": filters.method if isinstance(filters, BasisLearner) else None,
+        }
+
 
 def default_iterations(network: str, images: int) -> int:
-    """The commands', for that many training images."""
+    """For that many training images."""
     return ITERATIONS if network != BEST or ITERATED_FROM <= images <= ITERATED_TO else 1
 
 
@@ -169,3 +178,39 @@ def choose_recipe(
     return Recipe(
         network, replace(steps, separate=separate), design.stages, filter_learners()[filters]
     )
+
+
+class Wishes(NamedTuple):
+    """What a user asks for, through a command's options or an estimator's parameters."""
+
+    network: str = BEST
+    size: int | None = None
+    grey: bool = False
+    iterations: int | None = None
+    classifier: str = CLASSIFIER
+    seed: int = 0
+    pretrained: Pretrained | None = None
+    filters: str = "rbm"
+    c: float | None = None
+
+    def _classifier(self) -> KernelClassifier:
+        classifier = classifiers()[self.classifier]
+        if classifier.finish != Finish() or classifier.scheme != "one_vs_rest":
+            raise BadValueError(
+                f"The classifier {self.classifier} has a last layer or a scheme of its own, which "
+                "a model cannot hold. Use it in an experiment of the workflow."
+            )
+        return classifier if self.c is None else replace(classifier, c_grid=(self.c,))
+
+    def method_for(self, images: ImageSet) -> Method:
+        colour = images.channels > 1 and not self.grey
+        sizes = self.size, images.side
+        recipe = choose_recipe(self.network, *sizes, colour, self.filters, images.separate)
+        return Method(
+            recipe,
+            images.channels if colour or images.separate else 1,
+            self.iterations or default_iterations(recipe.name, int((~images.is_test).sum())),
+            self._classifier(),
+            self.seed,
+            self.pretrained,
+        )

@@ -18,11 +18,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from stretchnet import __version__
 from stretchnet.common import Array, Arrays, Json, StretchnetError
 from stretchnet.configuration.limits import MOST_ITERATIONS
+from stretchnet.data.images import why_absent
+from stretchnet.data.levels import OwnScale, Scale
 from stretchnet.data.preprocess import Preprocessing
+from stretchnet.data.reader import Reader
+from stretchnet.data.reading import Alpha, Planes, Reading
 from stretchnet.extractors.base import MISFIT, FittedNetwork, NetworkKind
 from stretchnet.extractors.pretrained import Pretrained
 from stretchnet.extractors.stretched import Convolutional
-from stretchnet.files import whole_file
+from stretchnet.files import digest, whole_file
 from stretchnet.methods import methods_of
 from stretchnet.model.confidence import Familiar
 from stretchnet.model.fitted import Model, summarised
@@ -37,7 +41,7 @@ from stretchnet.model.parts import (
     Part,
     PretrainedPart,
 )
-from stretchnet.model.recipe import LARGEST_SIZE
+from stretchnet.model.recipe import BEST, LARGEST_SIZE
 from stretchnet.model.symmetry import Symmetric
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Stage
@@ -45,6 +49,7 @@ from stretchnet.network.views import View
 from stretchnet.settings import Count, NonNegative, Positive, plain
 
 KIND = "stretchnet model"
+FORMAT = 4
 DESCRIPTION = "model.json"
 PACKED = tuple(f"support/{name}" for name in ("codes", "levels", "rest", "squares", "lost"))
 MOST_EXPANSION = 20  # We do not compress, and a model that another program did shrinks by less.
@@ -64,6 +69,10 @@ class _Description(BaseModel):
     preprocess: Preprocessing
     channels: Count
     iterations: Annotated[Count, Le(MOST_ITERATIONS)]
+    scale: Scale
+    planes: Planes | None
+    alpha: Alpha | None
+    mix: list[Positive] | None = None
     training: Json = {}
     power: Positive = 1
     mirror: bool = False
@@ -87,11 +96,14 @@ def _contents(model: Model) -> tuple[Json, Arrays]:
     first = extractor.iterations[0]
     description: Json = {
         "kind": KIND,
-        "format": first.FORMAT,
+        "format": FORMAT,
+        "network_format": first.FORMAT,
         "stretchnet": __version__,
         "classes": model.classes,
         "preprocess": plain(extractor.steps),
         "channels": extractor.channels,
+        "scale": plain(model.reader.scale),
+        **model.reader.reading._asdict(),
         **first.description(),
         "iterations": len(extractor.iterations),
         "shares": model.shares,
@@ -99,8 +111,9 @@ def _contents(model: Model) -> tuple[Json, Arrays]:
     }
     if views := [net.view for net in extractor.iterations if isinstance(net, Symmetric)]:
         description["views"] = plain(views)
-    if isinstance(model.support, Packed):  # Release 0.2.0 cannot read that, even for `beyond`.
-        description |= {"format": Symmetric.FORMAT, "symmetry": description.get("symmetry", "none")}
+    if model.mix is not None:
+        description["mix"] = model.mix.tolist()
+    if isinstance(model.support, Packed):
         arrays = dict(zip(PACKED, vars(model.support).values(), strict=True))
     else:
         arrays = {"support": model.support}
@@ -119,7 +132,39 @@ def _contents(model: Model) -> tuple[Json, Arrays]:
     return description, arrays
 
 
+def _seal(archive: zipfile.ZipFile) -> bytes:
+    return digest([(member.filename, member.CRC) for member in archive.filelist]).encode()
+
+
+def _is_unedited(path: Path) -> bool:
+    """Our members have no date, and any program that edits a zip file gives them one.
+
+    From format 4, the file's comment is also a digest of the members.
+    """
+    with _opened(path) as archive:
+        undated = all(
+            member.date_time == zipfile.ZipInfo().date_time for member in archive.filelist
+        )
+        sealed = json.loads(archive.read(DESCRIPTION)).get("format") not in (1, 2, 3)
+        return undated and archive.comment == (_seal(archive) if sealed else b"")
+
+
+def refuse_replacing(path: Path) -> None:
+    """Only an empty file, or a model as we wrote it, may be replaced by a model."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    if not (path.is_file() and is_model(path)):
+        raise StretchnetError(
+            f"{path} exists and is not a model, so it is left alone. Name another."
+        )
+    if not _is_unedited(path):
+        raise StretchnetError(
+            f"{path} is a model that has been edited, so it is left alone. Name another."
+        )
+
+
 def save_model(model: Model, path: Path) -> None:
+    refuse_replacing(path)
     description, arrays = _contents(model)
     with whole_file(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         # A bare ZipInfo carries no date, so equal models are equal files.
@@ -127,6 +172,7 @@ def save_model(model: Model, path: Path) -> None:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        archive.comment = _seal(archive)
 
 
 def _opened(path: Path) -> zipfile.ZipFile:
@@ -146,8 +192,23 @@ def is_model(path: Path) -> bool:
         return False
 
 
-def _formats() -> dict[int, type[FittedNetwork]]:
-    """A model is written in the earliest format that can hold it, so older releases read it too."""
+def _migrated(description: Json) -> Json:
+    """The description of any format, as format 4 has it.
+
+    Before that, the format was the network's own, and there was one way to read images.
+    """
+    if description["format"] == FORMAT:
+        return description
+    usual_arrays = dict(description.get("training", {})).get("network") == BEST
+    return description | {
+        "network_format": description["format"],
+        "scale": plain(OwnScale(usual_arrays=usual_arrays)),
+        "planes": "first",
+        "alpha": "channel" if description["channels"] in (2, 4) else "transparency",
+    }
+
+
+def _network_formats() -> dict[int, type[FittedNetwork]]:
     stored = (method.stored for method in methods_of(NetworkKind).values())
     kinds: list[type[FittedNetwork]] = [Convolutional, Symmetric, *filter(None, stored)]
     return {kind.FORMAT: kind for kind in kinds}
@@ -172,10 +233,10 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     return array
 
 
-def _checked(text: bytes, number: int) -> _Description:
-    kind = _OfStages if number == Convolutional.FORMAT else _OfCodingStages
+def _checked(description: Json) -> _Description:
+    kind = _OfStages if description["network_format"] == Convolutional.FORMAT else _OfCodingStages
     try:
-        typed = kind.model_validate_json(text)
+        typed = kind.model_validate_json(json.dumps(description))
     except ValidationError as failure:
         error = failure.errors()[0]
         place = ".".join([DESCRIPTION, *map(str, error["loc"])]).replace(".json.", ".json, ")
@@ -184,12 +245,18 @@ def _checked(text: bytes, number: int) -> _Description:
         raise ValueError(f"its `resize` is not from 1 to {LARGEST_SIZE}")
     if len(set(typed.classes)) < len(typed.classes):
         raise ValueError("two of its classes have one name")
+    if typed.mix and len(typed.mix) != len(typed.classes):
+        raise ValueError("its `mix` does not have a share for each class")
+    if not isinstance(scale := typed.scale, OwnScale) and not (
+        len(scale.low) == len(scale.high) in (1, typed.channels)
+    ):
+        raise ValueError("its `scale` does not fit its channels")
     return typed
 
 
 def _parts(description: Json, typed: _Description, arrays: Arrays) -> dict[str, Part]:
     steps, channels = typed.preprocess, typed.channels
-    read, iterations = _formats()[description["format"]].restored, []
+    read, iterations = _network_formats()[description["network_format"]].restored, []
     for number, view in zip(range(typed.iterations), cycle(typed.views)):
         prefix, own = f"iteration{number}/", description | {"view": view}
         named = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
@@ -230,28 +297,37 @@ def _assemble(description: Json, typed: _Description, arrays: Arrays) -> Model:
         and (not isinstance(support, Packed) or support.lost.shape[1] == len(classes))
     ):
         raise ValueError(MISFIT)
-    confidence = (
-        typed.sharpness,
-        _familiar(typed.familiar, parts, arrays) if typed.familiar else None,
+    return Model(
+        reader=Reader(Reading(typed.planes, typed.alpha), typed.scale, typed.channels),
+        parts=parts,
+        shares=typed.shares,
+        classes=classes,
+        support=support,
+        weights=weights,
+        intercepts=intercepts,
+        sharpness=typed.sharpness,
+        mix=np.array(typed.mix) if typed.mix else None,
+        familiar=_familiar(typed.familiar, parts, arrays) if typed.familiar else None,
+        training=typed.training,
     )
-    fitted = support, weights, intercepts
-    return Model(parts, typed.shares, classes, *fitted, *confidence, typed.training)
 
 
 def load_model(path: Path, pretrained: str | None = None) -> Model:
     """All of it is checked. `pretrained` is another place that has the weights which it pins."""
     if not path.is_file():
         raise StretchnetError(f"There is no model file {path}.")
-    path.open("rb").close()  # One that may not be read is not damaged.
+    if cause := why_absent(path):
+        raise StretchnetError(f"{path} is not a model: {cause}.")
     if not is_model(path):
         raise StretchnetError(
             f"{path} is not a model that `stretchnet fit` wrote, or is cut short or damaged."
         )
     try:
         with _opened(path) as archive:
-            description: Any = json.loads(text := archive.read(DESCRIPTION))
-            if known := description["format"] in _formats():
-                typed = _checked(text, description["format"])
+            description: Any = json.loads(archive.read(DESCRIPTION))
+            if known := description["format"] in range(1, FORMAT + 1):
+                description = _migrated(description)
+                typed = _checked(description)
                 names = [name for name in archive.namelist() if name.endswith(".npy")]
                 arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
                 model = _assemble(description, typed, arrays)
@@ -261,7 +337,7 @@ def load_model(path: Path, pretrained: str | None = None) -> Model:
     if not known:
         raise StretchnetError(
             f"{path} has model format {description['format']!r}, and this version reads "
-            f"up to {max(_formats())}. Update stretchnet."
+            f"up to {FORMAT}. Update stretchnet."
         )
     if pretrained and isinstance(part := model.parts.get(PRETRAINED), PretrainedPart):
         part.pretrained = replace(part.pretrained, name=pretrained)

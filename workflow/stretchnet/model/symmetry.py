@@ -11,16 +11,10 @@ from stretchnet.common import Array, Arrays, Json
 from stretchnet.extractors.coded import Coder
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Shape
-from stretchnet.network.views import View
+from stretchnet.network.views import View, flips_and_turns
 
 # The copies of an image that each sums. They start with those of the one before it.
 SYMMETRIES = {"none": 1, "mirror": 2, "turns": 8}
-
-
-def _copies(images: Array) -> Iterator[Array]:
-    for turns in range(4):
-        yield (turned := np.rot90(images, turns, axes=(1, 2)))
-        yield turned[:, :, ::-1]
 
 
 @dataclass
@@ -32,7 +26,7 @@ class Symmetric(Coder):
     symmetry: str = "none"
 
     def _sums(self, images: Array) -> Iterator[Array]:
-        return accumulate(map(super().responses, _copies(images)))
+        return accumulate(map(super().responses, flips_and_turns(images)))
 
     def responses(self, images: Array) -> Array:
         return next(islice(self._sums(images), SYMMETRIES[self.symmetry] - 1, None))

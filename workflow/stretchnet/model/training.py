@@ -1,30 +1,29 @@
 """From features and labels to a model. The commands and the estimators all train here."""
 
-import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from stretchnet.classifiers.kernel import KernelClassifier
 from stretchnet.classifiers.machines import Machine
-from stretchnet.classifiers.metrics import scores
 from stretchnet.classifiers.ridge import Ridge
 from stretchnet.common import Array, Arrays
+from stretchnet.data.image_set import ImageSet
 from stretchnet.kernels.matrices import Kernel
 from stretchnet.kernels.tiles import spans
 from stretchnet.model.choosing import Choice, Examples, Trials, averaged_kernel
-from stretchnet.model.confidence import Familiar, Summaries, fit_sharpness
-from stretchnet.model.describing import Described
-from stretchnet.model.fitted import Model, summarised
+from stretchnet.model.confidence import Familiar, Summaries
+from stretchnet.model.describing import Described, describe_images
+from stretchnet.model.fitted import Mixture, Model, summarised
+from stretchnet.model.machines import MOST_TRIED, fit_levelled, validated_c
 from stretchnet.model.packing import Packed
-from stretchnet.model.parts import NETWORK, PRETRAINED, Part
-from stretchnet.model.recipe import BEST, BEYOND, METRIC, Method
+from stretchnet.model.parts import HISTOGRAM, NETWORK, PRETRAINED, Part
+from stretchnet.model.recipe import BEST, BEYOND, Method
+from stretchnet.model.workbench import Workbench
 from stretchnet.seeds import stream
 
-MOST_TRIED = 2000  # Leave-one-out takes a sample of this many, as its time grows with their cube.
 PACKED_ABOVE = 50e6  # The bytes of training images' features that a model keeps as they are.
-log = logging.getLogger(__name__)
+UNLABELLED_SHARES = {NETWORK: 0.75, HISTOGRAM: 0.25}
 
 
 class Trained(NamedTuple):
@@ -43,45 +42,20 @@ def kernel_of(described: Described, choice: Choice, iterations: int | None = Non
     )
 
 
-def fit_machines(
-    kernel: Kernel, examples: Examples, classifier: KernelClassifier, grid: Sequence[float]
-) -> list[Machine]:
-    """One for each C. Row i of its weights belongs to the kernel's image i."""
-    problem, machines = examples.problem(kernel), []
-    for c, solution in zip(grid, classifier.solve_grid(problem, grid), strict=True):
-        if not solution.converged:
-            log.warning("The solver did not converge at C = %g.", c)
-        weights = np.zeros((examples.rows.max() + 1, len(solution.intercepts)))
-        weights[examples.rows] = solution.weights / problem.scale
-        machines.append(Machine(weights, solution.intercepts, solution.converged))
-    return machines
-
-
-def validate(
-    kernel: Kernel, examples: Examples, classifier: KernelClassifier
-) -> tuple[float, Array]:
-    """The smallest C that does best on the held-out images, and its decisions for them."""
-    held, grid = examples[examples.held_out], classifier.c_grid
-    machines = fit_machines(kernel, examples[~examples.held_out], classifier, grid)
-    decisions = [machine.decisions(kernel, held.rows) for machine in machines]
-    best = np.argmax([scores(held.labels, found.argmax(axis=1))[METRIC] for found in decisions])
-    return grid[best], decisions[best]
+def choose(described: Described, examples: Examples, method: Method) -> Choice:
+    """Only ridge has a closed form for leaving out. It chooses the average for any classifier."""
+    if method.recipe.name != BEST:
+        return Choice({NETWORK: 1.0})
+    sample = examples.at_most(MOST_TRIED, stream("tried", method.seed))
+    return Trials(described, sample).best(method.classifier.c_grid)
 
 
 def train(described: Described, examples: Examples, method: Method) -> Trained:
-    """Only ridge has a closed form for leaving out. It chooses the average for any classifier."""
-    classifier, grid = method.classifier, method.classifier.c_grid
-    best, ridge = method.recipe.name == BEST, isinstance(classifier, Ridge)
-    trials = Trials(described, examples.at_most(MOST_TRIED, stream("tried", method.seed)))
-    choice = trials.best(grid) if best else Choice({NETWORK: 1.0}, c=grid[len(grid) // 2])
-    kernel, scored = kernel_of(described, choice), None
-    if examples.held_out.any() and not (ridge and (best or len(grid) == 1)):
-        c, decisions = validate(kernel, examples, classifier)
-        choice, scored = choice._replace(c=c), examples[examples.held_out]
-    if ridge or scored is None:
-        decisions, scored = trials.decisions(choice), trials.examples
-    (machine,) = fit_machines(kernel, examples, classifier, [choice.c])
-    return Trained(choice, kernel, machine, fit_sharpness(decisions, scored.labels, scored.weights))
+    choice = choose(described, examples, method)
+    kernel = kernel_of(described, choice)
+    if method.recipe.name != BEST or not isinstance(method.classifier, Ridge):
+        choice = choice._replace(c=validated_c(kernel, examples, method.classifier))
+    return Trained(choice, kernel, *fit_levelled(kernel, examples, method.classifier, choice.c))
 
 
 def parts_of(described: Described, choice: Choice) -> dict[str, Part]:
@@ -116,16 +90,42 @@ def support_of(described: Described, choice: Choice, rows: Array, network: str) 
     return support
 
 
+def mixture_of(described: Described, choice: Choice, images: ImageSet, method: Method) -> Mixture:
+    return Mixture(images.reader(method.channels), parts_of(described, choice), choice.shares)
+
+
+def fit_mixture(
+    images: ImageSet, bench: Workbench, examples: Examples | None, method: Method
+) -> tuple[Mixture, str]:
+    """The features alone, and what was chosen in words. Without `examples`, no label is needed."""
+    described = describe_images(bench, method, np.arange(len(images)))
+    if examples is not None:
+        choice = choose(described, examples, method)
+    else:
+        choice = Choice(UNLABELLED_SHARES if method.recipe.name == BEST else {NETWORK: 1.0})
+    return mixture_of(described, choice, images, method), choice.words()
+
+
 def fit_model(
-    described: Described, examples: Examples, method: Method, classes: Sequence[str]
+    images: ImageSet, bench: Workbench, examples: Examples, method: Method, classes: Sequence[str]
 ) -> Model:
+    """The `bench` holds the `images`, all of which are among the `examples`."""
+    described = describe_images(bench, method, examples.rows)
     choice, _, machine, sharpness = train(described, examples, method)
-    parts, used = parts_of(described, choice), np.flatnonzero(machine.weights.any(axis=1))
+    mixture = mixture_of(described, choice, images, method)
+    used = np.flatnonzero(machine.weights.any(axis=1))
     exact, weights = support_of(described, choice, used, method.recipe.name), machine.weights[used]
     packs = method.recipe.name in (BEST, BEYOND) and exact.nbytes > PACKED_ABOVE
-    support = Packed.of(exact, parts[NETWORK].length, weights) if packs else exact
-    familiar = Familiar.of(summaries_of(described, choice, examples.rows), examples.groups)
-    training = method.settings() | {"images": len(examples.rows), "c": choice.c}
-    training["features"] = choice.words()
-    fitted = support, weights, machine.intercepts
-    return Model(parts, choice.shares, classes, *fitted, sharpness, familiar, training)
+    training = method.settings() | method.fixed()
+    training |= {"images": len(images), "side": images.side, "c": choice.c}
+    return Model(
+        **vars(mixture),
+        classes=classes,
+        support=Packed.of(exact, mixture.extractor.length, weights) if packs else exact,
+        weights=weights,
+        intercepts=machine.intercepts,
+        sharpness=sharpness,
+        mix=examples.mix,
+        familiar=Familiar.of(summaries_of(described, choice, examples.rows), examples.groups),
+        training=training | {"features": choice.words()},
+    )

@@ -1,7 +1,7 @@
 """The images that a model is made from, and a place for what is computed from them."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,20 +12,10 @@ from stretchnet.common import Array, Arrays, DamagedFileError
 from stretchnet.data.store import BATCH, ImageStore
 from stretchnet.files import digest, load_bundle, save_bundle, whole_file
 from stretchnet.parallel import each
-from stretchnet.progress import BARS, progress
+from stretchnet.progress import progress
 
 PIECE = 2 * BATCH  # The images of one thread's task, and of one kept file.
 Preparations = Mapping[str, Callable[[Array], Array]]
-
-
-@contextmanager
-def silently() -> Iterator[None]:
-    """Show no bars for the inner loops."""
-    token = BARS.set(False)
-    try:
-        yield
-    finally:
-        BARS.reset(token)
 
 
 def distinct(digests: Array) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """The ways in which our recipe's iterations look at an image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -56,3 +56,11 @@ class View(Settings):
         for image, out in zip(map(_filled, images) if self.fill else images, viewed, strict=True):
             out[:] = resized(image, height, width)
         return viewed
+
+
+def flips_and_turns(images: Array) -> Iterator[Array]:
+    """The 8 poses of (images, side, side, channels). The first two are plain and mirrored."""
+    for turns in range(4):
+        turned = np.rot90(images, turns, axes=(1, 2))
+        yield turned
+        yield turned[:, :, ::-1]

@@ -24,10 +24,12 @@ def _sets(surveyed: Survey, pairs: Array) -> list[list[str]]:
 
 
 def _look_alikes(trial: Trial) -> Json:
-    grouped = None
-    if regrouped := trial.regrouped:
-        grouped = summary(regrouped) | {"pairs_still_apart": regrouped.grouping.still_apart}
-    return {"sets": _sets(trial.task.survey, trial.look_alikes), "grouped": grouped}
+    sets = _sets(trial.task.survey, trial.task.specimens.look_alikes)
+    return {
+        "sets": sets,
+        "grouped": summary(trial.scored) | {"pairs_still_apart": 0} if sets else None,
+        "apart": summary(trial.apart) if trial.apart else None,
+    }
 
 
 def _misjudged(trial: Trial) -> Json:
@@ -45,18 +47,20 @@ def _misjudged(trial: Trial) -> Json:
         "doubted_labels": [
             named(image, predicted)
             | {"probability": round(100 * best, 2), "label_probability": round(100 * own, 2)}
-            for image, predicted, best, own in doubted(outcomes, results.probabilities)
+            for image, predicted, best, own in doubted(outcomes, results.even_probabilities)
         ],
     }
 
 
 def measure(trial: Trial) -> Json:
     surveyed, method, scored = trial.task.survey, trial.task.method, trial.scored
-    (groups, left_out, _), results = scored
+    (groups, left_out), results = scored
     outcomes, labels = scored.outcomes(), surveyed.labels
+    reading = surveyed.reading._asdict()
     return {
         "format": FORMAT,
         "stretchnet": __version__,
+        "giveaways": trial.task.giveaways,
         **summary(scored),
         "baselines": {name: summary(scored, own) for name, own in results.baselines().items()},
         "iterations": [
@@ -77,7 +81,7 @@ def measure(trial: Trial) -> Json:
         "filters_learned_once": results.learned_once,
         **_misjudged(trial),
         "copies": {
-            "sets": _sets(surveyed, trial.copies),
+            "sets": _sets(surveyed, trial.task.specimens.copies),
             "left_out": [surveyed.entries[image].given for image in np.flatnonzero(left_out)],
         },
         "look_alikes": _look_alikes(trial),
@@ -90,5 +94,5 @@ def measure(trial: Trial) -> Json:
             "own_test_set": bool(surveyed.is_test.any()),
             "notes": [*surveyed.notes, *trial.notes],
         },
-        "settings": method.settings(),
+        "settings": method.settings() | {name: value for name, value in reading.items() if value},
     }

@@ -10,7 +10,7 @@ DOUBTING_ODDS = 10
 
 def worst_first(outcomes: Outcomes, decisions: Array) -> list[tuple[int, int, float]]:
     """Each mistaken image, the class that it got, and by what margin at most."""
-    images, truth, predicted = outcomes
+    images, truth, predicted = outcomes.images, outcomes.truth, outcomes.predicted
     margins = decisions.max(axis=1) - decisions[np.arange(len(truth)), truth]
     worst: dict[int, tuple[int, int, float]] = {}
     for row in np.argsort(-margins, kind="stable"):

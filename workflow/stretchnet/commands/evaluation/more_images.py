@@ -30,7 +30,8 @@ def learning_curve(
     for share in reversed(SHARES):
         # With few groups, a smaller share may be hardly smaller, since it must hold every class.
         if (size := round(np.mean(sizes[share]))) <= 0.8 * min(points):
-            points[size] = Outcomes(*map(np.concatenate, zip(*answers[share], strict=True)))
+            images, truth, predicted = map(np.concatenate, zip(*answers[share], strict=True))
+            points[size] = Outcomes(images, truth, predicted, outcomes.crossed)
     ordered = sorted(points)
     last_step = None
     if len(ordered) > 1:

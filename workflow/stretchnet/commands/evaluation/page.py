@@ -11,9 +11,8 @@ from stretchnet.commands.evaluation.mistakes import DOUBTING_ODDS
 from stretchnet.commands.evaluation.pictures import first_filters, network_views, picture
 from stretchnet.commands.evaluation.trial import Trial
 from stretchnet.common import Array, Json
+from stretchnet.data.giveaways import GIVEAWAY_ADVICE
 from stretchnet.data.grouping import components
-from stretchnet.data.images import open_image
-from stretchnet.data.listing import Entry
 from stretchnet.data.survey import Survey
 from stretchnet.model.recipe import BEST
 
@@ -21,8 +20,9 @@ LARGEST_MATRIX = 120  # Classes. Beyond that, the page lists the commonest confu
 MISTAKES, PAIRS = 24, 6
 
 
-def _shown(entry: Entry) -> str:
-    return picture(open_image(entry.path), "jpeg")
+def _shown(surveyed: Survey, image: int) -> Json:
+    pixels = surveyed.images.pixels(image)
+    return {"image": surveyed.entries[image].name, "picture": picture(pixels, "jpeg")}
 
 
 def _pairs(surveyed: Survey, pairs: Array) -> list[list[Json]]:
@@ -30,8 +30,7 @@ def _pairs(surveyed: Survey, pairs: Array) -> list[list[Json]]:
     chains = components(pairs, len(surveyed.entries))[pairs[:, 0]]
     firsts = np.sort(np.unique(chains, return_index=True)[1])
     spread = np.linspace(0, len(firsts) - 1, min(PAIRS, len(firsts))).round().astype(int)
-    entries = ([surveyed.entries[image] for image in pair] for pair in pairs[firsts[spread]])
-    return [[{"image": e.name, "picture": _shown(e)} for e in pair] for pair in entries]
+    return [[_shown(surveyed, image) for image in pair] for pair in pairs[firsts[spread]]]
 
 
 def _confusions(metrics: Json) -> list[tuple[str, str, int]]:
@@ -47,10 +46,10 @@ def _confusions(metrics: Json) -> list[tuple[str, str, int]]:
 
 def page(metrics: Json, trial: Trial) -> str:
     surveyed, results = trial.task.survey, trial.scored.results
-    entries = {entry.name: entry for entry in surveyed.entries}
+    numbers = {entry.name: number for number, entry in enumerate(surveyed.entries)}
 
     def pictured(rows: list[Json]) -> list[Json]:
-        return [row | {"picture": _shown(entries[row["image"]])} for row in rows[:MISTAKES]]
+        return [row | _shown(surveyed, numbers[row["image"]]) for row in rows[:MISTAKES]]
 
     doubted = {row["image"] for row in metrics["doubted_labels"]}
     others = [row for row in metrics["mistakes"] if row["image"] not in doubted]
@@ -64,10 +63,10 @@ def page(metrics: Json, trial: Trial) -> str:
     )
     return environment.get_template("page.html").render(
         m=metrics,
-        warning=words.look_alike_warning(metrics),
-        look_alikes_matter=words.look_alikes_matter(metrics),
-        look_alikes=_pairs(surveyed, trial.look_alikes),
-        copies=_pairs(surveyed, trial.copies),
+        giveaway_advice=GIVEAWAY_ADVICE,
+        further_shots=words.further_shots(metrics),
+        look_alikes=_pairs(surveyed, trial.task.specimens.look_alikes),
+        copies=_pairs(surveyed, trial.task.specimens.copies),
         methods=[("This model", metrics), *(row for row in baselines if row[1])],
         whole_matrix=len(metrics["classes"]) <= LARGEST_MATRIX,
         confusions=_confusions(metrics),

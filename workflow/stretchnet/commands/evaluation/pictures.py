@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from stretchnet.common import Array, Json
-from stretchnet.data.images import as_picture, open_image, with_channels
+from stretchnet.data.images import as_picture, with_channels
 from stretchnet.data.survey import Survey
 from stretchnet.model.fitted import FittedExtractor
 
@@ -33,7 +33,7 @@ def picture(pixels: Array, kind: str = "png") -> str:
 def network_views(surveyed: Survey, extractor: FittedExtractor) -> Iterator[Json]:
     """A few classes' first images: as given, as prepared, and after the first stage."""
     for first in np.unique(surveyed.labels, return_index=True)[1][:EXAMPLES]:
-        pixels = open_image(surveyed.entries[first].path)
+        pixels = surveyed.images.pixels(first)
         prepared = extractor.prepare(pixels)
         (maps,) = extractor.iterations[0].first_maps(prepared[None])
         yield {

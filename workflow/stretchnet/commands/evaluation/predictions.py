@@ -10,12 +10,12 @@ COLUMNS = ["path", "label", "predicted", "probability", "split", "group"]
 
 
 def _group_names(trial: Trial) -> list[str]:
-    """The user's names, if they gave groups. Otherwise only sets of copies have one."""
+    """The user's names, if they gave groups. Otherwise a specimen of several images has one."""
     surveyed, groups = trial.task.survey, trial.scored.grouping.groups
     if surveyed.grouped:
         return [entry.group or "" for entry in surveyed.entries]
     shared = np.flatnonzero(np.bincount(groups) > 1)
-    names = {group: f"copies {number}" for number, group in enumerate(shared, 1)}
+    names = {group: f"specimen {number}" for number, group in enumerate(shared, 1)}
     return [names.get(group, "") for group in groups]
 
 

@@ -1,21 +1,19 @@
-"""Tests the method with clear copies kept together, and again with look-alikes kept together."""
+"""Tests the method on new specimens, and perhaps on further shots of known ones."""
 
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from stretchnet.classifiers.intervals import Outcomes
-from stretchnet.commands.evaluation.words import copy_notes
+from stretchnet.commands.evaluation.words import specimen_notes
 from stretchnet.commands.results import Evaluation, Results
 from stretchnet.commands.training import Task
-from stretchnet.common import Array, StretchnetError
-from stretchnet.data.copies import find_copies
-from stretchnet.data.grouping import Grouping, keep_together
-from stretchnet.data.look_alikes import find_look_alikes
-from stretchnet.data.splits import Protocol
+from stretchnet.common import Array
+from stretchnet.specimens.finding import Grouping, refuse_too_few
+
+SECOND_SCORE_FROM = 0.1  # The share of images with a look-alike. With fewer, it would tell little.
 
 
 class Scored(NamedTuple):
@@ -24,44 +22,31 @@ class Scored(NamedTuple):
 
     def outcomes(self, predicted: Array | None = None) -> Outcomes:
         """The method's own, unless another's answers are given."""
-        tested, labels = self.results.tested, self.results.survey.labels
+        tested, surveyed = self.results.tested, self.results.survey
         answers = self.results.predicted if predicted is None else predicted
-        return Outcomes(tested, labels[tested], answers)
+        return Outcomes(
+            tested, surveyed.labels[tested], answers, crossed=not surveyed.is_test.any()
+        )
 
 
 @dataclass
 class Trial:
-    """Pairs are rows of two images, the closest first."""
-
     task: Task
-    copies: Array
     notes: list[str]
     scored: Scored
-    look_alikes: Array  # They include the copies that could not be kept together.
-    regrouped: Scored | None  # None if there are no look-alikes, or no such splits can be made.
+    apart: Scored | None  # With look-alikes on both sides of the splits.
 
 
 def run_trial(task: Task, splits: int | None) -> Trial:
-    surveyed = task.survey
-    labels, is_test = surveyed.labels, surveyed.is_test
-    copies = find_copies(surveyed)
-    groups, left_out, _ = grouping = keep_together(copies, labels, is_test, surveyed.groups)
-    apart = (groups[copies[:, 0]] != groups[copies[:, 1]]) & ~left_out[copies].any(axis=1)
-    for note in (notes := copy_notes(surveyed, copies[~apart], grouping)):
+    surveyed, specimens = task.survey, task.specimens
+    together = specimens.together(surveyed.is_test)
+    refuse_too_few(surveyed, together)
+    notes = specimen_notes(surveyed, specimens, together)
+    for note in notes:
         print(f"Note: {note}", file=sys.stderr)
-
-    parts = 1 if is_test.any() else min(Protocol.test_parts, int(groups.max()) + 1)
-    evaluation = Evaluation(task, splits or parts)
-    results = evaluation.score(groups, left_out)
-
-    alike = np.concatenate([copies[apart], find_look_alikes(results.similarity(), labels, groups)])
-    alike = alike[~left_out[alike].any(axis=1)]
-    if is_test.any():  # Only a pair across the given sides can flatter the score.
-        alike = alike[is_test[alike[:, 0]] != is_test[alike[:, 1]]]
-    alike = alike[np.sort(np.unique(alike, axis=0, return_index=True)[1])]
-    regrouped = None
-    if len(alike):
-        wider = keep_together(np.concatenate([copies, alike]), labels, is_test, surveyed.groups)
-        with suppress(StretchnetError):
-            regrouped = Scored(wider, evaluation.score(wider.groups, wider.left_out))
-    return Trial(task, copies[~apart], notes, Scored(grouping, results), alike, regrouped)
+    evaluation = Evaluation(task, splits)
+    trial = Trial(task, notes, Scored(together, evaluation.score(together)), None)
+    if len(np.unique(specimens.look_alikes)) >= SECOND_SCORE_FROM * len(surveyed.entries):
+        apart = specimens.with_look_alikes_apart(surveyed.is_test)
+        trial.apart = Scored(apart, evaluation.score(apart))
+    return trial

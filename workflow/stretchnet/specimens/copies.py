@@ -10,10 +10,7 @@ import numpy as np
 from PIL import Image
 
 from stretchnet.common import Array
-from stretchnet.data.decoding import each_image
 from stretchnet.data.grouping import closest_first
-from stretchnet.data.images import open_image
-from stretchnet.data.survey import Survey
 
 SIDE, RINGS, ANGLES = 64, 24, 128
 RADII = np.linspace(1, SIDE / 2 - 5, RINGS)[:, None]  # Clear of a turned picture's blank corners.
@@ -109,13 +106,3 @@ def copies_among(pictures: Sequence[Array]) -> Array:
     if np.array_equal(views[0], views[1]):  # All the pictures are square.
         views.pop()
     return closest_first(*map(np.concatenate, zip(*map(_copies_in_view, views), strict=True)))
-
-
-def find_copies(surveyed: Survey) -> Array:
-    """Rows of two images that the survey has in different groups, the closest pair first."""
-    distinct = np.sort(np.unique([p.digest for p in surveyed.probes], return_index=True)[1])
-    paths = [surveyed.entries[image].path for image in distinct]
-    side = surveyed.source.shape[0]
-    pictures = each_image("looking for copies", lambda path: rings(open_image(path), side), paths)
-    pairs = distinct[copies_among(pictures)]
-    return pairs[surveyed.groups[pairs[:, 0]] != surveyed.groups[pairs[:, 1]]]

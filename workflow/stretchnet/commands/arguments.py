@@ -1,0 +1,210 @@
+"""The commands' arguments and their help."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, get_args
+
+from stretchnet import __version__
+from stretchnet.backends import devices
+from stretchnet.backends.devices import CPU
+from stretchnet.commands.reproduce import FULL_LOG
+from stretchnet.data.reading import Alpha, Planes
+from stretchnet.extractors.pretrained import DEFAULT
+from stretchnet.model.recipe import (
+    BEST,
+    CHOICES,
+    CLASSIFIER,
+    ITERATED_FROM,
+    ITERATED_TO,
+    ITERATIONS,
+    classifiers,
+)
+
+DATA = (
+    "a folder for each class, with or without train/ and test/ above them; a table with the "
+    "columns path and label, and optionally split and group; or a .npz file as MedMNIST has them"
+)
+DEVICE = f"where the heavy work is done: {devices.CHOICES}. By default, {CPU}"
+REPRODUCE = """Run the papers' workflow in the current folder, with its config.yaml if it has one.
+Its arguments go to Snakemake. With none, it runs every kind of step on sample data.
+For the real data, add `--config preset=paper`; `-n` shows the cost first."""
+
+
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most:,}")
+        return int(text)
+
+    return parse
+
+
+def _path(text: str) -> Path:
+    if not text:
+        raise ArgumentTypeError("it is empty")
+    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
+
+
+def _name_or_folder(text: str) -> str:
+    """A command works in another folder than the user's."""
+    return str(folder) if (folder := _path(text)).is_dir() else text
+
+
+def _reading_options(command: ArgumentParser) -> Any:
+    add = command.add_argument_group("reading").add_argument
+    add(
+        "--planes",
+        choices=get_args(Planes),
+        help="what stands for an image that is a stack in depth or time; channels keeps them all",
+    )
+    add(
+        "--alpha",
+        choices=get_args(Alpha),
+        help="what a fourth channel is; by default, each file's values decide",
+    )
+    add(
+        "--encoding",
+        metavar="NAME",
+        help="of a table, such as cp1251. UTF-8, UTF-16 and Windows-1252 need no name",
+    )
+    return add
+
+
+def _training_options(command: ArgumentParser) -> None:
+    command.add_argument("data", metavar="DATA", type=_path, help=DATA)
+    add = command.add_argument_group("method").add_argument
+    add(
+        "--network",
+        choices=CHOICES,
+        default=BEST,
+        help="%(default)s, the default, chooses among several kinds of features; beyond is our own "
+        "recipe alone; the others are stretched networks, of which auto suits the images' size",
+    )
+    add(
+        "--pretrained",
+        nargs="?",
+        const=DEFAULT,
+        type=_name_or_folder,
+        metavar="NAME",
+        help="also try a pretrained network's features: a name on Hugging Face, or a folder "
+        "(%(const)s). It needs the extra `pretrained`",
+    )
+    add(
+        "--size",
+        type=_whole(1, 10**6),
+        metavar="PIXELS",
+        help="scale each image's longer side to this; by default, the network's own size",
+    )
+    add("--grey", "--gray", action="store_true", help="discard colour")
+    add(
+        "--iterations",
+        type=_whole(1, 100),
+        metavar="T",
+        help=f"sets of filters to average ({ITERATIONS}, but 1 for {BEST} on fewer than "
+        f"{ITERATED_FROM:,} training images or more than {ITERATED_TO:,})",
+    )
+    add(
+        "--classifier",
+        choices=sorted(classifiers()),
+        default=CLASSIFIER,
+        help="what is fitted to the kernel (%(default)s)",
+    )
+    add("--seed", type=_whole(0, 2**32), default=0, help="the root of all randomness (%(default)s)")
+    add = _reading_options(command)
+    add("--skip-unreadable", action="store_true", help="leave out bad images, and do not stop")
+    add = command.add_argument_group("running").add_argument
+    add("--device", default=CPU, help=DEVICE)
+    add("--cores", type=_whole(1, 4096), metavar="N", help="by default, all")
+    add(
+        "--memory-mb", type=_whole(1, 10**9), metavar="MB", help="by default, 90%% of the machine's"
+    )
+    add(
+        "--keep-work",
+        action="store_true",
+        help="keep the hidden work folder, so that a run with more iterations or splits reuses it",
+    )
+    add("--quiet", action="store_true", help="show no progress bars")
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="stretchnet",
+        description="Classify images, with filters that are learned without labels.",
+    )
+    top.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, more: str) -> ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}. {more}",
+            allow_abbrev=False,
+        )
+
+    resumes = "If it is interrupted, the same command resumes it."
+    evaluate = command("evaluate", "measure how well your images can be classified", resumes)
+    evaluate.add_argument(
+        "--out",
+        required=True,
+        metavar="DIR",
+        type=_path,
+        help="the folder for report.html, predictions.csv and metrics.json",
+    )
+    evaluate.add_argument(
+        "--splits",
+        type=_whole(1, 100),
+        metavar="N",
+        help="every 5 test each image once (5, or 1 if DATA has a test set)",
+    )
+    _training_options(evaluate)
+    fit = command(
+        "fit", "train a model on your images", f"A test set in DATA is left out. {resumes}"
+    )
+    fit.add_argument("--model", required=True, metavar="FILE", type=_path, help="the file to write")
+    _training_options(fit)
+    predict = command(
+        "predict", "label images with a model", "An image that cannot be read gets a row too."
+    )
+    predict.add_argument("model", metavar="FILE", type=Path, help="a model that `fit` wrote")
+    predict.add_argument(
+        "images",
+        metavar="IMAGES",
+        type=Path,
+        nargs="+",
+        help="files, or folders to search; one table with the column path, and optionally group; "
+        "or one .npz file as MedMNIST has them",
+    )
+    predict.add_argument(
+        "--output",
+        required=True,
+        metavar="CSV",
+        type=_path,
+        help="the table to write: path, label, runner_up, margin, error, probability, unfamiliar",
+    )
+    predict.add_argument(
+        "--pretrained",
+        metavar="FOLDER",
+        type=_name_or_folder,
+        help="where the model's pretrained network is now, if it has moved or cannot be fetched",
+    )
+    _reading_options(predict)
+    predict.add_argument("--device", default=CPU, help=DEVICE)
+    predict.add_argument("--quiet", action="store_true", help="show no progress bar")
+    workflow = commands.add_parser(
+        "reproduce",
+        help="run the two papers' experiments in the current folder",
+        description=REPRODUCE,
+        epilog="`snakemake --help` lists Snakemake's arguments.",
+    )
+    workflow.add_argument(
+        FULL_LOG, action="store_true", help="print Snakemake's full log, not one progress bar"
+    )
+    workflow.add_argument(
+        "arguments", nargs="*", metavar="ARGUMENT", help="a target or option of Snakemake's"
+    )
+    settings = command("settings", "describe every key of config.yaml", "It prints Markdown.")
+    settings.add_argument("--json-schema", action="store_true", help="print a JSON schema instead")
+    return top

@@ -1,0 +1,53 @@
+"""Decodes each of a user's files once, and remembers what it showed for the next run here."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+from stretchnet.data.arrays import Member
+from stretchnet.data.decoding import each_image
+from stretchnet.data.image_set import Probe
+from stretchnet.data.reading import Reading
+from stretchnet.files import digest, write_text
+
+PROBES = Path(".snakemake/image-probes.json")
+
+
+@cache
+def _code() -> str:
+    """A digest of the code that reads images."""
+    modules = sorted(Path(__file__).parent.glob("*.py"))
+    return digest([module.read_text(encoding="utf-8") for module in modules])
+
+
+def _stamp(path: Path | Member, reading: Reading) -> str:
+    """No tool can keep the status-change time when it replaces a file."""
+    with suppress(OSError):
+        status = (path.file if isinstance(path, Member) else path).stat()
+        return digest(str(path), reading, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return digest(str(path))
+
+
+def _remembered() -> dict[str, Probe]:
+    with suppress(OSError, LookupError, ValueError, TypeError):
+        probes = json.loads(PROBES.read_bytes())[_code()]
+        return {stamp: Probe.from_json(fields) for stamp, fields in probes.items()}
+    return {}
+
+
+def probe_files(paths: Sequence[Path | Member], reading: Reading) -> list[Probe]:
+    """Only files that have changed since the last run here are decoded."""
+    known = _remembered()
+    stamps = [_stamp(path, reading) for path in paths]
+    new = {stamp: path for stamp, path in zip(stamps, paths, strict=True) if stamp not in known}
+    if new:
+        probe = partial(Probe.of, reading=reading)
+        known.update(
+            zip(new, each_image("checking images", probe, list(new.values())), strict=True)
+        )
+        sound = {stamp: probe for stamp, probe in known.items() if not probe.problem}
+        with suppress(OSError):
+            write_text(PROBES, json.dumps({_code(): sound}))
+    return [known[stamp] for stamp in stamps]
