@@ -64,7 +64,8 @@ def control(
 
     The method is told them only if `grouped`.
     """
-    rng, trials = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    trials: list[tuple[float, list[float]]] = []
     table = table if "group" in table else table.assign(group=table["path"].astype(str))
     for _ in range(SUBSETS):
         chosen = rng.choice(sorted(set(table["group"])), specimens, replace=False)

@@ -85,6 +85,7 @@ def shots(originals: Iterable[Path], count: int, folder: Path) -> pd.DataFrame:
             corner = rng.uniform(0, image.size - sides)
             pixels = np.asarray(image.crop((*corner, *(corner + sides))))
             path = folder / f"{specimen}_{shot}.jpg"
-            Image.fromarray(np.rot90(pixels[:: rng.choice([1, -1])], rng.integers(4))).save(path)
+            mirrored = pixels[:: rng.choice([1, -1])]
+            Image.fromarray(np.rot90(mirrored, int(rng.integers(4)))).save(path)
             rows.append((path, specimen))
     return _meaningless(rows)

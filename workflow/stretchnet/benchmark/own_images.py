@@ -161,16 +161,16 @@ def measurements(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
         "caltech101": caltech(data_dir, slice(30)),
     }.items():
         yield from ((name, *row) for row in specimens(table, work / f"{name}-report"))
-    for name, arguments in {
-        "60 digits": (mnist, 60),
-        "60 digits in 4 classes": (mnist, 60, 4),
-        "200 digits": (mnist, 200),
-        "60 cells": (tables["cells"], 60),
-        "10 tiles": (tables["defects"], 10),
-        "10 tiles with groups": (tables["defects"], 10, 2, True),
-        "20 tiles with groups": (tables["defects"], 20, 2, True),
+    for name, rows in {
+        "60 digits": control(mnist, 60),
+        "60 digits in 4 classes": control(mnist, 60, classes=4),
+        "200 digits": control(mnist, 200),
+        "60 cells": control(tables["cells"], 60),
+        "10 tiles": control(tables["defects"], 10),
+        "10 tiles with groups": control(tables["defects"], 10, grouped=True),
+        "20 tiles with groups": control(tables["defects"], 20, grouped=True),
     }.items():
-        yield from ((f"random labels on {name}", *row) for row in control(*arguments))
+        yield from ((f"random labels on {name}", *row) for row in rows)
     parts = caltech(data_dir, slice(30)), caltech(data_dir, slice(30, 50))
     yield from (("caltech101", *row) for row in model_files(*parts, work / "models"))
 
