@@ -14,14 +14,24 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 from PIL import Image
 
+from stretchnet.data.image_set import ImageSet, Probe
 from stretchnet.data.images import read_picture
 from stretchnet.data.readers import read_idx
 from stretchnet.data.reading import Reading
 from stretchnet.data.sources import sources
 from stretchnet.data.store import ImageStore, write_images
 from stretchnet.files import load_bundle
+from stretchnet.model.recipe import Request
 from stretchnet.network.stages import Stage
 from stretchnet.records.record import Record
+
+
+def recipe_for(network, side=28, colour=False, count=10):
+    """That of so many images, which are never read."""
+    probes = [Probe(shape=(side, side, 3 if colour else 1))] * count
+    return Request.of(network).recipe_for(
+        ImageSet([], [], probes, np.zeros(count, bool), Reading())
+    )
 
 
 def picture_in(image, **reading):

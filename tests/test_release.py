@@ -8,10 +8,12 @@ import yaml
 import stretchnet
 from released import FOLDER, pinned, settings_digest
 from stretchnet.benchmark.timing import Result, Times
+from stretchnet.classifiers.base import Classifier
 from stretchnet.commands.arguments import parser
 from stretchnet.commands.predict import COLUMNS
 from stretchnet.commands.settings import json_schema
 from stretchnet.configuration.loading import load_configuration
+from stretchnet.methods import methods_of
 
 SURFACE = pinned("surface")
 
@@ -30,7 +32,7 @@ def test_commands_keep_their_flags_defaults_and_choices(command):
     for flag, before in SURFACE["flags"][command].items():
         # The default method may improve. tests/own checks that each released one is as it was.
         assert flag in ("--network", "--iterations") or actions[flag].default == before["default"]
-        assert set(before["choices"] or ()) <= set(actions[flag].choices or ())
+        assert set(before["choices"] or ()) <= set(actions[flag].choices or methods_of(Classifier))
 
 
 def test_the_table_of_speeds_keeps_its_columns():

@@ -90,7 +90,7 @@ def pixels():
 
 def test_the_estimator_fits_and_decides_on_the_chosen_back_end(on_both):
     def decisions():
-        model = StretchedClassifier(iterations=2).fit(*sample_digits("train", 40))
+        model = StretchedClassifier(network="auto", iterations=2).fit(*sample_digits("train", 40))
         return model.decision_function(sample_digits("t10k", 8)[0])
 
     expected, found, callers = on_both(decisions)

@@ -15,7 +15,9 @@ from stretchnet.data.splits import Split
 from stretchnet.files import map_array, save_bundle
 from stretchnet.kernels import tiles
 from stretchnet.kernels.blocks import average_block, block_pairs, deal, summarise
+from stretchnet.kernels.last_layers.base import LastLayer
 from stretchnet.kernels.matrices import BlockKernel, ExactKernel, Finish
+from stretchnet.methods import methods_of
 from stretchnet.parallel import each, using_threads
 from support import sample_digits
 
@@ -47,7 +49,9 @@ def test_blocks_on_disk_are_the_kernel_of_the_joined_features(
 
     rows, columns = rng.permutation(train + test), rng.permutation(train)[:17]
     for layer, centre, unit in product(["arc_cosine", "linear"], [False, True], [False, True]):
-        finish = Finish(last_layer=layer, centre=centre, unit_diagonal=unit)
+        finish = Finish(
+            last_layer=methods_of(LastLayer)[layer](), centre=centre, unit_diagonal=unit
+        )
         whole = ExactKernel.from_linear(np.hstack(features) / np.float32(3**0.5), train, finish)
         kernel = BlockKernel(paths, blocks, index, finish)
         assert_allclose(kernel.between(rows, columns), whole.between(rows, columns), atol=2e-5)

@@ -194,7 +194,10 @@ def test_leaving_one_out_equals_refitting_without_each(rng, weighted):
         ridge = KernelRidge(alpha=0.25, kernel="precomputed")
         ridge.fit(block[np.ix_(rest, rest)], targets[rest] - means, shares[rest])
         expected.append(ridge.predict(block[[row]][:, rest])[0] + means)
-    assert_allclose(left_out_decisions(block, targets, 4, shares if weighted else None), expected)
+    assert_allclose(
+        left_out_decisions(block, targets, 4, shares if weighted else None, np.arange(len(block))),
+        expected,
+    )
 
 
 def test_leaving_one_out_scores_every_training_image_and_none_by_its_own_label():

@@ -168,7 +168,7 @@ def all_digests():
         ("data/table.py", {"preprocess"}),
         ("filters/rbm.py", {"rbm", "shard"}),
         ("filters/psd.py", {"psd"}),
-        ("classifiers/ridge.py", {"ridge"}),
+        ("classifiers/svm.py", {"svm"}),
         ("classifiers/kernel.py", {"svm", "ridge"}),
         ("files.py", set(STEPS)),
         ("network/compiling.py", set(STEPS)),

@@ -8,7 +8,7 @@ from stretchnet.extractors.dense import narrowed
 from stretchnet.files import save_bundle
 from stretchnet.filters.stretch import Basis, stretch, stretched_weights
 from stretchnet.kernels import tiles
-from stretchnet.kernels.arccos import arc_cosine
+from stretchnet.kernels.last_layers.arc_cosine import arc_cosine
 from stretchnet.kernels.matrices import ExactKernel, Finish, StoredKernel
 from stretchnet.kernels.shards import Shard, linear_kernel, read_shards, running_averages
 from stretchnet.network.fast import FastNetwork

@@ -7,8 +7,8 @@ from stretchnet.common import WORKFLOW
 
 ROOT = WORKFLOW.parent
 ORDER = """
-    network backends data filters kernels extractors specimens theory classifiers refinement experiment
-    records configuration figures model benchmark pipeline commands
+    network backends data filters kernels extractors specimens theory classifiers refinement
+    experiment records configuration figures model benchmark pipeline commands
 """.split()  # noqa: SIM905
 RULES = "".join(path.read_text() for path in (WORKFLOW / "rules").glob("*.smk"))
 

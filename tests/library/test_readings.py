@@ -17,10 +17,12 @@ from stretchnet.extractors.dense import narrowed, responses
 from stretchnet.filters.identity import Identity
 from stretchnet.filters.rbm import BoltzmannMachine, Rbm
 from stretchnet.filters.stretch import DISTRIBUTIONS, Basis, stretch, stretched_weights
-from stretchnet.kernels.arccos import arc_cosine
-from stretchnet.kernels.features import standardise
+from stretchnet.kernels.last_layers.arc_cosine import arc_cosine
+from stretchnet.kernels.last_layers.base import LastLayer
 from stretchnet.kernels.matrices import ExactKernel, Finish, StoredKernel
 from stretchnet.kernels.shards import linear_kernel
+from stretchnet.kernels.standardising import standardise
+from stretchnet.methods import methods_of
 from stretchnet.network import layers
 from stretchnet.network.stages import Filters, Stage
 from stretchnet.seeds import Position, stream
@@ -41,7 +43,7 @@ def test_finishing_a_kernel_equals_transforming_its_features(rng, centre, unit, 
     expected, squares = moved @ moved[:10].T, (moved**2).sum(axis=1)
     if last == "arc_cosine":
         expected = arc_cosine(expected, squares, squares[:10])
-    finish, train = Finish(centre, unit, last), np.arange(10)
+    finish, train = Finish(centre, unit, methods_of(LastLayer)[last]()), np.arange(10)
     for kernel in (
         StoredKernel.from_shard(linear_kernel(x[:10], x[10:]), finish),
         ExactKernel.from_linear(x.copy(), 10, finish),

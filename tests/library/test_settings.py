@@ -94,7 +94,7 @@ def test_keys_and_choices_may_be_typed_in_any_case():
             "filters.mine: the method 'pds' is not allowed. Did you",
         ),
         ("filters: {mine: {units: 3}}", "filters.mine: `method` is required"),
-        ("filters: {mine: rbm}", "filters.mine: 'rbm' is not of type 'object'"),
+        ("filters: {mine: 3}", "filters.mine: 3 is not of type 'object'"),
         ("networks: {mine: [{maps: 3}]}", "networks.mine.0.size: it is required"),
         ("mirrors: {mnist: 'ftp://x'}", "does not start with http"),
         ("iterations: 1000000", "iterations: 1000000 is too large. The limit is 1,000"),

@@ -17,11 +17,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from stretchnet import StretchedClassifier, StretchedFeatures, arc_cosine_kernel, load_model
 from stretchnet.commands.arguments import parser
+from stretchnet.commands.training import request_of
 from stretchnet.configuration.loading import load_configuration
 from stretchnet.filters import psd
 from stretchnet.model import estimators
-from stretchnet.model.recipe import choose_recipe
-from support import sample_digits
+from support import recipe_for, sample_digits
 
 QUICK = {"filters": "identity", "iterations": 1}
 # The checks pass rows of a few numbers, which become images one pixel high.
@@ -76,8 +76,9 @@ def test_the_commands_recipe_is_the_published_one_without_mirroring(name, side):
     published = load_configuration({"preset": "paper"}).config.experiment(f"{name}_narrow")
     steps = published.dataset.preprocess
     steps = replace(steps, resize=steps.resize or side, colour=bool(steps.colour))
-    recipe = choose_recipe("beyond", None, side, steps.colour)
-    assert recipe[1:] == (steps, published.network, replace(published.filters, mirror=False))
+    recipe = recipe_for("beyond", side, steps.colour)
+    assert (recipe.steps, recipe.preset.stages) == (steps, published.network)
+    assert replace(recipe.filters, standardise=True) == replace(published.filters, mirror=False)
 
 
 @pytest.mark.parametrize("network", ["auto", "beyond"])
@@ -205,7 +206,7 @@ def test_the_defaults_are_the_commands_and_see_brightness(rng):
     images, labels = dark_and_bright(rng, 60)
     model = StretchedClassifier().fit(images[:30], labels[:30])
     options = parser().parse_args(["fit", "data", "--model", "m"])
-    assert (model.network_, model.model_.training["iterations"]) == (options.network, 1)
+    assert (model.network_, model.model_.training["iterations"]) == (request_of(options).network, 1)
     images[30:, 5, 5] = 1.01  # As resizing leaves a highlight.
     assert model.score(images[30:], labels[30:]) == 1
 

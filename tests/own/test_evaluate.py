@@ -71,7 +71,7 @@ def test_a_table_s_groups_columns_and_wrong_label_reach_all_three_outputs():
     write_class_folders(Path("data"), CLASSES, 16)
     paths = [path.as_posix() for path in sorted(Path("data").glob("*/*.jpg"))]
     table = [
-        [path, Path(path).parent.name, f"patient {i % 4}", "<b>north" if i < 16 else "south", "x"]
+        [path, Path(path).parent.name, f"patient {i % 8}", "<b>north" if i < 16 else "south", "x"]
         for i, path in enumerate(paths)
     ]
     table[0][1] = CLASSES[1]
@@ -95,7 +95,7 @@ def test_a_table_s_groups_columns_and_wrong_label_reach_all_three_outputs():
 
     assert list(rows[0]) == ["path", "label", "predicted", "probability", "split", "group"]
     assert [(row["path"], row["group"]) for row in rows] == [(row[0], row[2]) for row in table]
-    assert len({(row["group"], row["split"]) for row in rows}) == 4
+    assert len({(row["group"], row["split"]) for row in rows}) == 8
     truth, predicted = ([row[key] for row in rows] for key in ("label", "predicted"))
     assert set(predicted) == {CLASSES[0], "'=1+1", CLASSES[2]}
     expected = 100 * balanced_accuracy_score(truth, predicted)
@@ -104,7 +104,7 @@ def test_a_table_s_groups_columns_and_wrong_label_reach_all_three_outputs():
     assert precisions == sorted(precision_score(truth, predicted, average=None))
 
     assert {source[:11] for source in page.sources} == {"data:image/"}
-    for text in *CLASSES, "<i>site", "<b>north", "98.0%", "and 4 groups", "This column alone":
+    for text in *CLASSES, "<i>site", "<b>north", "98.0%", "and 8 groups", "This column alone":
         assert text in page.text
     assert "learned from training images alone" in page.text
 

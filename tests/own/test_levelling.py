@@ -5,14 +5,15 @@ import pytest
 from scipy.special import softmax
 
 from stretchnet import arc_cosine_kernel
+from stretchnet.classifiers import selection
+from stretchnet.classifiers.examples import Examples
 from stretchnet.classifiers.intervals import Outcomes
+from stretchnet.classifiers.levelling import calibrate, probabilities
+from stretchnet.classifiers.ridge import Ridge
+from stretchnet.classifiers.selection import fit_final, fit_grid
+from stretchnet.classifiers.svm import Svm
 from stretchnet.data.dealing import deal
 from stretchnet.kernels.matrices import StoredKernel
-from stretchnet.model import machines
-from stretchnet.model.choosing import Examples
-from stretchnet.model.levelling import calibrate, probabilities
-from stretchnet.model.machines import fit_levelled, fit_machines
-from stretchnet.model.recipe import classifiers
 
 
 def calibration_of(decisions, labels):
@@ -38,20 +39,20 @@ def test_calibration_never_claims_more_than_the_number_of_specimens_allows():
     assert softmax(sharpness * perfect[0])[0] == pytest.approx(1 / 2, abs=0.01)
 
 
-@pytest.mark.parametrize(("name", "most_tried"), [("ridge", 2000), ("ridge", 200), ("svm", 2000)])
-def test_a_rare_class_is_found_as_often_as_a_common_one(rng, monkeypatch, name, most_tried):
-    monkeypatch.setattr(machines, "MOST_TRIED", most_tried)
+@pytest.mark.parametrize(("method", "most"), [(Ridge, 2000), (Ridge, 200), (Svm, 2000)])
+def test_a_rare_class_is_found_as_often_as_a_common_one(rng, monkeypatch, method, most):
+    monkeypatch.setattr(selection, "MOST_LEFT_OUT", most)
     labels = np.concatenate([np.arange(360) % 6 == 0, np.arange(1200) % 2]).astype(int)
     features = rng.normal(size=(len(labels), 400)) + 0.15 * (labels[:, None] - 0.5)
     kernel, new = StoredKernel(arc_cosine_kernel(features)), np.arange(360, len(labels))
-    examples = Examples.of_all(labels[:360], np.arange(360), np.ones(360), 0)
+    examples = Examples.of(labels[:360], np.zeros(360, bool))
 
     def recalls(machine):
         right = machine.decisions(kernel, new).argmax(axis=1) == labels[new]
         return np.bincount(labels[new], right) / 600
 
-    (plain,) = fit_machines(kernel, examples, classifiers()[name], [10])
-    levelled, _ = fit_levelled(kernel, examples, classifiers()[name], 10)
+    (plain,) = fit_grid(kernel, examples, method(balanced=True), [10])
+    levelled, _ = fit_final(kernel, examples, method(balanced=True), 10)
     assert np.ptp(recalls(plain)) > 0.35
     assert np.ptp(recalls(levelled)) < 0.12
     assert recalls(levelled).mean() > recalls(plain).mean() + 0.04
@@ -63,10 +64,12 @@ def test_intervals_of_cross_validation_cover_chance(rng, shots):
     for _ in range(200):
         features = rng.normal(size=(60, 30))[groups] + rng.normal(0, 0.3, (60, 30))
         kernel, labels = StoredKernel(arc_cosine_kernel(features)), groups % 2
-        examples = Examples(np.arange(60), labels, groups, groups < 0, np.ones(60))
+        examples = Examples.of(labels, groups < 0, groups)
         parts, predicted = deal(labels, groups, 5, rng), np.empty(60, int)
         for test in (parts == part for part in range(5)):
-            machine, _ = fit_levelled(kernel, examples[~test], classifiers()["ridge"], 10)
+            machine, _ = fit_final(
+                kernel, examples.only(np.flatnonzero(~test)), Ridge(balanced=True), 10
+            )
             predicted[test] = machine.decisions(kernel, np.flatnonzero(test)).argmax(axis=1)
         low, high = Outcomes(np.arange(60), labels, predicted, crossed=True).interval(groups)
         covered.append(low <= 50 <= high)

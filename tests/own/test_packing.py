@@ -18,7 +18,7 @@ def test_each_value_becomes_the_nearest_of_its_columns_16_levels(rng, shape, pre
     matrix = (rng.normal(size=shape) * np.arange(shape[1]) + 3).astype(precision)
     rest = rng.normal(size=(shape[0], 2)).astype(precision)
     whole, weights = np.hstack([matrix, rest]).astype(float), rng.normal(size=(shape[0], 3))
-    packed, exact = Packed.of(whole.astype(precision), shape[1], weights), matrix.astype(float)
+    packed, exact = Packed.of(whole.astype(precision), shape[1], weights / 4), matrix.astype(float)
     assert packed.squares == pytest.approx(np.sum(whole**2, axis=1))
     assert packed[:].T @ weights + 4 * packed.lost == pytest.approx(whole.T @ weights, abs=1e-2)
     levels = np.linspace(exact.min(axis=0), exact.max(axis=0), 16)

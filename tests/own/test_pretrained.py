@@ -3,6 +3,7 @@
 import json
 import zipfile
 from contextvars import copy_context
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,8 @@ from stretchnet.commands.arguments import parser
 from stretchnet.common import StretchnetError
 from stretchnet.extractors import pretrained
 from stretchnet.extractors.pretrained import Pretrained
-from stretchnet.model import choosing
 from stretchnet.model.fitted import one_thread
+from stretchnet.model.presets import BEST, PRESETS
 from support import write_class_folders
 from tiny_networks import edit_json, saved
 
@@ -25,14 +26,17 @@ from tiny_networks import edit_json, saved
 def test_a_model_pins_its_network_and_finds_it_where_it_has_moved(tmp_path, rng, monkeypatch):
     saved(tmp_path / "net")
     saved(tmp_path / "other", seed=1)
-    monkeypatch.setattr(choosing, "PRETRAINED_SHARES", [0.5])
+    monkeypatch.setitem(PRESETS, "best", replace(BEST, descriptor_shares=(0.5,)))
     images, labels = rng.integers(256, size=(12, 20, 30, 3), dtype=np.uint8), np.arange(12) % 3
     model = StretchedClassifier(network="best", iterations=1, pretrained=tmp_path / "net", C=1e4)
     expected = model.fit(images, labels).decision_function(images)
     assert_allclose(expected, 2 * np.eye(3)[labels] - 1, atol=0.02)
     model.save(tmp_path / "m")
     with zipfile.ZipFile(tmp_path / "m") as archive:
-        assert len(json.loads(archive.read("model.json"))["pretrained"]["checksum"]) == 64
+        assert (
+            len(json.loads(archive.read("model.json"))["descriptors"]["pretrained"]["checksum"])
+            == 64
+        )
 
     (tmp_path / "net").rename(tmp_path / "moved")
     edit_json(tmp_path / "moved/preprocessor_config.json", size=28, image_mean=[0, 0, 0])

@@ -14,7 +14,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stretchnet.extractors.pretrained import Pretrained, backbone
-from stretchnet.model.parts import PretrainedPart
 from stretchnet.model.storage import load_model, save_model
 from tiny_networks import edit_weights, saved
 
@@ -32,7 +31,7 @@ def decisions(path, network):
 
 def as_stored(folder):
     """The network, as such a model would load it."""
-    return backbone(PretrainedPart(Pretrained(name=str(folder)), 3, np.ones((2, 16))).pretrained)
+    return backbone(Pretrained(name=str(folder)).reopened())
 
 
 def test_it_decides_as_it_did_even_after_it_is_saved_again(tmp_path):

@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from stretchnet.extractors.pretrained import Pretrained, backbone
-from stretchnet.model.parts import for_backbone
 from tiny_networks import MEAN, PROCESSOR, SQUARE, STD, saved
 
 torch = pytest.importorskip("torch")
@@ -37,7 +36,7 @@ PROCESSORS = {
 
 def features(folder, picture):
     pretrained = Pretrained(name=str(folder)).pinned()
-    return pretrained.describe(for_backbone(pretrained, picture, 3)[None])[0]
+    return pretrained.describe(pretrained.framed(picture, None)[None])[0]
 
 
 def processed(folder, picture):
@@ -62,7 +61,7 @@ def test_the_network_gets_what_its_own_processor_would_give_it(tmp_path, rng, na
 
 def test_the_whole_picture_is_fitted_into_an_oblong(tmp_path):
     saved(tmp_path, processor=PROCESSORS["an oblong"][0])
-    framed = for_backbone(Pretrained(name=str(tmp_path)), np.full((60, 20, 1), 255, np.uint8), 1)
+    framed = Pretrained(name=str(tmp_path)).framed(np.full((60, 20, 1), 255, np.uint8), None)
     expected = np.zeros((24, 12, 3))
     expected[:, 2:10] = 1
     assert_allclose(framed, expected, atol=1e-6)

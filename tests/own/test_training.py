@@ -11,37 +11,36 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.kernel_ridge import KernelRidge
 
 from stretchnet import StretchedClassifier, arc_cosine_kernel, load_model
+from stretchnet.classifiers.examples import Examples
+from stretchnet.classifiers.ridge import Ridge
 from stretchnet.commands import fit
 from stretchnet.commands.arguments import parser
 from stretchnet.commands.results import Evaluation
-from stretchnet.commands.training import prepare
+from stretchnet.commands.training import prepare, request_of
 from stretchnet.common import StretchnetError
+from stretchnet.extractors.colours import Histogram, sample_colours
 from stretchnet.kernels.matrices import StoredKernel
 from stretchnet.model import storage
-from stretchnet.model.choosing import Examples, left_out_decisions
 from stretchnet.model.confidence import Familiar, Summaries
 from stretchnet.model.fitted import one_thread
-from stretchnet.model.parts import Histogram, sample_colours
-from stretchnet.model.recipe import choose_recipe, default_iterations
 from stretchnet.network.views import View
 from stretchnet.specimens.finding import Grouping
-from support import sample_digits, write_class_folders
+from support import recipe_for, sample_digits, write_class_folders
 
 BEST = {"network": "best", "iterations": 1}
 
 
 def examples(labels, groups, weights=None):
-    count = len(labels)
-    weights = np.ones(count) if weights is None else weights
-    return Examples(np.arange(count), labels, groups, np.zeros(count, bool), weights)
+    return Examples.of(labels, labels < 0, groups, weights)
 
 
 @pytest.mark.parametrize("groups", [np.arange(24), np.arange(24) // 5, np.arange(24) % 17])
 def test_leaving_out_a_group_is_refitting_without_it(rng, groups):
     kernel = StoredKernel(arc_cosine_kernel(rng.normal(size=(24, 6))))
-    problem = examples(rng.permutation(24) % 3, groups, rng.uniform(1, 3, 24)).problem(kernel)
+    given = examples(rng.permutation(24) % 3, groups, rng.uniform(1, 3, 24))
+    problem = Ridge(balanced=True).problem(kernel, given.labels, given.rows, given.weights)
     block, means = problem.block(), np.average(problem.targets, axis=0, weights=problem.shares)
-    found = left_out_decisions(problem, groups, 4)
+    (found,) = Ridge(balanced=True).left_out_decisions(kernel, given, [4])
     for left in (groups == group for group in set(groups)):
         ridge = KernelRidge(alpha=1 / 4, kernel="precomputed")
         ridge.fit(block[~left][:, ~left], problem.targets[~left] - means, problem.shares[~left])
@@ -51,8 +50,8 @@ def test_leaving_out_a_group_is_refitting_without_it(rng, groups):
 def test_a_sample_keeps_the_classes_shares_and_the_rarest_class(rng):
     labels = np.repeat([0, 1, 2], [600, 399, 1])
     sample = examples(labels, np.arange(1000)).at_most(51, rng)
-    assert np.bincount(sample.labels).tolist() == [30, 20, 1]
-    assert_array_equal(labels[sample.rows], sample.labels)
+    assert np.bincount(labels[sample.rows]).tolist() == [30, 20, 1]
+    assert_array_equal(labels[sample.rows], sample.packed().labels)
 
 
 def test_one_new_image_in_fifty_is_unfamiliar_even_if_the_known_have_twins(rng):
@@ -135,7 +134,7 @@ def test_best_looks_at_large_images_in_three_ways_and_its_file_keeps_them(tmp_pa
         load_model(tmp_path / "m").decision_function(images), model.decision_function(images)
     )
     stored = storage.load_model(tmp_path / "m")
-    extractor = stored.extractor
+    extractor = stored.network
     anew = stored.shares["network"] ** 0.5 * extractor(extractor.prepare(images[0])[None])
     assert_allclose(stored.support[:1, : extractor.length], anew, atol=1e-4)
     seen = [(net.view.shape(net.image), net.stages[0].cells) for net in extractor.iterations]
@@ -157,12 +156,12 @@ def test_best_looks_at_large_images_in_three_ways_and_its_file_keeps_them(tmp_pa
 
 @pytest.mark.parametrize(("network", "side"), [("best", 95), ("beyond", 160)])
 def test_small_images_and_the_released_recipe_have_one_view(network, side):
-    assert choose_recipe(network, None, side, True).filters.views == (View(),)
+    assert recipe_for(network, side, True).filters.views == (View(),)
 
 
 def evaluation(data, *options):
     options = parser().parse_args(["evaluate", str(data), "--out", "out", *options])
-    return Evaluation(copy_context().run(prepare, options, tested=True), 1)
+    return Evaluation(copy_context().run(prepare, options, request_of(options), tested=True), 1)
 
 
 @pytest.mark.parametrize("method", [[], ["--network=beyond", "--iterations=1", "--size=40"]])
@@ -177,7 +176,6 @@ def test_a_given_test_set_contributes_nothing_and_is_scored_as_a_model_would(met
         Path(name).write_text("\n".join(["path,label,split", *lines]))
         evaluated = evaluation(name, *method)
         results = evaluated.score(evaluated.task.specimens.together(evaluated.task.survey.is_test))
-        assert not results.learned_once
         names = [results.survey.entries[row].path.name for row in results.tested]
         return results.decisions[names.index(paths[0].name)], results.probabilities
 
@@ -204,6 +202,11 @@ def test_a_refit_on_all_training_images_is_the_splits_own_fit():
 
 def test_best_has_one_iteration_and_the_released_networks_their_three():
     write_class_folders(Path("all"), ["a", "b"], 3)
-    best, beyond = (evaluation("all", *more).task.method for more in ([], ["--network", "beyond"]))
-    assert (best.recipe.name, best.iterations, beyond.iterations) == ("best", 1, 3)
-    assert [default_iterations("best", n) for n in (999, 1000, 10_000, 10_001)] == [1, 3, 3, 1]
+    best, beyond = (evaluation("all", *more).task.recipe for more in ([], ["--network", "beyond"]))
+    assert (best.preset.name, best.iterations, beyond.iterations) == ("best", 1, 3)
+    assert [recipe_for("best", count=n).iterations for n in (999, 1000, 10_000, 10_001)] == [
+        1,
+        3,
+        3,
+        1,
+    ]

@@ -16,6 +16,7 @@ with running_job() as job:
         split.held_out,
         classifier,
         job.settings.metric,
+        groups=split.train_groups,
         class_sizes=sizes if classifier.weigh_validation else None,
         refit=job.settings.refit,
     )

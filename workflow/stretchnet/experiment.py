@@ -11,8 +11,8 @@ from stretchnet.common import Json, StretchnetError
 from stretchnet.data.dataset import Dataset
 from stretchnet.extractors.base import Extractor, IteratedExtractor, NetworkKind
 from stretchnet.extractors.boltzmann import MeanField
-from stretchnet.extractors.dense import Activation, Exact, Finite
-from stretchnet.extractors.stretched import Stretched
+from stretchnet.extractors.choosing import stretched_extractor
+from stretchnet.extractors.dense import Activation, Finite
 from stretchnet.extractors.unstretched import (
     PyramidKernel,
     RawOutputs,
@@ -27,18 +27,6 @@ from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Stage
 from stretchnet.refinement.settings import Refinement
 from stretchnet.settings import Settings, implied, plain
-
-
-def stretched_extractor(
-    stages: tuple[Stage | CodingStage, ...], filters: FilterMethod
-) -> Extractor:
-    """The extractor of a network and its filters, where nothing else in a row asks for another."""
-    if isinstance(filters, NetworkKind):
-        return filters.extractor(stages)
-    assert isinstance(filters, BasisLearner)
-    if stages:
-        return Stretched(stages=cast(tuple[Stage, ...], stages), filters=filters)
-    return Exact(filters=filters)
 
 
 class Experiment(Settings):
@@ -149,7 +137,8 @@ class Experiment(Settings):
             yield "`activation` needs linear_svm."
         if classifier.reads != "kernel" or self.pyramid_words:
             given = {
-                key: value != getattr(Finish, key) for key, value in vars(classifier.finish).items()
+                key: value != getattr(Finish(), key)
+                for key, value in vars(classifier.finish).items()
             }
             given |= {"folds": bool(self.folds), "standardise": self.filters.standardise}
             for key in filter(given.get, given):

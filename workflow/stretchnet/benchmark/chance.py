@@ -1,7 +1,6 @@
 """The control: how often the 95% interval covers chance, when real images get random labels."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +12,10 @@ from stretchnet.data.dealing import dealt_split
 from stretchnet.data.grouping import groups_in_classes
 from stretchnet.data.reading import Reading
 from stretchnet.data.splits import Protocol
-from stretchnet.model.choosing import Examples
 from stretchnet.model.describing import Described, describe_images
 from stretchnet.model.inputs import image_set
-from stretchnet.model.recipe import Method, Wishes
-from stretchnet.model.training import train
+from stretchnet.model.recipe import Recipe, Request
+from stretchnet.model.training import examples_among, train
 from stretchnet.model.workbench import Workbench
 from stretchnet.progress import silently
 from stretchnet.specimens.finding import Likeness, specimens_of
@@ -25,14 +23,12 @@ from stretchnet.specimens.finding import Likeness, specimens_of
 SUBSETS, LABELLINGS = 10, 20
 
 
-def _outcomes(described: Described, method: Method, labels: Array, groups: Array) -> Outcomes:
+def _outcomes(described: Described, recipe: Recipe, labels: Array, groups: Array) -> Outcomes:
     """As `evaluate` tests the method, without its baselines and its page."""
     predicted, no_test_set = np.empty_like(labels), np.zeros(len(labels), bool)
     for draw in range(min(Protocol.test_parts, groups.max() + 1)):
-        split = dealt_split(labels, no_test_set, groups, Protocol(), method.seed, draw)
-        ones = np.ones(len(split.train))
-        examples = Examples.of_all(split.train_labels, groups[split.train], ones, method.seed)
-        trained = train(described, replace(examples, rows=split.train), method)
+        split = dealt_split(labels, no_test_set, groups, Protocol(), recipe.seed, draw)
+        trained = train(described, examples_among(split.train, labels, groups, recipe.seed), recipe)
         predicted[split.test] = trained.machine.decisions(trained.kernel, split.test).argmax(axis=1)
     return Outcomes(np.arange(len(labels)), labels, predicted, crossed=True)
 
@@ -43,9 +39,9 @@ def _trials(
     """The score and the interval of each labelling that `evaluate` would not refuse."""
     everything = np.arange(len(table))
     images = image_set(list(map(Path, table["path"])), everything, Reading())
-    method = Wishes().method_for(images)
+    recipe = Request.of().recipe_for(images)
     with silently():
-        described = describe_images(Workbench(images.pixels, len(images)), method, everything)
+        described = describe_images(Workbench(images.pixels, len(images)), recipe, everything)
         likeness = Likeness.of(images, grouped)
     specimens = np.unique(table["group"], return_inverse=True)[1]
     namings = [images.digests, specimens] if grouped else [images.digests]
@@ -53,7 +49,7 @@ def _trials(
         labels = (rng.permutation(specimens.max() + 1) % classes)[specimens]
         groups = specimens_of(namings, likeness.pairs(labels)).together(images.is_test).groups
         if groups_in_classes(labels, groups, classes).min() >= 3:
-            outcomes = _outcomes(described, method, labels, groups)
+            outcomes = _outcomes(described, recipe, labels, groups)
             yield outcomes.balanced_accuracy(), outcomes.interval(groups)
 
 

@@ -137,7 +137,8 @@ def model_files(train: pd.DataFrame, test: pd.DataFrame, work: Path) -> Iterator
         with patch.object(training, "PACKED_ABOVE", np.inf):
             estimator.fit(train["path"], train["label"]).save(plain := work / f"{network}-plain")
         model = storage.load_model(plain)
-        model.support = Packed.of(model.support[:], model.extractor.length, model.weights)
+        weights = model.last_layer.slope() * model.weights
+        model.support = Packed.of(model.support[:], model.network.length, weights)
         storage.save_model(model, packed := work / network)
         for name, path in (f"{network}, not packed", plain), (network, packed):
             predicted = load_model(path).predict(test["path"])

@@ -8,14 +8,15 @@ from annotated_types import Ge, Le, MinLen
 from stretchnet.common import Array, Json
 from stretchnet.costs import Cost, KernelCost, Sizes
 from stretchnet.kernels.matrices import Finish
-from stretchnet.settings import Positive, Settings, implied, plain
+from stretchnet.kinds import Method
+from stretchnet.settings import Positive, implied, plain
 
 Grid: TypeAlias = Annotated[tuple[Positive, ...], MinLen(1)]
 Steps: TypeAlias = Annotated[int, Ge(1), Le(2_000_000_000)]
 MAX_STEPS = 1_000_000
 
 
-class Classifier(Settings):
+class Classifier(Method):
     """An entry of `classifiers`."""
 
     # What it reads: a kernel; an unstretched network's outputs, in the span of the training
@@ -26,7 +27,6 @@ class Classifier(Settings):
     machine: ClassVar[type[Any]]
     chooses_c: ClassVar[bool] = True
 
-    method: str
     c_grid: Grid = (1.0, 10.0, 100.0)
     """The values of C to choose among. The penalty is 1/C, for a mean kernel diagonal of 1."""
     weigh_validation: bool = implied(False)
@@ -39,15 +39,6 @@ class Classifier(Settings):
     def fit(self, kernel: Any, labels: Array, rows: Array, grid: Sequence[float]) -> list[Any]:
         """A machine for each C of a rising `grid`, fitted on the training images `rows` alone."""
         raise NotImplementedError
-
-    def predict_left_out(
-        self, kernel: Any, labels: Array, rows: Array, grid: Sequence[float]
-    ) -> list[Array] | None:
-        """For each C, the class that each of the `rows` gets from a fit on the others.
-
-        None means that C is to be chosen on the held-out images.
-        """
-        return None
 
     def fit_cost(self, sizes: Sizes, reading: KernelCost, count: int) -> Cost:
         """Of fitting `count` values of C."""

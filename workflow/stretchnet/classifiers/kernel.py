@@ -7,10 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from stretchnet.backends.base import DeviceArray
 from stretchnet.classifiers.base import Classifier
 from stretchnet.classifiers.machines import Machine, Solution
 from stretchnet.common import Array
 from stretchnet.costs import FLOPS, Cost, KernelCost, Sizes
+from stretchnet.kernels.last_layers.arc_cosine import ArcCosine
+from stretchnet.kernels.last_layers.base import LastLayer
 from stretchnet.kernels.matrices import Finish, Kernel
 from stretchnet.kernels.tiles import TILE
 from stretchnet.parallel import each
@@ -32,6 +35,16 @@ class Problem(NamedTuple):
         block /= self.scale
         return block
 
+    def block_on_device(self) -> DeviceArray:
+        """Return the same block, which is made on the device and stays there."""
+        block = self.kernel.among_on_device(self.members)
+        block /= self.scale
+        return block
+
+
+def _mean_diagonal(kernel: Kernel, rows: Array, weights: Array) -> float:
+    return float(np.average(kernel.diagonal(rows), weights=weights[rows])) or 1.0
+
 
 class KernelClassifier(Classifier):
     reads = "kernel"
@@ -43,10 +56,11 @@ class KernelClassifier(Classifier):
     """First move the origin to the mean of the training images."""
     unit_diagonal: bool = implied(False)
     """Next scale each image's features to a norm of 1."""
-    last_layer: Literal["arc_cosine", "linear"] = implied("arc_cosine")
-    """End with an infinitely wide random ReLU layer, or with none."""
+    last_layer: LastLayer = implied(ArcCosine())
+    """What is applied to the averaged inner products. A name alone takes that method's defaults."""
     balanced: bool = implied(False)
-    """Give each class the same total weight in the loss."""
+    """Give each class the same total weight in the loss and, with `one_vs_rest`, level the scores
+    so that it weighs the same in the decision."""
     pyramid_words: Count | None = None
     """Use the pyramid match kernel with this many words, on an unstretched network."""
 
@@ -62,27 +76,59 @@ class KernelClassifier(Classifier):
     def finish(self) -> Finish:
         return Finish(self.centre, self.unit_diagonal, self.last_layer)
 
-    def targets_and_shares(
-        self, labels: Array, positive: Sequence[int]
-    ) -> tuple[Array, Array | None]:
-        inverse = 1 / np.bincount(labels)[labels]
-        targets = np.where(labels[:, None] == np.array(positive), 1.0, -1.0)
-        return targets, inverse / inverse.mean() if self.balanced else None
+    @property
+    def is_levelled(self) -> bool:
+        """Whether the final machine's intercepts are set by the scores of left-out images."""
+        return self.balanced and self.scheme == "one_vs_rest"
 
-    def fit(self, kernel: Any, labels: Array, rows: Array, grid: Sequence[float]) -> list[Machine]:
-        """One against one holds one pair's block on each thread, and uses it for every C."""
+    def problem(
+        self,
+        kernel: Kernel,
+        labels: Array,
+        members: Array,
+        weights: Array,
+        positive: Sequence[int] | None = None,
+        scale: float | None = None,
+    ) -> Problem:
+        """Set each `positive` class against the rest of the `members`. By default, set all.
+
+        `labels` and `weights` have an entry for each of the kernel's training images.
+        """
+        classes = np.arange(labels.max() + 1) if positive is None else np.array(positive)
+        own_labels = labels[members]
+        targets = np.where(own_labels[:, None] == classes, 1.0, -1.0)
+        shares = weights[members]
+        if self.balanced:
+            totals = np.bincount(own_labels, shares)
+            shares = shares * totals[totals > 0].mean() / totals[own_labels]
+        scale = scale or _mean_diagonal(kernel, members, weights)
+        return Problem(kernel, members, scale, targets, None if (shares == 1).all() else shares)
+
+    def fit(
+        self,
+        kernel: Any,
+        labels: Array,
+        rows: Array,
+        grid: Sequence[float],
+        weights: Array | None = None,
+    ) -> list[Machine]:
+        """Fit a machine for each C. An image with a weight of 2 counts as two copies of it.
+
+        One against one holds one pair's block on each thread, and uses it for every C.
+        """
         classes = int(labels.max()) + 1
-        scale = float(kernel.diagonal(rows).mean(dtype=np.float64)) or 1.0
+        counts = np.ones(len(labels)) if weights is None else weights
+        scale = _mean_diagonal(kernel, rows, counts)
 
         def solutions(members: Array, positive: Sequence[int]) -> list[Solution]:
-            targets, shares = self.targets_and_shares(labels[members], positive)
-            return self.solve_grid(Problem(kernel, members, scale, targets, shares), grid)
+            problem = self.problem(kernel, labels, members, counts, positive, scale)
+            return self.solve_grid(problem, grid)
 
         if self.scheme == "one_vs_rest":
             machines = []
-            for weights, intercepts, converged in solutions(rows, range(classes)):
+            for columns, intercepts, converged in solutions(rows, range(classes)):
                 machines.append(Machine(np.zeros((len(labels), classes)), intercepts, converged))
-                machines[-1].weights[rows] = weights / scale
+                machines[-1].weights[rows] = columns / scale
             return machines
 
         machines = [
@@ -95,9 +141,9 @@ class KernelClassifier(Classifier):
         )
         for (a, b), fitted in zip(progress("class pairs", pairs), solved, strict=True):
             first, second = members[a], members[b]
-            for machine, (weights, (intercept,), converged) in zip(machines, fitted, strict=True):
-                machine.weights[first, b] = weights[: len(first), 0] / scale
-                machine.weights[second, a] = -weights[len(first) :, 0] / scale
+            for machine, (pair, (intercept,), converged) in zip(machines, fitted, strict=True):
+                machine.weights[first, b] = pair[: len(first), 0] / scale
+                machine.weights[second, a] = -pair[len(first) :, 0] / scale
                 machine.intercepts[a, b], machine.intercepts[b, a] = intercept, -intercept
                 machine.converged &= converged
         return machines

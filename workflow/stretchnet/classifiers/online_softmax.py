@@ -15,7 +15,7 @@ from stretchnet.classifiers.base import Classifier, Grid
 from stretchnet.common import Array
 from stretchnet.costs import FLOPS, Cost, KernelCost, Sizes
 from stretchnet.kernels.matrices import LinearKernel
-from stretchnet.kernels.tiles import product_tiles
+from stretchnet.kernels.shards import linear_kernel
 from stretchnet.progress import progress
 from stretchnet.seeds import stream
 from stretchnet.settings import Count, NonNegative, Positive
@@ -85,10 +85,8 @@ class OnlineSoftmax(Classifier):
         self, kernel: Any, labels: Array, rows: Array, grid: Sequence[float]
     ) -> list[OnlineMachine]:
         order, classes = visiting_order(rows), int(labels.max()) + 1
-        features, products = to_device(kernel.features[order]), np.empty((len(order),) * 2)
-        for i, j, tile in product_tiles(features):
-            products[i, j] = tile = to_host(tile)
-            products[j, i] = tile.T
+        features = to_device(kernel.features[order])
+        products = linear_kernel(features).matrix().astype(np.float64)
         products += 1  # The biases are the weights of a constant feature.
         weights = starting_weights(features.shape[1], classes)
         start = to_host(backend().inner_products(features, beside(weights.T, features)))

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from stretchnet.backends.current import backend, to_device, to_host
 from stretchnet.classifiers.conjugate_gradients import LANDMARKS, solve_iteratively
+from stretchnet.classifiers.examples import Examples
 from stretchnet.classifiers.kernel import KernelClassifier, Problem
 from stretchnet.classifiers.machines import Solution
 from stretchnet.common import Array, StretchnetError
 from stretchnet.costs import FLOPS, Cost, KernelCost
+from stretchnet.kernels.matrices import Kernel
 from stretchnet.kernels.tiles import TILE
 from stretchnet.settings import implied
 
@@ -33,12 +35,26 @@ def _penalised(block: Array, c: float, shares: Array | None) -> Iterator[Array]:
         ) from error
 
 
-def left_out_decisions(block: Array, targets: Array, c: float, shares: Array | None) -> Array:
-    """Each image's decision values by the ridge of all the others, with the same intercepts."""
+def left_out_decisions(
+    block: Array, targets: Array, c: float, shares: Array | None, groups: Array
+) -> Array:
+    """Return each image's scores by the ridge of all other groups, with the same intercepts.
+
+    `block` is (images, images), and `targets` and the result are (images, problems).
+    """
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    joined = np.flatnonzero(sizes[group] > 1)
     centred = targets - np.average(targets, axis=0, weights=shares)
+    units = np.arange(len(targets))[:, None] == joined
     with _penalised(block, c, shares) as matrix:
-        weights, diagonal = map(to_host, backend().solve_with_diagonal(matrix, centred))
-    return targets - weights / diagonal[:, None]
+        solved, diagonal = backend().solve_with_diagonal(matrix, np.hstack([centred, units]))
+    weights, inverse = np.hsplit(to_host(solved), [targets.shape[1]])
+    errors = weights / to_host(diagonal)[:, None]
+    for number in np.flatnonzero(sizes > 1):
+        columns = np.flatnonzero(group[joined] == number)
+        members = joined[columns]
+        errors[members] = np.linalg.solve(inverse[np.ix_(members, columns)], weights[members])
+    return targets - errors
 
 
 def _iterated_solutions(problem: Problem, grid: Sequence[float]) -> list[Solution]:
@@ -55,8 +71,8 @@ class Ridge(KernelClassifier):
 
     method: Literal["ridge"] = "ridge"
     leave_one_out: bool = implied(False)
-    """With `one_vs_rest`, choose C by leaving out each training image in turn, whatever its
-    group."""
+    """With `one_vs_rest`, choose C by leaving out each training image in turn. One of your own
+    images is left out with its group."""
     iterative: bool = implied(False)
     """Solve by conjugate gradients, with the kernel on disk. It suits an experiment with
     `blocks`."""
@@ -70,19 +86,17 @@ class Ridge(KernelClassifier):
         """To be solved directly, the block is made on the device, and stays there."""
         if self.iterative:
             return _iterated_solutions(problem, grid)
-        block = problem.kernel.among_on_device(problem.members)
-        block /= problem.scale
+        block = problem.block_on_device()
         return [self.solve(block, problem.targets, c, problem.shares) for c in grid]
 
-    def predict_left_out(
-        self, kernel: Any, labels: Array, rows: Array, grid: Sequence[float]
-    ) -> list[Array] | None:
-        if not self.leave_one_out:
-            return None
-        targets, shares = self.targets_and_shares(labels[rows], range(labels.max() + 1))
-        block = kernel.among_on_device(rows)
-        block /= float(block.diagonal().mean()) or 1
-        return [left_out_decisions(block, targets, c, shares).argmax(axis=1) for c in grid]
+    def left_out_decisions(
+        self, kernel: Kernel, examples: Examples, grid: Sequence[float]
+    ) -> list[Array]:
+        """For each C, return the (rows, classes) scores of each group when it is left out."""
+        problem = self.problem(kernel, examples.labels, examples.rows, examples.weights)
+        block = problem.block_on_device()
+        groups = examples.groups[examples.rows]
+        return [left_out_decisions(block, problem.targets, c, problem.shares, groups) for c in grid]
 
     def block_cost(self, side: float, problems: int, count: int, reading: KernelCost) -> Cost:
         if not self.iterative:

@@ -6,25 +6,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
+import yaml
+
 from stretchnet import __version__
 from stretchnet.backends import devices
 from stretchnet.backends.devices import CPU
 from stretchnet.commands.reproduce import FULL_LOG
+from stretchnet.common import Json
 from stretchnet.data.reading import Alpha, Planes
 from stretchnet.extractors.pretrained import DEFAULT
-from stretchnet.model.recipe import (
-    BEST,
-    CHOICES,
-    CLASSIFIER,
-    ITERATED_FROM,
-    ITERATED_TO,
-    ITERATIONS,
-    classifiers,
-)
+from stretchnet.model.presets import AUTO, BEST, CHOICES, ITERATIONS
+from stretchnet.model.recipe import DEFAULT_CLASSIFIER
 
 DATA = (
     "a folder for each class, with or without train/ and test/ above them; a table with the "
     "columns path and label, and optionally split and group; or a .npz file as MedMNIST has them"
+)
+METHODS = (
+    "A METHOD is a name, your own class as mypackage.module:Class, or either with its settings, "
+    "as in '{method: ntk, depth: 2}'."
 )
 DEVICE = f"where the heavy work is done: {devices.CHOICES}. By default, {CPU}"
 REPRODUCE = """Run the papers' workflow in the current folder, with its config.yaml if it has one.
@@ -50,6 +50,13 @@ def _path(text: str) -> Path:
 def _name_or_folder(text: str) -> str:
     """A command works in another folder than the user's."""
     return str(folder) if (folder := _path(text)).is_dir() else text
+
+
+def _method(text: str) -> str | Json:
+    try:
+        return yaml.safe_load(text) if text.lstrip().startswith("{") else text
+    except yaml.YAMLError as error:
+        raise ArgumentTypeError(f"{text!r} is not like '{{method: ntk, depth: 2}}'") from error
 
 
 def _reading_options(command: ArgumentParser) -> Any:
@@ -78,9 +85,8 @@ def _training_options(command: ArgumentParser) -> None:
     add(
         "--network",
         choices=CHOICES,
-        default=BEST,
-        help="%(default)s, the default, chooses among several kinds of features; beyond is our own "
-        "recipe alone; the others are stretched networks, of which auto suits the images' size",
+        help=f"{BEST.name}, the default, chooses among several kinds of features; beyond is our "
+        f"recipe alone; the others are stretched networks, of which {AUTO} suits the images' size",
     )
     add(
         "--pretrained",
@@ -102,16 +108,19 @@ def _training_options(command: ArgumentParser) -> None:
         "--iterations",
         type=_whole(1, 100),
         metavar="T",
-        help=f"sets of filters to average ({ITERATIONS}, but 1 for {BEST} on fewer than "
-        f"{ITERATED_FROM:,} training images or more than {ITERATED_TO:,})",
-    )
-    add(
-        "--classifier",
-        choices=sorted(classifiers()),
-        default=CLASSIFIER,
-        help="what is fitted to the kernel (%(default)s)",
+        help=f"sets of filters to average ({ITERATIONS}, but 1 for {BEST.name} on fewer than "
+        f"{BEST.iterated[0]:,} training images or more than {BEST.iterated[1]:,})",
     )
     add("--seed", type=_whole(0, 2**32), default=0, help="the root of all randomness (%(default)s)")
+    add = command.add_argument_group("methods", METHODS).add_argument
+    for option, meaning in {
+        "--classifier": f"what is fitted to the kernel: {DEFAULT_CLASSIFIER}, the default, or svm",
+        "--last-layer": "what ends the kernel: arc_cosine, the default, repeated, ntk or linear",
+        "--features": f"further features for {BEST.name} to try, such as hog or scattering",
+        "--filters": f"what a stretched network stretches: rbm, psd or identity. It implies {AUTO}",
+    }.items():
+        add(option, type=_method, metavar="METHOD", help=meaning)
+    command.set_defaults(classifier=DEFAULT_CLASSIFIER)
     add = _reading_options(command)
     add("--skip-unreadable", action="store_true", help="leave out bad images, and do not stop")
     add = command.add_argument_group("running").add_argument
@@ -189,6 +198,13 @@ def parser() -> ArgumentParser:
         metavar="FOLDER",
         type=_name_or_folder,
         help="where the model's pretrained network is now, if it has moved or cannot be fetched",
+    )
+    predict.add_argument(
+        "--allow",
+        action="append",
+        default=[],
+        metavar="CLASS",
+        help="import this class of your own, as mypackage.module:Class, if the model needs it",
     )
     _reading_options(predict)
     predict.add_argument("--device", default=CPU, help=DEVICE)

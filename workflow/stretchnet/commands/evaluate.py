@@ -9,7 +9,7 @@ from stretchnet.commands.evaluation.predictions import predictions
 from stretchnet.commands.evaluation.trial import run_trial
 from stretchnet.commands.evaluation.words import further_shots
 from stretchnet.commands.outputs import refuse_replacing, table_bytes, write_outputs
-from stretchnet.commands.training import prepare, refuse_inside, running
+from stretchnet.commands.training import prepare, refuse_inside, request_of, running
 from stretchnet.commands.workflow import working_in
 from stretchnet.common import Json, StretchnetError
 from stretchnet.files import json_text
@@ -42,8 +42,9 @@ def _tell(metrics: Json, report: Path) -> None:
 def run(options: Namespace) -> None:
     out: Path = options.out
     _refuse_output(out, options.data)
+    request = request_of(options)
     with working_in(out / ".work", options.keep_work), running(options):
-        trial = run_trial(prepare(options, tested=True), options.splits)
+        trial = run_trial(prepare(options, request, tested=True), options.splits)
         metrics = measure(trial)
         contents = {
             out / TABLE: table_bytes(predictions(trial)),

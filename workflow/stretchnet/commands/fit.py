@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from stretchnet.commands.training import prepare, running
+from stretchnet.commands.training import prepare, request_of, running
 from stretchnet.commands.workflow import working_in
 from stretchnet.data.grouping import groups_in_classes
-from stretchnet.model.choosing import Examples
-from stretchnet.model.recipe import BEST
+from stretchnet.model.choosing import candidates
 from stretchnet.model.storage import refuse_replacing, save_model
-from stretchnet.model.training import fit_model
+from stretchnet.model.training import examples_among, fit_model
 
 
 def run(options: Namespace) -> None:
     path: Path = options.model
     refuse_replacing(path)
+    request = request_of(options)
     with working_in(path.with_name(f".{path.name}.work"), options.keep_work), running(options):
-        surveyed, method, bench, specimens, _ = prepare(options, tested=False)
+        surveyed, recipe, bench, specimens, _ = prepare(options, request, tested=False)
         labels, classes = surveyed.labels, surveyed.classes
         groups = specimens.together(surveyed.is_test).groups
         counts = groups_in_classes(labels, groups, len(classes))
@@ -29,11 +29,11 @@ def run(options: Namespace) -> None:
                 "knows that one, and nothing shows how it will do on another.",
                 file=sys.stderr,
             )
-        examples = Examples.of_all(labels, groups, np.ones(len(labels)), method.seed)
-        model = fit_model(surveyed.images, bench, examples, method, classes)
+        examples = examples_among(np.arange(len(labels)), labels, groups, recipe.seed)
+        model = fit_model(surveyed.images, bench, examples, recipe, classes)
         save_model(model, path)
-    if method.recipe.name == BEST:
-        print(f"It chose {model.training['features']}.")
+    if len(list(candidates(recipe))) > 1:
+        print(f"It chose {model.training['chosen']}.")
     print(
         f"Wrote {path} ({path.stat().st_size / 1e6:.0f} MB). "
         "It holds features of the training images, so share it only as you would them."

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stretchnet.classifiers.levelling import probabilities
 from stretchnet.commands.outputs import refuse_replacing, table_bytes, write_outputs
 from stretchnet.common import Array, StretchnetError, refuse_all
 from stretchnet.data.arrays import Member
@@ -19,11 +20,8 @@ from stretchnet.data.listing import Walker, as_text
 from stretchnet.data.medmnist import holds_images, list_archive
 from stretchnet.data.reading import Reading
 from stretchnet.data.table import list_table, where_paths_start
-from stretchnet.extractors.pretrained import backbone
 from stretchnet.files import refuse_unwritable
 from stretchnet.model.fitted import Model, chunks, ranked
-from stretchnet.model.levelling import probabilities
-from stretchnet.model.parts import PRETRAINED, PretrainedPart
 from stretchnet.model.storage import load_model
 from stretchnet.progress import progress
 
@@ -133,10 +131,9 @@ def _refuse_output(output: Path, inputs: Sequence[Path]) -> None:
 
 
 def _load(options: Namespace) -> Model:
-    model = load_model(options.model, options.pretrained)
+    model = load_model(options.model, options.pretrained, options.allow)
     model.reader = model.reader.with_choices(Reading(options.planes, options.alpha))
-    if isinstance(part := model.parts.get(PRETRAINED), PretrainedPart):
-        backbone(part.pretrained)  # Its faults are the model's, and not an image's.
+    model.prepare(np.zeros((1, 1, model.reader.channels)))  # A fault here is not an image's.
     if model.familiar is None:
         _note(["A model of release 0.2.0 gives no `probability` or `unfamiliar`. Fit it again."])
     return model

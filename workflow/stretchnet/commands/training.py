@@ -13,9 +13,10 @@ from stretchnet.data.giveaways import GIVEAWAY_ADVICE, giveaways
 from stretchnet.data.splits import Protocol
 from stretchnet.data.survey import Survey, survey
 from stretchnet.files import digest
+from stretchnet.kinds import is_users
 from stretchnet.machine import allow, memory_budget_mb, usable_cores
 from stretchnet.model.memory import threads_within
-from stretchnet.model.recipe import Method, Wishes, choose_recipe, pinned_pretrained
+from stretchnet.model.recipe import Recipe, Request
 from stretchnet.model.workbench import Workbench
 from stretchnet.parallel import THREADS, using_threads
 from stretchnet.pipeline.digests import file_digest
@@ -26,7 +27,7 @@ KEPT = Path("features")  # In the work folder.
 
 class Task(NamedTuple):
     survey: Survey
-    method: Method
+    recipe: Recipe
     bench: Workbench
     specimens: Specimens
     giveaways: list[str]
@@ -47,10 +48,22 @@ def running(options: Namespace) -> Iterator[None]:
         yield
 
 
-def _workbench(surveyed: Survey) -> Workbench:
+def _users_code(recipe: Recipe) -> list[Path]:
+    """Each file of the packages that the user's own methods come from."""
+    files: list[Path] = []
+    for method in recipe.methods:
+        if is_users(method.method):
+            top = sys.modules[type(method).__module__.partition(".")[0]]
+            folders = getattr(top, "__path__", [])
+            files += [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
+            files += [] if folders else [Path(str(top.__file__))]
+    return files
+
+
+def _workbench(surveyed: Survey, recipe: Recipe) -> Workbench:
     """Its files serve only for the same pixels in the same order, and the same code."""
     images = surveyed.images
-    code = file_digest(*sorted(PACKAGE.rglob("*.py")))
+    code = file_digest(*sorted(PACKAGE.rglob("*.py")), *_users_code(recipe))
     name = digest(code, images.digests.tolist(), repr(images.scale))
     return Workbench(images.pixels, len(images), (KEPT / name).absolute())
 
@@ -63,28 +76,25 @@ def _specimens(surveyed: Survey, bench: Workbench) -> Specimens:
     )
 
 
-def _summary(surveyed: Survey, method: Method) -> str:
-    steps = method.recipe.steps
-    colours = f"{method.channels} channels" if steps.separate else "colour"
+def _summary(surveyed: Survey, recipe: Recipe) -> str:
+    steps = recipe.steps
+    colours = f"{recipe.channels} channels" if steps.separate else "colour"
     return (
         f"{len(surveyed.entries):,} images in {len(surveyed.classes)} classes: the "
-        f"{method.recipe.name} network, at {steps.resize} pixels, in "
+        f"{recipe.preset.name} network, at {steps.resize} pixels, in "
         f"{colours if steps.colour else 'grey'}."
     )
 
 
-def prepare(options: Namespace, tested: bool) -> Task:
-    """Check the options and every image, and say what was found. Call it while `running`."""
-    choose_recipe(options.network, options.size, 1, False)  # A bad size is known at once.
-    wishes = Wishes(
-        network=options.network,
-        size=options.size,
-        grey=options.grey,
-        iterations=options.iterations,
-        classifier=options.classifier,
-        seed=options.seed,
-        pretrained=pinned_pretrained(options.pretrained, options.network),
-    )
+def request_of(options: Namespace) -> Request:
+    """Check the options that decide the method. Call it in the user's own current folder."""
+    names = ["classifier", "filters", "features", "last_layer", "pretrained"]
+    names += ["size", "grey", "iterations", "seed"]
+    return Request.of(options.network, **{name: getattr(options, name) for name in names})
+
+
+def prepare(options: Namespace, request: Request, tested: bool) -> Task:
+    """Check every image, find the specimens, and say what was found. Call it while `running`."""
     dataset = Dataset(
         path=str(options.data),
         skip_unreadable=options.skip_unreadable,
@@ -95,10 +105,10 @@ def prepare(options: Namespace, tested: bool) -> Task:
     )
     assert dataset.collection
     surveyed = survey(dataset.collection)
-    method = wishes.method_for(surveyed.images)
+    recipe = request.recipe_for(surveyed.images)
     sizes = len(surveyed.entries), surveyed.images.working_bytes
-    THREADS.set(threads_within(memory_budget_mb(), THREADS.get(), method, *sizes))
-    bench = _workbench(surveyed)
+    THREADS.set(threads_within(memory_budget_mb(), THREADS.get(), recipe, *sizes))
+    bench = _workbench(surveyed, recipe)
     specimens = _specimens(surveyed, bench)
     groups = specimens.together(surveyed.is_test).groups
     told = giveaways(surveyed.probes, surveyed.labels, groups, surveyed.classes)
@@ -106,5 +116,5 @@ def prepare(options: Namespace, tested: bool) -> Task:
         print("Warning:", *told, GIVEAWAY_ADVICE, file=sys.stderr)
     for note in surveyed.notes:
         print(f"Note: {note}", file=sys.stderr)
-    print(_summary(surveyed, method), file=sys.stderr)
-    return Task(surveyed, method, bench, specimens, told)
+    print(_summary(surveyed, recipe), file=sys.stderr)
+    return Task(surveyed, recipe, bench, specimens, told)

@@ -1,48 +1,26 @@
 """The whole of a configuration, typed."""
 
 from dataclasses import field
-from functools import reduce
-from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from annotated_types import MinLen
-from pydantic import Discriminator, Tag
 
 from stretchnet.classifiers.base import Classifier, Grid
 from stretchnet.configuration.entries import Draws, Iterations, Row, Search
+from stretchnet.configuration.unions import tag_of, tagged
 from stretchnet.data.dataset import Dataset
 from stretchnet.experiment import Experiment
 from stretchnet.filters.learner import FilterMethod
-from stretchnet.methods import methods_of
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Stage
 from stretchnet.records.figures import FigureSettings
 from stretchnet.refinement.settings import Refinement
 from stretchnet.settings import Count, Settings, Whole
 
-
-def tag_of(entry: Any) -> str | None:
-    """Which member of its union an entry is meant to be."""
-    if not isinstance(entry, dict):
-        return None
-    if "method" in entry:
-        return str(entry["method"])
-    return "a stage with `cells`" if "cells" in entry else "a stage without `cells`"
-
-
-def _tagged(members: dict[str, Any]) -> Any:
-    union = reduce(or_, (Annotated[member, Tag(tag)] for tag, member in members.items()))
-    return Annotated[union, Discriminator(tag_of)]
-
-
 if TYPE_CHECKING:
-    AnyFilters: TypeAlias = FilterMethod
-    AnyClassifier: TypeAlias = Classifier
     AnyStage: TypeAlias = Stage | CodingStage
 else:
-    AnyFilters = _tagged(methods_of(FilterMethod))
-    AnyClassifier = _tagged(methods_of(Classifier))
-    AnyStage = _tagged({tag_of({}): Stage, tag_of({"cells": 1}): CodingStage})
+    AnyStage = tagged({tag_of({}): Stage, tag_of({"cells": 1}): CodingStage})
 
 
 def _table() -> Any:
@@ -76,7 +54,7 @@ class Configuration(Settings):
     batch_size: Count = 48
     """The images in one pass through a network. It affects speed and memory, not results."""
     keep_features: bool = False
-    """Keep the training images' features in each shard, as a model file needs them."""
+    """It has no effect."""
     on_request: tuple[str, ...] = ()
     """Experiments and searches that a command without a target leaves out, unless they have run
     before or your configuration names them."""
@@ -84,9 +62,9 @@ class Configuration(Settings):
     datasets: dict[str, Dataset] = _table()
     networks: dict[str, tuple[AnyStage, ...]] = _table()
     """Each is a list of stages. The empty list is the exact kernel of Theorem 4.1."""
-    filters: dict[str, AnyFilters] = _table()
+    filters: dict[str, FilterMethod] = _table()
     """Each says where a network's filters come from. `method` decides which other keys it has."""
-    classifiers: dict[str, AnyClassifier] = _table()
+    classifiers: dict[str, Classifier] = _table()
     """Each says what is fitted to a network's output. `method` decides which other keys it has."""
     refinements: dict[str, Refinement] = _table()
     experiments: dict[str, Row] = _table()

@@ -1,14 +1,25 @@
 """Types and checks settings with pydantic, and words its findings by key."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from stretchnet.common import refuse_all
-from stretchnet.configuration.spelling import Place, Tidier, bare, dotted, keys_of, members, suggest
+from stretchnet.common import BadValueError, Json, StretchnetError, refuse_all
+from stretchnet.configuration.spelling import (
+    Place,
+    Respeller,
+    bare,
+    dotted,
+    keys_of,
+    members,
+    suggest,
+)
+from stretchnet.kinds import Method, is_kind
+from stretchnet.methods import NotAllowedError, import_method, methods_of
 
+Kind = TypeVar("Kind", bound=Method)
 TYPE_NAMES = {
     **{"int": "integer", "float": "number", "finite": "number", "bool": "boolean"},
     **{"string": "string", "dict": "object", "dataclass": "object"},
@@ -61,11 +72,37 @@ def _worded(error: Any, hint: Any) -> str:
     return f"{error['msg']}."
 
 
-def parse(value: Any, hint: Any, place: Place = ()) -> tuple[Any, Tidier]:
-    """The typed value, or None; and the notes of its problems and of the keys that were dropped."""
-    notes = Tidier()
+def parse(
+    value: Any, hint: Any, place: Place = (), allowed: Collection[str] | None = None
+) -> tuple[Any, Respeller]:
+    """Return the typed value, or None; and the notes of its problems and of its dropped keys.
+
+    A value that the user did not write comes with the user's own classes that are `allowed` in it.
+    """
+
+    def build_users(entry: Json, kind: type, where: Place) -> Any:
+        if allowed is not None and entry["method"] not in allowed:
+            raise NotAllowedError(entry["method"])
+        try:
+            own = import_method(entry["method"].strip(), kind)
+        except StretchnetError as error:
+            notes.problems.append(f"{dotted((*where, 'method'))}: {error}")
+            unbuilt.append(where)
+            return None
+        settings = {key: item for key, item in entry.items() if key != "method"}
+        built, inner = parse(settings, own, where, allowed)
+        notes.problems += inner.problems
+        if built is None:
+            unbuilt.append(where)
+        return built
+
+    notes = Respeller(build_users)
+    unbuilt: list[Place] = []
+    respelled = notes(value, hint, place)
+    if unbuilt:
+        return None, notes
     try:
-        (typed,) = _adapter(hint).validate_python([notes(value, hint, place)])
+        (typed,) = _adapter(hint).validate_python([respelled])
     except ValidationError as failure:
         for error in failure.errors():
             inner, expected = _followed(error["loc"][1:], hint)
@@ -74,3 +111,23 @@ def parse(value: Any, hint: Any, place: Place = ()) -> tuple[Any, Tidier]:
                 notes.problems.append(f"{dotted(place + inner)}: {_worded(error, expected)}")
         return None, notes
     return typed, notes
+
+
+def parse_method(
+    given: str | Json | Method, kind: type[Kind], key: str, allowed: Collection[str] | None = None
+) -> Kind:
+    """Build a method of that `kind` from its name, or from its settings as a row has them.
+
+    A user's own class is imported, as `parse` allows. `key` names the option in an error.
+    """
+    root: type = next(base for base in kind.__mro__ if is_kind(base))
+    method, notes = parse(given, root, (key,), allowed)
+    problems = notes.problems + [f"{dotted(place)} {why}." for place, why in notes.foreign.items()]
+    if problems:
+        raise BadValueError(" ".join(problems))
+    if not isinstance(method, kind):
+        choices = (name for name, each in methods_of(root).items() if issubclass(each, kind))
+        raise BadValueError(
+            f"{key}: {method.method} is not a {kind.__name__}. Ours are: {', '.join(choices)}."
+        )
+    return method

@@ -5,7 +5,7 @@ list. YAML reads `1e4` as text, and Snakemake passes every nested `--config` val
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass
 from difflib import get_close_matches
@@ -14,7 +14,9 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin
 
 from stretchnet.common import Json
-from stretchnet.configuration.model import tag_of
+from stretchnet.configuration.unions import tag_of
+from stretchnet.kinds import is_kind, is_users
+from stretchnet.methods import methods_of
 
 Place: TypeAlias = tuple[str | int, ...]
 
@@ -42,7 +44,10 @@ def bare(hint: Any) -> Any:
 @cache
 def members(hint: Any) -> dict[str, Any]:
     """The classes of a tagged union by their tags; one class under no tag; or nothing."""
-    if get_origin(hint := bare(hint)) in (Union, UnionType):
+    hint = bare(hint)
+    if is_kind(hint):
+        return methods_of(hint)
+    if get_origin(hint) in (Union, UnionType):
         return {get_args(member)[1].tag: bare(member) for member in get_args(hint)}
     return {"": hint} if is_dataclass(hint) else {}
 
@@ -87,9 +92,11 @@ def _scalar(value: Any, kind: Any) -> Any:
 
 
 @dataclass
-class Tidier:
+class Respeller:
     """It takes out the keys that a class does not have, and notes them."""
 
+    # It builds an entry that names a user's own class, from the entry, its kind and its place.
+    build_users: Callable[[Json, type, Place], Any]
     problems: list[str] = field(default_factory=list)
     foreign: dict[Place, str] = field(default_factory=dict)  # The keys of other methods.
 
@@ -102,6 +109,10 @@ class Tidier:
         if get_origin(kind) is dict and isinstance(value, dict):
             named = ((str(key), item) for key, item in value.items())
             return {key: self(item, get_args(kind)[1], (*place, key)) for key, item in named}
+        if is_kind(kind) and isinstance(value, str):
+            value = {"method": value}
+        if is_kind(kind) and isinstance(value, dict) and is_users(value.get("method")):
+            return self.build_users(value, kind, place)
         if members(kind) and isinstance(value, dict):
             return self._entry(value, members(kind), place)
         return _scalar(value, kind)

@@ -45,7 +45,9 @@ class Dataset(Settings):
             return None
         path, tested = str(Path(self.path).expanduser().absolute()), self.split.test_parts != 0
         which = self.skip_unreadable, tested, self.split.exclude
-        return Collection(path, *which, self.encoding, Reading(self.planes, self.alpha))
+        return Collection(
+            path, *which, self.encoding, Reading(self.planes, self.alpha), self.split.include
+        )
 
     @property
     def origin(self) -> Source:

@@ -78,15 +78,15 @@ def dealt_split(
     """`left_out` marks images that are not to be trained on."""
     if protocol.test_parts and not is_test.any():
         is_test = _test_part(labels, groups, protocol.test_parts, seed, draw)
-    rng = stream("dealt", seed, draw)
+    rng = stream("capped", seed, draw)
     usable = ~is_test if left_out is None else ~is_test & ~left_out
     train = _at_most(protocol.train_per_class, usable, labels, rng)
     parts = VALIDATION_PARTS
     if protocol.validation_per_class:
         parts = max(2, round(len(train) / (labels.max() + 1) / protocol.validation_per_class))
-    held_out = hold_out(labels[train], groups[train], rng, parts)
+    held_out = hold_out(labels[train], groups[train], stream("dealt", seed, draw), parts)
     test = _at_most(protocol.test_per_class, is_test, labels, rng)
-    return Split(train, labels[train], held_out, test, labels[test])
+    return Split(train, labels[train], held_out, test, labels[test], groups[train])
 
 
 def smaller_sets(labels: Array, groups: Array, share: int, rng: np.random.Generator) -> list[Array]:

@@ -1,7 +1,7 @@
 """Seeded training, validation and test sets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +22,17 @@ class Protocol(Settings):
     needs it. For your own images it is an average, and by default a fifth."""
     test_per_class: Count | None = None
     """The most test images of a class. By default, all."""
+    include: tuple[str, ...] = implied(())
+    """The only classes to keep. By default, all."""
     exclude: tuple[str, ...] = ()
     """Classes to leave out."""
     test_parts: Whole = implied(5)
     """Your own images are dealt into this many parts, unless they have a test set, and each draw
     tests on the next part. With 0, nothing is tested."""
+
+    def keeps(self, name: str) -> bool:
+        """Tell whether the class of that name takes part."""
+        return name not in self.exclude and (name in self.include or not self.include)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Split:
     held_out: Array
     test: Array
     test_labels: Array
+    train_groups: Array | None = None  # Only a user's own images have them.
 
     @property
     def test_rows(self) -> Array:
@@ -58,7 +65,7 @@ class Split:
         }
 
     def arrays(self) -> dict[str, Array]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: array for name, array in vars(self).items() if array is not None}
 
 
 def load_split(path: Path, tested: bool = True) -> tuple[Json, Split]:
@@ -71,7 +78,13 @@ def load_split(path: Path, tested: bool = True) -> tuple[Json, Split]:
 
 
 def kept_classes(classes: Sequence[str], protocol: Protocol) -> list[str]:
-    kept = [name for name in classes if name not in protocol.exclude]
+    if unknown := [
+        name for name in protocol.include if name not in classes and protocol.keeps(name)
+    ]:
+        raise StretchnetError(
+            f"split.include names {', '.join(unknown)}, but the classes are {', '.join(classes)}."
+        )
+    kept = list(filter(protocol.keeps, classes))
     if len(kept) < 2:
         raise StretchnetError(f"At least two classes are needed, but there is only {kept}.")
     return kept

@@ -22,6 +22,7 @@ from stretchnet.data.names import ambiguities
 from stretchnet.data.probing import probe_files
 from stretchnet.data.reading import Reading
 from stretchnet.data.sources import USERS_IMAGES, Source
+from stretchnet.data.splits import Protocol
 from stretchnet.data.table import list_table, where_paths_start
 from stretchnet.files import digest
 
@@ -38,9 +39,11 @@ class Collection(NamedTuple):
     exclude: tuple[str, ...] = ()
     encoding: str | None = None  # Of a table.
     reading: Reading = Reading()
+    include: tuple[str, ...] = ()
 
     def counts(self, label: str, is_test: bool) -> bool:
-        return label not in self.exclude and (self.tested or not is_test)
+        kept = Protocol(include=self.include, exclude=self.exclude).keeps(label)
+        return kept and (self.tested or not is_test)
 
 
 @dataclass
@@ -289,7 +292,8 @@ def survey(collection: Collection) -> Survey:
     title = as_text(Path(collection.path).resolve().name)
     entries, probes = [entry for entry, _ in pairs], [probe for _, probe in pairs]
     surveyed = Survey(title, entries, probes, notes, collection.reading)
-    empty = {*listing.empty, *(entry.label for entry, _ in [*good, *bad])} - {*collection.exclude}
+    named = {*listing.empty, *collection.include, *(entry.label for entry, _ in [*good, *bad])}
+    empty = {label for label in named if collection.counts(label, is_test=False)}
     if good or not bad:  # With no image to read, every class would be too small.
         problems += _class_problems(surveyed, sorted(empty), collection.tested)
     refuse_all(f"{as_text(collection.path)} cannot be used as it is:", problems, advice)

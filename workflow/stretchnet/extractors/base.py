@@ -10,7 +10,8 @@ from stretchnet.costs import ENTRY_SECONDS, FLOPS, Cost, KernelCost, Pass, Sizes
 from stretchnet.data.splits import Split
 from stretchnet.data.store import ImageStore
 from stretchnet.filters.learner import FilterMethod
-from stretchnet.kernels.features import pooled_features, standardise
+from stretchnet.kernels.features import pooled_features
+from stretchnet.kernels.standardising import standardise
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Shape, Stage
 from stretchnet.seeds import Position
@@ -84,7 +85,7 @@ class WholeExtractor(Extractor):
 class FittedNetwork(Protocol):
     """One iteration's network with its weights, as a model file keeps it."""
 
-    FORMAT: ClassVar[int]  # The earliest format of model file that can hold it.
+    FORMAT: ClassVar[int]  # What a model file calls it, under `network_format`.
 
     @property
     def output_shape(self) -> Shape: ...
@@ -135,9 +136,6 @@ class NetworkKind(FilterMethod):
 
     Such an extractor takes a classifier on a kernel, and has no unstretched form.
     """
-
-    # What a model file keeps of each iteration, if it can be kept in one.
-    stored: ClassVar[type[FittedNetwork] | None] = None
 
     def stage_problems(self, stages: tuple[Stage | CodingStage, ...]) -> Iterator[str]:
         if stages:

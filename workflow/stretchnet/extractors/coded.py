@@ -14,13 +14,13 @@ from stretchnet.costs import FLOPS, Cost, Pass, Sizes
 from stretchnet.data.store import ImageStore
 from stretchnet.extractors.base import (
     MISFIT,
-    FittedNetwork,
     IteratedExtractor,
     Learning,
     NetworkKind,
 )
-from stretchnet.filters.dictionaries import DAMPING, TINY, flattening_of, learn_dictionary
+from stretchnet.filters.dictionaries import flattening_of, learn_dictionary
 from stretchnet.filters.learner import RECIPE
+from stretchnet.kernels.standardising import moments_of
 from stretchnet.network.coding import CodingStage, Dictionary, bordered, coded_shapes
 from stretchnet.network.stages import Shape, Stage
 from stretchnet.network.views import View
@@ -123,7 +123,6 @@ class Kmeans(NetworkKind):
     """Our own recipe, for a network whose stages have `cells`."""
 
     family: ClassVar[str] = RECIPE
-    stored: ClassVar[type[FittedNetwork] | None] = Coder
 
     method: Literal["kmeans"] = "kmeans"
     patches: Count = 100_000
@@ -193,11 +192,9 @@ class DictionaryLearning(Learning):
         coder = Coder(stages, dictionaries, images.shape, kmeans.power, kmeans.mirror, view=view)
         if kmeans.standardise:
             responses = coder.responses(sample)
-            variances = responses.var(axis=0)
-            divisors = np.sqrt(variances + DAMPING * variances.mean() + TINY)
-            coder.moments = np.stack([responses.mean(axis=0), divisors])
+            coder.moments = moments_of(responses)
             if kmeans.flatten:
-                standardised = (responses - coder.moments[0]) / divisors
+                standardised = (responses - coder.moments[0]) / coder.moments[1]
                 coder.flattening = flattening_of(standardised, kmeans.flatten, rng)
         return coder.arrays()
 

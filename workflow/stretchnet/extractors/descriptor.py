@@ -1,21 +1,27 @@
 """Fixed descriptors of an image, which learn nothing and so are computed once for all draws."""
 
-from typing import ClassVar
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from stretchnet.common import Array, Arrays, Json
+from stretchnet.common import Array, Arrays, BadValueError, Json
 from stretchnet.costs import DISK_RATE, Cost, KernelCost, Pass, Sizes
+from stretchnet.data.images import with_channels
+from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.store import ImageStore
 from stretchnet.extractors.base import (
+    MISFIT,
     Draw,
     Learning,
     NetworkKind,
     WholeExtractor,
     features_reading_cost,
 )
+from stretchnet.extractors.fitted import FittedFeatures
 from stretchnet.filters.learner import PEER
-from stretchnet.kernels.features import standardise
+from stretchnet.kernels.standardising import normalise, standardise
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Shape, Stage
 from stretchnet.progress import progress
@@ -25,6 +31,8 @@ BATCH_PIXELS = 160_000  # A batch's transforms then stay in cache.
 
 
 class Descriptor(NetworkKind):
+    """Features that are a fixed function of one image. It works in a row and in a model."""
+
     family: ClassVar[str] = PEER
     pixel_seconds: ClassVar[float] = 1e-6  # For the estimate of its time.
     working_bytes: ClassVar[float] = 200e6  # And for that of its memory.
@@ -35,10 +43,67 @@ class Descriptor(NetworkKind):
 
     def length(self, image: Shape) -> int:
         """About how many features it gives, for the estimate of memory."""
-        raise NotImplementedError
+        return math.prod(image)
+
+    def framed(self, pixels: Array, steps: Preprocessing) -> Array:
+        """In a model, bring one image from 0 to 255 to what `describe` takes."""
+        return steps(pixels)
+
+    def pinned(self) -> Self:
+        """Return it with all that it takes to get the same features again, for a model file."""
+        return self
+
+    def reopened(self) -> "Descriptor":
+        """Return what runs it, now that it has been read from a model file."""
+        return self
 
     def extractor(self, stages: tuple[Stage | CodingStage, ...]) -> "Described":
         return Described(filters=self)
+
+
+@dataclass
+class DescriptorFeatures(FittedFeatures):
+    """A descriptor in a model, standardised over the training images."""
+
+    descriptor: Descriptor
+    steps: Preprocessing
+    channels: int
+    moments: Array
+
+    @classmethod
+    def unscaled(cls, descriptor: Descriptor, network_steps: Preprocessing, channels: int) -> Self:
+        """It sees images at the network's size, from 0 to 1, and has no moments yet."""
+        steps = replace(network_steps, standardise=False, normalise=False)
+        return cls(descriptor, steps, channels, np.empty((2, 0), np.float32))
+
+    def restored(self, arrays: Arrays) -> Self:
+        """Return it with the moments among its `arrays`."""
+        if arrays["moments"].ndim != 2 or len(arrays["moments"]) != 2:
+            raise ValueError(MISFIT)
+        return replace(self, descriptor=self.descriptor.reopened(), moments=arrays["moments"])
+
+    def arrays(self) -> Arrays:
+        return {"moments": self.moments}
+
+    @property
+    def length(self) -> int:
+        return self.moments.shape[1]
+
+    def prepare(self, pixels: Array) -> Array:
+        return self.descriptor.framed(with_channels(pixels, self.channels), self.steps)
+
+    def describe(self, prepared: Array) -> Array:
+        """Return one prepared image's features, before they are standardised."""
+        features = np.asarray(self.descriptor.describe(prepared[None])[0], np.float32).ravel()
+        if self.length not in (0, len(features)) or not np.isfinite(features).all():
+            raise BadValueError(
+                f"{self.descriptor.method} gave features that are not finite, or are not as many "
+                "as when the model was trained"
+            )
+        return features
+
+    def __call__(self, prepared: Array) -> Array:
+        return normalise(np.stack(list(map(self.describe, prepared))), self.moments)
 
 
 class Describing(Learning):

@@ -14,7 +14,8 @@ import numpy as np
 
 from stretchnet.backends.current import backend
 from stretchnet.common import Array, BadValueError, StretchnetError
-from stretchnet.data.images import with_channels
+from stretchnet.data.images import LUMA, as_picture, from_array, with_channels
+from stretchnet.data.preprocess import Preprocessing
 from stretchnet.extractors.backbones.checkpoint import load
 from stretchnet.extractors.backbones.hub import WEIGHTS, download
 from stretchnet.extractors.backbones.probing import former_reading, own_reading
@@ -26,6 +27,7 @@ from stretchnet.installing import install_command
 from stretchnet.network.stages import Shape
 
 DEFAULT = "facebook/dinov2-small"
+DIM = 64  # Of 255. It is the most that 14 bits fill of a 16-bit file.
 
 
 def require_extra() -> None:
@@ -85,6 +87,17 @@ class Pretrained(Descriptor):
             )
         unmask(checkpoint)
         return Backbone(checkpoint, self.reading or own_reading(checkpoint))
+
+    def reopened(self) -> "Pretrained":
+        """Release 0.3.0 pinned only the weights."""
+        return self if self.reading else Pretrained030(**vars(self))
+
+    def framed(self, pixels: Array, steps: Preprocessing) -> Array:
+        """A dim image, such as a 12-bit camera's, is stretched: the network never saw the like."""
+        picture = as_picture(pixels)
+        if picture.max() <= DIM:
+            picture = from_array(picture)
+        return backbone(self).reading.framed(with_channels(picture, len(LUMA)))
 
     def describe(self, images: Array) -> Array:
         return backbone(self)(np.stack([with_channels(image, 3) for image in images]))

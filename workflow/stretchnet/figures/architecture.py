@@ -63,7 +63,7 @@ def plot_architecture(figure: Figure, experiment: Experiment) -> None:
     classifier = experiment.classifier
     if experiment.iterations:
         ending.append(f"averaged over\nT = {experiment.iterations} iterations")
-    if classifier.reads == "kernel" and classifier.finish.last_layer == "arc_cosine":
+    if classifier.reads == "kernel" and classifier.finish.last_layer.method == "arc_cosine":
         ending.append("arc-cosine layer")
     axes.annotate("", (left + 0.25, 0), (left + 0.05, 0), arrowprops=arrow)
     text = "\n\N{DOWNWARDS ARROW}\n".join([*ending, classifier.method])

@@ -13,21 +13,21 @@ from stretchnet.costs import FLOPS, Cost, Sizes
 from stretchnet.data.store import ImageStore
 from stretchnet.filters.patches import PatchSource, sample_patches
 from stretchnet.filters.stretch import Basis, connection_table, stretched_weights
+from stretchnet.kinds import Method
 from stretchnet.network.stages import Filters, Network, Stage, Weights, forward_cost, shapes
 from stretchnet.seeds import Position, stream
-from stretchnet.settings import Count, Settings, implied, plain
+from stretchnet.settings import Count, implied, plain
 
 HELD_VALUES = 50_000_000  # A stage learns from as many images' maps as this allows.
 RECIPE, PEER, PAPERS = "our recipe", "peer", "the papers' method"
 OUTSIDE = "a pretrained network"  # It has seen other data and backpropagation, so it is no peer.
 
 
-class FilterMethod(Settings):
+class FilterMethod(Method):
     """An entry of `filters`."""
 
     family: ClassVar[str] = PAPERS  # Which of the tables its results go in.
 
-    method: str
     standardise: bool = implied(False)
     """For a kernel, standardise each of the network's outputs over the training images."""
 

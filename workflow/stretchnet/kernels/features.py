@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from stretchnet.backends.base import DeviceArray, Forward
 from stretchnet.backends.current import backend, to_device, to_host
 from stretchnet.common import Array, StretchnetError
@@ -27,14 +25,3 @@ def features_on_device(
 
 def pooled_features(store: ImageStore, indices: Array, network: Forward, batch: int) -> Array:
     return to_host(features_on_device(store, indices, network, batch))
-
-
-def standardise(train: Array, test: Array, fitted: Array) -> None:
-    """In place, give each feature mean 0 and variance 1 over the `fitted` rows of `train`."""
-    mean = train.mean(axis=0, dtype=np.float64, where=fitted[:, None])
-    train -= mean
-    test -= mean
-    variance = np.einsum("ij,ij,i->j", train, train, fitted / fitted.sum())
-    scale = 1 / np.sqrt(np.maximum(variance, 1e-8 * variance.max() or 1))
-    train *= scale
-    test *= scale

@@ -5,19 +5,20 @@ Rows number the training images and then the test images. Columns number the tra
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from stretchnet.backends.base import DeviceArray
-from stretchnet.backends.current import backend, to_device, to_host
+from stretchnet.backends.current import backend, beside, to_device, to_host
 from stretchnet.common import Array, Json
 from stretchnet.files import load_bundle
-from stretchnet.kernels.arccos import arc_cosine
 from stretchnet.kernels.blocks import BlockProducts
+from stretchnet.kernels.last_layers.arc_cosine import ArcCosine
+from stretchnet.kernels.last_layers.base import LastLayer
 from stretchnet.kernels.shards import Shard
 from stretchnet.kernels.tiles import product_tiles, spans, squared_norms
 
@@ -28,17 +29,19 @@ class Finish:
 
     centre: bool = False
     unit_diagonal: bool = False
-    last_layer: Literal["arc_cosine", "linear"] = "arc_cosine"
+    last_layer: LastLayer = field(default_factory=ArcCosine)
 
     def __call__(
         self, products: DeviceArray, row_squares: Array, column_squares: Array
     ) -> DeviceArray:
-        if self.last_layer == "linear":
-            return products
-        return arc_cosine(products, row_squares, column_squares)
+        """Apply the last layer to (rows, columns) inner products, wherever they are."""
+        if self.last_layer.runs_on_device:
+            return self.last_layer(products, row_squares, column_squares)
+        return beside(self.last_layer(to_host(products), row_squares, column_squares), products)
 
     def diagonal(self, squares: Array) -> Array:
-        return squares / (1 if self.last_layer == "linear" else 2)
+        """Return each image's kernel with itself, from its squared norm."""
+        return self.last_layer.diagonal(squares)
 
 
 def _inverse_norms(squares: Array) -> Array:

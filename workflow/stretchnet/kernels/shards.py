@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +39,19 @@ class Shard(NamedTuple):
         products[count:] = self.test
         return products
 
+    def repeated(self, places: Array) -> "Shard":
+        """Return the shard whose training image i is this one's training image `places[i]`."""
+        products = self.matrix()
+        rows = [products[place, places[: row + 1]] for row, place in enumerate(places)]
+        return Shard(
+            np.concatenate(rows), np.empty((0, len(places)), np.float32), self.squares[places]
+        )
 
-def linear_kernel(train: DeviceArray, test: DeviceArray) -> Shard:
-    train, test = to_device(train), to_device(test)
+
+def linear_kernel(train: DeviceArray, test: DeviceArray | None = None) -> Shard:
+    """Take the inner products of (images, features) arrays."""
+    train = to_device(train)
+    test = train[:0] if test is None else to_device(test)
     triangle = np.empty(_triangle_row(len(train)).start, np.float32)
     for rows, columns, tile in product_tiles(train):
         for row, values in enumerate(to_host(tile.T), columns.start):
@@ -65,6 +76,16 @@ def running_averages(shards: Iterable[Shard]) -> Iterator[Shard]:
 
 def average(shards: Iterable[Shard]) -> Shard:
     return deque(running_averages(shards), maxlen=1)[0]
+
+
+def mixed(shards: Sequence[Shard], shares: Sequence[float]) -> Shard:
+    """Return the weighted average of the shards of several kinds of features."""
+
+    def weighted_sum(parts: Sequence[Array]) -> Array:
+        terms = (np.float32(share) * part for share, part in zip(shares, parts, strict=True))
+        return reduce(np.add, terms)
+
+    return Shard(*map(weighted_sum, zip(*shards, strict=True)))
 
 
 def read_checked(path: Path, origin: Json) -> Arrays:

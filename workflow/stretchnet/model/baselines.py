@@ -2,21 +2,25 @@
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 
+from stretchnet.classifiers.examples import Examples
 from stretchnet.classifiers.kernel import KernelClassifier
+from stretchnet.classifiers.selection import fit_final, validate
+from stretchnet.classifiers.svm import Svm
 from stretchnet.common import Array
 from stretchnet.data.preprocess import Preprocessing
+from stretchnet.extractors.fitted import NetworkFeatures, network_outputs
 from stretchnet.extractors.stretched import Convolutional
 from stretchnet.filters.uniform import Random
 from stretchnet.kernels.matrices import ExactKernel, Kernel, StoredKernel
-from stretchnet.model.choosing import Examples
-from stretchnet.model.describing import inner_products
-from stretchnet.model.machines import fit_levelled, validated_c
-from stretchnet.model.parts import FittedExtractor, outputs
-from stretchnet.model.recipe import NETWORKS, Method, choose_recipe, classifiers
+from stretchnet.kernels.shards import linear_kernel
+from stretchnet.model.presets import AUTO, preset_named
+from stretchnet.model.recipe import Recipe
+from stretchnet.model.training import METRIC
 from stretchnet.model.workbench import Preparations, Workbench
 from stretchnet.network.stages import Stage
 from stretchnet.seeds import Position
@@ -27,56 +31,61 @@ PIXEL_SIDE = 32
 def _on_kernel(
     kernel: Kernel, examples: Examples, classifier: KernelClassifier, test: Array
 ) -> Array:
-    c = validated_c(kernel, examples, classifier)
-    machine, _ = fit_levelled(kernel, examples, classifier, c)
+    c = validate(kernel, examples, classifier, METRIC).best
+    machine, _ = fit_final(kernel, examples, classifier, c)
     return machine.decisions(kernel, test).argmax(axis=1)
 
 
 def logistic(features: Array, examples: Examples, test: Array) -> Array:
-    """As one would first try with scikit-learn: on standardised features, with C = 1."""
+    """Classify (images, features) as one would first try with scikit-learn, with C = 1."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
     regression = LogisticRegression(class_weight="balanced", max_iter=10_000)
-    fitted = make_pipeline(StandardScaler(), regression).fit(
-        features[examples.rows], examples.labels
-    )
-    return fitted.predict(features[test])
+    pipeline = make_pipeline(StandardScaler(), regression)
+    pipeline.fit(features[examples.rows], examples.labels[examples.rows])
+    return pipeline.predict(features[test])
 
 
 class Baselines:
     """The two that prepare the images in their own way. `side` is the images' typical one."""
 
-    def __init__(self, bench: Workbench, method: Method, side: int) -> None:
-        self.bench, self.method, recipe = bench, method, method.recipe
-        colour, separate = bool(recipe.steps.colour), recipe.steps.separate
-        if recipe.name not in NETWORKS:
-            recipe = choose_recipe("auto", None, side, colour, separate=separate)
-        stages = [stage for stage in recipe.stages if isinstance(stage, Stage)]
+    def __init__(self, bench: Workbench, recipe: Recipe, side: int) -> None:
+        self.bench = bench
+        self.recipe = recipe
+        preset = recipe.preset
+        steps = recipe.steps
+        if not isinstance(preset.stages[0], Stage):
+            preset = preset_named(AUTO, side)
+            steps = replace(steps, resize=preset.sizes[0], normalise=preset.normalise)
+        stages = cast(tuple[Stage, ...], preset.stages)
         self.stages = tuple(replace(stage, tanh=True, rectifier="abs") for stage in stages)
-        pixels = Preprocessing(resize=PIXEL_SIDE, colour=colour, separate=separate)
+        pixels = Preprocessing(resize=PIXEL_SIDE, colour=steps.colour, separate=steps.separate)
         self.preparations: Preparations = {
-            f"{steps} {method.channels}": FittedExtractor(steps, method.channels, []).prepare
-            for steps in (pixels, recipe.steps)
+            f"{each} {recipe.channels}": NetworkFeatures(each, recipe.channels, []).prepare
+            for each in (pixels, steps)
         }
 
     def pixel_svm(self, examples: Examples, test: Array) -> Array:
+        """Classify by an arc-cosine SVM on a few pixels, less the mean image."""
         images, _ = self.bench.prepared(self.preparations)
         pixels = images.rows(np.arange(self.bench.count))
-        pixels -= pixels[examples.rows[~examples.held_out]].mean(axis=0, dtype=np.float64)
-        return _on_kernel(ExactKernel(pixels), examples, classifiers()["svm"], test)
+        seen = examples.rows[~examples.held_out[examples.rows]]
+        pixels -= pixels[seen].mean(axis=0, dtype=np.float64)
+        return _on_kernel(ExactKernel(pixels), examples, Svm(balanced=True), test)
 
-    def random_kernel(self, draw: int) -> Kernel:
-        """The linear kernel of two stages of random filters."""
+    @cached_property
+    def _random_kernel(self) -> Kernel:
         _, images = self.bench.prepared(self.preparations)
-        position, nothing = Position(self.method.seed, draw), np.arange(0)
-        weights = Random().learn_weights(images, nothing, self.stages, position)
+        position = Position(self.recipe.seed, 0)
+        weights = Random().learn_weights(images, np.arange(0), self.stages, position)
         network = Convolutional(self.stages, weights, images.shape)
         values = np.empty((self.bench.count, math.prod(network.output_shape)), np.float32)
         key = self.stages, list(self.preparations), position
-        self.bench.fill(values, "random network", key, partial(outputs, network, images))
-        return StoredKernel(inner_products(values))
+        self.bench.fill(values, "random network", key, partial(network_outputs, network, images))
+        return StoredKernel(linear_kernel(values).matrix())
 
-    def random_network(self, kernel: Kernel, examples: Examples, test: Array) -> Array:
-        return _on_kernel(kernel, examples, self.method.classifier, test)
+    def random_network(self, examples: Examples, test: Array) -> Array:
+        """Classify by the linear kernel of two stages of random filters."""
+        return _on_kernel(self._random_kernel, examples, self.recipe.classifier, test)

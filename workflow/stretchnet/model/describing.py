@@ -1,36 +1,24 @@
 """Learns all that needs no labels, and gives every image its features."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from stretchnet.backends.current import to_host
 from stretchnet.common import Array
 from stretchnet.data.store import ImageStore
 from stretchnet.extractors.base import FittedNetwork
-from stretchnet.extractors.pretrained import Pretrained, backbone
+from stretchnet.extractors.colours import Histogram, contrasts, sample_colours
+from stretchnet.extractors.descriptor import Descriptor, DescriptorFeatures
+from stretchnet.extractors.fitted import FittedFeatures, NetworkFeatures, network_outputs
+from stretchnet.extractors.symmetry import Symmetric
 from stretchnet.files import digest
-from stretchnet.kernels.tiles import product_tiles, squared_norms
-from stretchnet.model.parts import (
-    HISTOGRAM,
-    NETWORK,
-    PRETRAINED,
-    FittedExtractor,
-    Histogram,
-    Part,
-    PretrainedPart,
-    contrasts,
-    for_backbone,
-    moments_of,
-    normalise,
-    outputs,
-    sample_colours,
-)
-from stretchnet.model.recipe import BEST, Method
-from stretchnet.model.symmetry import SYMMETRIES, Symmetric
+from stretchnet.kernels.shards import Shard, average, linear_kernel
+from stretchnet.kernels.standardising import moments_of, normalise
+from stretchnet.model.recipe import HISTOGRAM, NETWORK, Recipe
 from stretchnet.model.workbench import Preparations, Workbench, distinct
 from stretchnet.progress import silently
 from stretchnet.seeds import Position
@@ -39,134 +27,139 @@ SAMPLED_IMAGES = 400  # That a histogram's bins are placed by.
 SYMMETRY_BATCH = 8
 
 
-def inner_products(features: Array) -> Array:
-    products = np.empty((len(features),) * 2, np.float32)
-    for i, j, tile in product_tiles(features):
-        products[i, j] = to_host(tile)
-        products[j, i] = products[i, j].T
-    return products
-
-
 class Features(NamedTuple):
-    part: Part  # It gives the same for a new image.
+    """One kind of features, of all the images."""
+
+    fitted: FittedFeatures  # It gives the same for a new image.
     values: Array  # (images, iterations, features)
     digests: Array | None = None  # Of the images, where copies must get the same products.
 
-    def products(self, rows: Array, iterations: int | None = None) -> Array:
-        """The inner products among those images, averaged over the first iterations or over all."""
+    def shard(self, rows: Array, iterations: int | None = None) -> Shard:
+        """Return the products among those images, averaged over the first iterations or all."""
         count = min(iterations or self.values.shape[1], self.values.shape[1])
         firsts, places = distinct(rows if self.digests is None else self.digests[rows])
-        total = inner_products(self.values[rows[firsts], 0])
-        for iteration in range(1, count):
-            total += inner_products(self.values[rows[firsts], iteration])
-        total /= count
-        return total[np.ix_(places, places)]
+        shards = (linear_kernel(self.values[rows[firsts], t]) for t in range(count))
+        return average(shards).repeated(places)
+
+    def side_by_side(self, rows: Array) -> Array:
+        """Return (rows, length), as `fitted` would give it for those images."""
+        return self.values[rows].reshape(len(rows), -1) / self.values.shape[1] ** 0.5
 
 
 @dataclass
 class Described:
+    """Every kind of features that a recipe tries."""
+
     networks: dict[str, Features]  # By symmetry.
-    others: dict[str, Features]
+    others: dict[str, Features]  # By kind.
     contrasts: Array
 
     def with_symmetry(self, symmetry: str) -> dict[str, Features]:
+        """Return each kind's features, the network's first."""
         return {NETWORK: self.networks[symmetry], **self.others}
 
     @property
-    def extractor(self) -> FittedExtractor:
-        return cast(FittedExtractor, self.networks["none"].part)
+    def network(self) -> NetworkFeatures:
+        """The network with no symmetry."""
+        return cast(NetworkFeatures, self.networks["none"].fitted)
 
 
-def preparations(method: Method) -> Preparations:
-    steps, channels = method.recipe.steps, method.channels
+def preparations(recipe: Recipe) -> Preparations:
+    """Return how images are prepared for the network, and for the histogram."""
     return {
-        f"{steps} {channels}": FittedExtractor(steps, channels, []).prepare,
-        f"colours {channels}": partial(sample_colours, channels=channels),
+        f"{recipe.steps} {recipe.channels}": NetworkFeatures(
+            recipe.steps, recipe.channels, []
+        ).prepare,
+        f"colours {recipe.channels}": partial(sample_colours, channels=recipe.channels),
     }
 
 
-def learn_networks(
-    bench: Workbench, method: Method, seen: Array, draw: int = 0
-) -> list[FittedNetwork]:
-    """What the rule `learn_filters` learns from the images `seen`, as each iteration's network."""
-    extractor, (images, _) = method.recipe.extractor, bench.prepared(preparations(method))
-    networks, learning = [], extractor.learning
-    for position in (Position(method.seed, draw, t + 1) for t in range(method.iterations)):
-        if position.iteration == 1 or learning.scope == "iteration":
+def _learn_networks(bench: Workbench, recipe: Recipe, seen: Array) -> list[FittedNetwork]:
+    """Learn what the rule `learn_filters` would, and build each iteration's network from it."""
+    extractor = recipe.extractor
+    images, _ = bench.prepared(preparations(recipe))
+    networks = []
+    for iteration in range(1, recipe.iterations + 1):
+        position = Position(recipe.seed, 0, iteration)
+        if iteration == 1 or extractor.learning.scope == "iteration":
+            key = extractor.learning, recipe.steps, digest(seen), position
             with silently():
-                learn = partial(learning.learn, images, seen, position)
-                learned = bench.kept((method.recipe, digest(seen), position), learn)
+                learned = bench.kept(key, partial(extractor.learning.learn, images, seen, position))
         networks.append(extractor.network(learned, position, images.shape))
     return networks
 
 
-def _all_responses(network: Symmetric, images: ImageStore, rows: Array) -> Array:
-    return np.concatenate(list(map(network.all_responses, images.batches(rows, SYMMETRY_BATCH))))
+def _outputs(
+    network: FittedNetwork, symmetries: Sequence[str], images: ImageStore, rows: Array
+) -> Array:
+    """Return (rows, symmetries, outputs). Without symmetries, the second axis has one entry."""
+    if not symmetries:
+        return network_outputs(network, images, rows)[:, None]
+    respond = partial(Symmetric(**vars(network)).responses_under, symmetries)
+    return np.concatenate(list(map(respond, images.batches(rows, SYMMETRY_BATCH))))
 
 
-def _network_features(
-    bench: Workbench, method: Method, seen: Array, draw: int
-) -> dict[str, Features]:
-    networks = learn_networks(bench, method, seen, draw)
-    extractor = FittedExtractor(method.recipe.steps, method.channels, networks)
-    (images, _), best = bench.prepared(preparations(method)), method.recipe.name == BEST
-    shape = bench.count, len(networks), len(SYMMETRIES) if best else 1
-    values = np.empty((*shape, math.prod(networks[0].output_shape)), np.float32)
+def _standardised(network: FittedNetwork, symmetry: str, outputs: Array, seen: Array) -> Symmetric:
+    """Standardise (images, outputs) in place, and return the network that does so."""
+    moments = moments_of(outputs, seen)
+    normalise(outputs, moments)
+    symmetric = Symmetric(**vars(network), symmetry=symmetry)
+    symmetric.moments = moments.reshape(2, *network.output_shape)
+    return symmetric
+
+
+def _network_features(bench: Workbench, recipe: Recipe, seen: Array) -> dict[str, Features]:
+    networks = _learn_networks(bench, recipe, seen)
+    images, _ = bench.prepared(preparations(recipe))
+    symmetries = recipe.preset.symmetries
+    shape = bench.count, len(networks), len(symmetries) or 1, math.prod(networks[0].output_shape)
+    values = np.empty(shape, np.float32)
     digests = np.array(list(map(digest, images.batches(np.arange(bench.count), 1))))
     for t, network in enumerate(networks):
-        key = "outputs", method.recipe, digest(seen), Position(method.seed, draw, t + 1)
-        if best:
-            compute = partial(_all_responses, Symmetric(**vars(network)), images)
-            bench.fill(values[:, t], "describing", key, compute, digests)
-        else:
-            compute = partial(outputs, network, images)
-            bench.fill(values[:, t, 0], "describing", key, compute, digests)
-    if not best:
-        return {"none": Features(extractor, values[:, :, 0], digests)}
-    features = {}
-    for place, symmetry in enumerate(SYMMETRIES):
-        symmetric = []
-        for t, network in enumerate(networks):
-            normalise(values[:, t, place], moments := moments_of(values[:, t, place], seen))
-            symmetric.append(Symmetric(**vars(network), symmetry=symmetry))
-            symmetric[-1].moments = moments.reshape(2, *network.output_shape)
-        part = replace(extractor, iterations=symmetric)
-        features[symmetry] = Features(part, values[:, :, place], digests)
+        key = recipe.extractor, recipe.steps, symmetries, digest(seen), recipe.seed, t
+        compute = partial(_outputs, network, symmetries, images)
+        bench.fill(values[:, t], "describing", key, compute, digests)
+    plain = NetworkFeatures(recipe.steps, recipe.channels, networks)
+    features = {"none": Features(plain, values[:, :, 0], digests)}
+    for place, symmetry in enumerate(symmetries):
+        iterations = [
+            _standardised(network, symmetry, values[:, t, place], seen)
+            for t, network in enumerate(networks)
+        ]
+        fitted = replace(plain, iterations=iterations)
+        features[symmetry] = Features(fitted, values[:, :, place], digests)
     return features
 
 
-def _histogram_features(bench: Workbench, method: Method, seen: Array) -> Features:
-    _, samples = bench.prepared(preparations(method))
+def _histogram_features(samples: ImageStore, count: int, seen: Array) -> Features:
     sampled = seen[:: math.ceil(len(seen) / SAMPLED_IMAGES)]
     histogram = Histogram.unscaled(next(samples.batches(sampled, len(sampled))))
-    roots = np.concatenate(list(map(histogram, samples.batches(np.arange(bench.count)))))
-    mean = roots[seen].mean(axis=0)
-    spread = np.sqrt(squared_norms(roots[seen] - mean).mean() + 1e-6)
-    histogram.moments = np.stack([mean, np.full_like(mean, spread)])
-    return Features(histogram, ((roots - mean) / histogram.moments[1])[:, None])
+    roots = np.concatenate(list(map(histogram, samples.batches(np.arange(count)))))
+    histogram = histogram.scaled_to(roots[seen])
+    mean, spread = histogram.moments
+    return Features(histogram, ((roots - mean) / spread)[:, None])
 
 
-def _pretrained_features(
-    bench: Workbench, pretrained: Pretrained, channels: int, seen: Array
+def _descriptor_features(
+    bench: Workbench, recipe: Recipe, descriptor: Descriptor, seen: Array
 ) -> Features:
+    unscaled = DescriptorFeatures.unscaled(descriptor, recipe.steps, recipe.channels)
+
     def compute(rows: Array) -> Array:
-        images = (for_backbone(pretrained, bench.read(row), channels) for row in rows)
-        return np.concatenate([pretrained.describe(image[None]) for image in images])
+        return np.stack([unscaled.describe(unscaled.prepare(bench.read(row))) for row in rows])
 
-    values = np.empty((bench.count, backbone(pretrained).width), np.float32)
-    bench.fill(values, "pretrained network", (pretrained, channels), compute)
-    moments = moments_of(values, seen)
-    return Features(
-        PretrainedPart(pretrained, channels, moments), normalise(values, moments)[:, None]
-    )
+    values = np.empty((bench.count, compute(seen[:1]).shape[1]), np.float32)
+    bench.fill(values, descriptor.method, (descriptor, unscaled.steps, recipe.channels), compute)
+    fitted = replace(unscaled, moments=moments_of(values, seen))
+    return Features(fitted, normalise(values, fitted.moments)[:, None])
 
 
-def describe_images(bench: Workbench, method: Method, seen: Array, draw: int = 0) -> Described:
-    """Only the images `seen` are learned from."""
-    networks = _network_features(bench, method, seen, draw)
-    others = {HISTOGRAM: _histogram_features(bench, method, seen)}
-    if method.pretrained:
-        others[PRETRAINED] = _pretrained_features(bench, method.pretrained, method.channels, seen)
-    _, samples = bench.prepared(preparations(method))
+def describe_images(bench: Workbench, recipe: Recipe, seen: Array) -> Described:
+    """Describe all of the bench's images. Only those `seen` are learned from."""
+    networks = _network_features(bench, recipe, seen)
+    _, samples = bench.prepared(preparations(recipe))
+    others = {HISTOGRAM: _histogram_features(samples, bench.count, seen)}
+    for kind, descriptor in recipe.descriptors.items():
+        others[kind] = _descriptor_features(bench, recipe, descriptor, seen)
     batches = samples.batches(np.arange(bench.count))
     return Described(networks, others, np.concatenate(list(map(contrasts, batches))))

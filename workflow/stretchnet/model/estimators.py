@@ -2,8 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, ClassVar, Self, get_args
@@ -22,15 +23,23 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stretchnet.backends.devices import CPU, check_device, using_device
-from stretchnet.common import Array, Arrays, BadValueError, StretchnetError
+from stretchnet.classifiers.examples import Examples
+from stretchnet.classifiers.kernel import KernelClassifier
+from stretchnet.common import Array, Arrays, BadValueError, Json, StretchnetError
 from stretchnet.configuration.limits import MOST_ITERATIONS
+from stretchnet.configuration.parsing import parse_method
 from stretchnet.data.giveaways import GIVEAWAY_ADVICE, giveaways
 from stretchnet.data.image_set import ImageSet
 from stretchnet.data.images import AnyImage, remarked
 from stretchnet.data.reading import Alpha, Planes, Reading
+from stretchnet.extractors.descriptor import Descriptor
+from stretchnet.filters.learner import BasisLearner
+from stretchnet.kernels.last_layers.base import LastLayer
 from stretchnet.kernels.matrices import ExactKernel
+from stretchnet.kinds import name_of_class
+from stretchnet.methods import NotAllowedError
 from stretchnet.model import storage
-from stretchnet.model.choosing import Examples
+from stretchnet.model.choosing import candidates
 from stretchnet.model.fitted import Mixture, Model, chunks, one_thread
 from stretchnet.model.inputs import (
     MOST_COLOURS,
@@ -43,21 +52,27 @@ from stretchnet.model.inputs import (
     name_of,
     require,
 )
-from stretchnet.model.recipe import (
-    BEST,
-    CHOICES,
-    CLASSIFIER,
-    Wishes,
-    classifiers,
-    filter_learners,
-    pinned_pretrained,
-)
-from stretchnet.model.training import fit_mixture, fit_model
+from stretchnet.model.presets import CHOICES
+from stretchnet.model.recipe import DEFAULT_CLASSIFIER, Named, Request
+from stretchnet.model.training import examples_among, fit_mixture, fit_model
 from stretchnet.model.workbench import Workbench
 from stretchnet.specimens.finding import Likeness, specimens_of
 
 ONE_IMAGE = "X has the shape {}, which looks like one image. Pass a list of images: [image]."
-STORED_PARAMETERS = "network", "filters", "classifier", "pretrained"
+# The parameters that name a method, each with its kind.
+METHODS: dict[str, type] = {
+    "filters": BasisLearner,
+    "features": Descriptor,
+    "classifier": KernelClassifier,
+    "last_layer": LastLayer,
+}
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """Stands for a method that a model file names, and that cannot or may not be imported."""
+
+    reason: str
 
 
 def arc_cosine_kernel(X: ArrayLike, Y: ArrayLike | None = None) -> Array:
@@ -82,7 +97,7 @@ def _examples(
     pairs = Likeness.of(images, grouped=groups is not None).pairs(labels)
     namings = [images.digests] if groups is None else [images.digests, groups]
     found = specimens_of(namings, pairs).together(images.is_test).groups
-    return Examples.of_all(labels, found, weights, seed)
+    return examples_among(np.arange(len(labels)), labels, found, seed, weights)
 
 
 class _Stretched(BaseEstimator):
@@ -94,7 +109,8 @@ class _Stretched(BaseEstimator):
     network: str | None
     size: int | None
     iterations: int | None
-    filters: str | None
+    filters: Named | None
+    features: Named | None
     grey: bool
     image_shape: Sequence[int] | None
     planes: Planes | None
@@ -157,24 +173,28 @@ class _Stretched(BaseEstimator):
             require(value is None or value in choices, name, f"one of {list(choices)}", value)
         return Reading(self.planes, self.alpha)
 
-    def _wishes(self) -> Wishes:
-        network = self.network or ("auto" if self.filters else BEST)
-        filters, iterations, size = self.filters or "rbm", self.iterations, self.size
-        learners = list(filter_learners())
-        require(network in CHOICES, "network", f"one of {list(CHOICES)}", network)
-        require(filters in learners, "filters", f"one of {learners}", filters)
+    def _request(self, **further: Any) -> Request:
+        network = self.network
+        iterations = self.iterations
+        size = self.size
+        require(network is None or network in CHOICES, "network", f"one of {CHOICES}", network)
         require(iterations is None or _is_count(iterations), "iterations", "1 or more", iterations)
         most = f"at most {MOST_ITERATIONS:,}"
         require((iterations or 1) <= MOST_ITERATIONS, "iterations", most, iterations)
         require(size is None or _is_count(size), "size", "a number of pixels", size)
+        for value in self.get_params(deep=False).values():
+            if isinstance(value, Unavailable):
+                raise ValueError(value.reason)
         drawn = int(check_random_state(self.random_state).randint(2**31))
-        return Wishes(
-            network=network,
+        return Request.of(
+            network,
+            filters=self.filters,
+            features=self.features,
             size=size and int(size),
             grey=bool(self.grey),
             iterations=iterations and int(iterations),
             seed=int(self.random_state) if isinstance(self.random_state, Integral) else drawn,
-            filters=filters,
+            **further,
         )
 
     def _training_images(self, given: Sequence[AnyImage], used: Array) -> ImageSet:
@@ -216,6 +236,8 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
     X is an array of (images, height, width) or (images, height, width, channels); a list or Series
     of arrays of any sizes, of PIL images or of files' paths; or a row for each image.
 
+    A method is a name, "mypackage.module:Class", a dict of `method` and its settings, or an object.
+
     Parameters
     ----------
     network : "best", "beyond", "auto", "tiny", "small", "medium", "large" or None
@@ -228,9 +250,11 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
     iterations : int or None
         Sets of filters. Time and the number of features grow in proportion. By default 3, but for
         "best" 1 unless there are 1,000 to 10,000 images.
-    filters : "rbm", "psd", "identity" or None
+    filters : "rbm", "psd", "identity", another method or None
         What a stretched network's first stage stretches: an RBM of the images' patches, which is
         the default, their predictive sparse decomposition, or nothing learned.
+    features : "hog", "scattering", another method or None
+        Further features for "best" to try.
     grey : bool
         Discard the colour of RGB images.
     image_shape : tuple or None
@@ -251,7 +275,8 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
         network: str | None = None,
         size: int | None = None,
         iterations: int | None = None,
-        filters: str | None = None,
+        filters: Named | None = None,
+        features: Named | None = None,
         grey: bool = False,
         image_shape: Sequence[int] | None = None,
         planes: Planes | None = None,
@@ -261,6 +286,7 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
     ) -> None:
         self.network, self.size, self.iterations, self.filters = network, size, iterations, filters
         self.grey, self.image_shape, self.random_state = grey, image_shape, random_state
+        self.features = features
         self.planes, self.alpha, self.device = planes, alpha, device
 
     def __sklearn_tags__(self) -> Any:
@@ -274,18 +300,18 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
         Without a class for each image, it takes three parts of our recipe to one of the colours.
         """
         with self._fitting():
-            wishes, given = self._wishes(), self._images(X, reset=True)
+            request, given = self._request(), self._images(X, reset=True)
             images = self._training_images(given, np.arange(len(given)))
-            method, examples = wishes.method_for(images), None
-            chooses = method.recipe.name == BEST and y is not None
+            recipe, examples = request.recipe_for(images), None
+            chooses = len(list(candidates(recipe))) > 1 and y is not None
             if chooses and type_of_target(y) in ("binary", "multiclass"):
                 check_consistent_length(given, y)
                 labels = np.unique(checked_labels(y), return_inverse=True)[1]
                 names = None if groups is None else checked_groups(groups, len(labels))
-                examples = _examples(images, labels, names, np.ones(len(labels)), method.seed)
+                examples = _examples(images, labels, names, np.ones(len(labels)), recipe.seed)
             bench = Workbench(images.pixels, len(images))
-            self.model_, self.features_ = fit_mixture(images, bench, examples, method)
-            self.network_, self._n_features_out = method.recipe.name, self.model_.length
+            self.model_, self.features_ = fit_mixture(images, bench, examples, recipe)
+            self.network_, self._n_features_out = recipe.preset.name, self.model_.length
         return self
 
     def transform(self, X: Any) -> Array:
@@ -296,7 +322,7 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stre
 
 
 class StretchedClassifier(ClassifierMixin, _Stretched):
-    """A machine on the arc-cosine kernel of `StretchedFeatures`. All classes weigh the same.
+    """A machine on a kernel of `StretchedFeatures`. All classes weigh the same.
 
     X and the other parameters are as for `StretchedFeatures`.
 
@@ -305,7 +331,9 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
     pretrained : str, path or None
         With "best", also try the features of this network, such as "facebook/dinov2-small". It is
         a name on Hugging Face, or a folder.
-    classifier : "ridge" or "svm"
+    classifier : "ridge", "svm" or another method
+    last_layer : "arc_cosine", "repeated", "ntk", "linear", another method or None
+        What is applied to the features' inner products. By default, the classifier's own.
     C : float or None
         The inverse of the penalty. By default, the best of 1, 10 and 100 on held-out images.
 
@@ -326,12 +354,14 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
         network: str | None = None,
         size: int | None = None,
         iterations: int | None = None,
-        filters: str | None = None,
+        filters: Named | None = None,
+        features: Named | None = None,
         grey: bool = False,
         image_shape: Sequence[int] | None = None,
         planes: Planes | None = None,
         alpha: Alpha | None = None,
-        classifier: str = CLASSIFIER,
+        classifier: Named = DEFAULT_CLASSIFIER,
+        last_layer: Named | None = None,
         C: float | None = None,
         random_state: Any = 0,
         pretrained: str | os.PathLike | None = None,
@@ -339,7 +369,9 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
     ) -> None:
         self.network, self.size, self.iterations, self.filters = network, size, iterations, filters
         self.grey, self.image_shape, self.random_state = grey, image_shape, random_state
+        self.features = features
         self.planes, self.alpha, self.device = planes, alpha, device
+        self.last_layer = last_layer
         self.classifier, self.C, self.pretrained = classifier, C, pretrained
 
     def __sklearn_tags__(self) -> Any:
@@ -360,7 +392,7 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
         `groups`, images that look alike are taken for one specimen.
         """
         with self._fitting():
-            wishes = self._wishes()
+            request = self._classifiers_request()
             if y is None:
                 raise ValueError(
                     "StretchedClassifier requires y to be passed, but the target y is None."
@@ -374,32 +406,30 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
             if len(classes) < 2:
                 raise ValueError("At least 2 classes are needed, but y has 1 class.")
             images, texts = self._training_images(given, used), list(map(str, classes))
-            method = wishes.method_for(images)
-            examples = _examples(images, labels, names, weights[used], method.seed)
+            recipe = request.recipe_for(images)
+            examples = _examples(images, labels, names, weights[used], recipe.seed)
             if told := giveaways(images.probes, labels, examples.groups, texts):
                 warnings.warn(" ".join([*told, GIVEAWAY_ADVICE]), stacklevel=2)
             model = fit_model(
-                images, Workbench(images.pixels, len(images)), examples, method, texts
+                images, Workbench(images.pixels, len(images)), examples, recipe, texts
             )
             if classes.dtype.kind in "biuf":
                 model.training["labels"] = classes.tolist()
             return self._adopt(model, classes)
 
-    def _wishes(self) -> Wishes:
-        wishes, names = super()._wishes(), list(classifiers())
-        require(self.classifier in names, "classifier", f"one of {names}", self.classifier)
+    def _classifiers_request(self) -> Request:
         positive = isinstance(self.C, Real) and 0 < self.C < np.inf
         require(self.C is None or positive, "C", "positive", self.C)
-        name = None if self.pretrained is None else os.fspath(self.pretrained)
-        return wishes._replace(
+        return self._request(
             classifier=self.classifier,
+            last_layer=self.last_layer,
             c=self.C and float(self.C),
-            pretrained=pinned_pretrained(name, wishes.network),
+            pretrained=self.pretrained and os.fspath(self.pretrained),
         )
 
     def _adopt(self, model: Model, classes: Array) -> Self:
         self.model_, self.classes_, self.network_ = model, classes, model.training.get("network")
-        self.C_, self.features_ = model.training.get("c"), model.training.get("features")
+        self.C_, self.features_ = model.training.get("c"), model.training.get("chosen")
         return self
 
     def _column(self, X: Any, name: str) -> Array:
@@ -436,25 +466,45 @@ class StretchedClassifier(ClassifierMixin, _Stretched):
         storage.save_model(self.model_, Path(path))
 
 
-def load_model(
-    path: str | os.PathLike, pretrained: str | os.PathLike | None = None
-) -> StretchedClassifier:
-    """The fitted estimator in a file that `stretchnet fit` or `StretchedClassifier.save` wrote.
+def _stored_methods(training: Json, allowed: Collection[str]) -> Json:
+    """Predicting does not need all of them, so one that cannot be had stops only `fit`."""
+    stored = {key: training[key] for key in METHODS if key in training}
+    for key, named in stored.items():
+        try:
+            parse_method(named, METHODS[key], key, allowed)
+        except (NotAllowedError, BadValueError) as error:
+            stored[key] = Unavailable(str(error))
+    return stored
 
-    `pretrained` is a folder that holds the model's pretrained network, if that has moved.
+
+def load_model(
+    path: str | os.PathLike,
+    pretrained: str | os.PathLike | None = None,
+    allow: Iterable[str | type] = (),
+) -> StretchedClassifier:
+    """Return the fitted estimator in a file that `stretchnet fit` or its own `save` wrote.
+
+    `pretrained` is a folder that holds the model's pretrained network, if that has moved. `allow`
+    lists the classes of your own that the model may use, as classes or as "module:Class".
     """
-    model = storage.load_model(Path(path), None if pretrained is None else os.fspath(pretrained))
-    training, extractor = model.training, model.extractor
+    allowed = {each if isinstance(each, str) else name_of_class(each) for each in allow}
+    moved = None if pretrained is None else os.fspath(pretrained)
+    model = storage.load_model(Path(path), moved, allowed)
+    training = model.training
+    steps = model.network.steps
     estimator = StretchedClassifier(
-        size=extractor.steps.resize,
-        iterations=len(extractor.iterations),
-        grey=not extractor.steps.colour,
+        network=training.get("network"),
+        size=steps.resize,
+        iterations=len(model.network.iterations),
+        grey=not steps.colour,
         C=training.get("fixed_c"),
         random_state=training.get("seed", 0),
+        pretrained=pretrained or training.get("pretrained"),
         **model.reader.reading._asdict(),
-        **{key: training[key] for key in STORED_PARAMETERS if key in training},
+        **_stored_methods(training, allowed),
     )
-    side, labels = training.get("side"), training.get("labels")
-    estimator._side = side if isinstance(side, int) else extractor.steps.resize or 0
+    side = training.get("side")
+    estimator._side = side if isinstance(side, int) else steps.resize or 0
+    labels = training.get("labels")
     numbered = isinstance(labels, list) and list(map(str, labels)) == model.classes
     return estimator._adopt(model, np.array(labels if numbered else model.classes))

@@ -1,6 +1,6 @@
 """A fitted model, and how it scores new images."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -11,14 +11,16 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from stretchnet.backends.current import backend, to_host
+from stretchnet.classifiers.levelling import probabilities
 from stretchnet.common import Array, Arrays, Json, StretchnetError
 from stretchnet.data.reader import Reader
-from stretchnet.kernels.arccos import arc_cosine
+from stretchnet.extractors.colours import contrasts
+from stretchnet.extractors.fitted import FittedFeatures, NetworkFeatures
+from stretchnet.kernels.last_layers.base import LastLayer
 from stretchnet.kernels.tiles import spans, squared_norms
 from stretchnet.model.confidence import Familiar, Summaries
-from stretchnet.model.levelling import probabilities
 from stretchnet.model.packing import Packed
-from stretchnet.model.parts import HISTOGRAM, NETWORK, FittedExtractor, Part, contrasts
+from stretchnet.model.recipe import HISTOGRAM, NETWORK
 
 T = TypeVar("T")
 CHUNK = 128  # Images that share the cost of preparing each iteration's network.
@@ -46,35 +48,28 @@ class Verdicts(NamedTuple):
     unfamiliar: Array | None
 
 
-def summarised(parts: Mapping[str, Part], features: Mapping[str, Array]) -> Arrays:
-    """What `Familiar` compares. The network's outputs are averaged over places and iterations."""
-    maps = cast(FittedExtractor, parts[NETWORK]).iterations[0].output_shape[-1]
-    outputs = features[NETWORK]
-    return {**features, NETWORK: outputs.reshape(len(outputs), -1, maps).mean(axis=1)}
-
-
 @dataclass
 class Mixture:
     """All that takes a new image to its features."""
 
     reader: Reader
-    parts: dict[str, Part]
-    shares: dict[str, float]  # Of the parts that are in the kernel.
+    fitted: dict[str, FittedFeatures]  # By kind.
+    shares: dict[str, float]  # Of the kinds that are in the kernel.
 
     @property
-    def extractor(self) -> FittedExtractor:
-        return cast(FittedExtractor, self.parts[NETWORK])
+    def network(self) -> NetworkFeatures:
+        return cast(NetworkFeatures, self.fitted[NETWORK])
 
     @property
     def length(self) -> int:
-        return sum(self.parts[kind].length for kind in self.shares)
+        return sum(self.fitted[kind].length for kind in self.shares)
 
     def prepare(self, pixels: Array) -> Arrays:
-        return {kind: part.prepare(pixels) for kind, part in self.parts.items()}
+        return {kind: fitted.prepare(pixels) for kind, fitted in self.fitted.items()}
 
     def features(self, prepared: Sequence[Arrays]) -> Arrays:
         """Each kind's, as (images, features)."""
-        return {kind: part(_stacked(prepared, kind)) for kind, part in self.parts.items()}
+        return {kind: fitted(_stacked(prepared, kind)) for kind, fitted in self.fitted.items()}
 
     def joined(self, features: Arrays) -> Array:
         """The kinds side by side, so that their inner products are the average."""
@@ -87,6 +82,7 @@ def _stacked(prepared: Sequence[Arrays], kind: str) -> Array:
 
 @dataclass
 class Model(Mixture):
+    last_layer: LastLayer
     classes: Sequence[str]
     support: Array | Packed  # The joined features of the training images that have a weight.
     weights: Array  # (support images, classes)
@@ -109,7 +105,7 @@ class Model(Mixture):
             products = to_host(
                 backend().inner_products(joined, self.support[span].astype(np.float64))
             )
-            sums += arc_cosine(products, squares, self._squares[span]) @ self.weights[span]
+            sums += self.last_layer(products, squares, self._squares[span]) @ self.weights[span]
         if isinstance(self.support, Packed):
             sums += joined @ self.support.lost
         if not (np.abs(sums) < np.finfo(np.float32).max).all():
@@ -122,7 +118,10 @@ class Model(Mixture):
         if self.sharpness is None or self.familiar is None:
             return Verdicts(decisions, None, None)
         samples = _stacked(prepared, HISTOGRAM)
-        summaries = Summaries(summarised(self.parts, features), contrasts(samples))
+        summaries = Summaries(
+            {kind: self.fitted[kind].summarised(rows) for kind, rows in features.items()},
+            contrasts(samples),
+        )
         chances = probabilities(decisions, self.sharpness, self.mix)
         return Verdicts(decisions, chances, self.familiar.unfamiliar(summaries))
 

@@ -3,35 +3,36 @@
 import math
 from dataclasses import replace
 
+from stretchnet.classifiers.selection import MOST_LEFT_OUT
 from stretchnet.common import StretchnetError
 from stretchnet.costs import BASE_BYTES, Sizes
 from stretchnet.data.store import BATCH
 from stretchnet.extractors.coded import Kmeans
-from stretchnet.model.machines import MOST_TRIED
-from stretchnet.model.recipe import BEST, Method
-from stretchnet.model.symmetry import SYMMETRIES
+from stretchnet.model.recipe import Recipe
 from stretchnet.model.workbench import PIECE
 
 THREAD_BYTES = 150e6  # For the random network of the baselines, or a pretrained one.
 
 
-def threads_within(budget_mb: int, cores: int, method: Method, images: int, reading: float) -> int:
+def threads_within(budget_mb: int, cores: int, recipe: Recipe, images: int, reading: float) -> int:
     """As many of the `cores` as the budget allows. It refuses a run that one would overrun.
 
     `reading` is the bytes that it takes to read the largest image.
     """
-    shape = method.recipe.steps.output_shape((0, 0, method.channels))
-    recipe = method.recipe
-    if isinstance(filters := recipe.filters, Kmeans):  # A view that no iteration takes is free.
-        recipe = recipe._replace(filters=replace(filters, views=filters.views[: method.iterations]))
-    sizes, extractor = Sizes(images, 0, images, 0, shape, BATCH), recipe.extractor
+    shape = recipe.steps.output_shape((0, 0, recipe.channels))
+    if isinstance(recipe.filters, Kmeans):  # A view that no iteration takes is free.
+        views = recipe.filters.views[: recipe.iterations]
+        recipe = replace(recipe, filters=replace(recipe.filters, views=views))
+    sizes = Sizes(images, 0, images, 0, shape, BATCH)
+    extractor = recipe.extractor
     _, buffers, width = extractor.pass_cost(sizes)
-    row = 4 * width * (len(SYMMETRIES) if method.recipe.name == BEST else 1)
-    held = BASE_BYTES + images * method.iterations * row
-    held += method.pretrained.working_bytes if method.pretrained else 0
+    row = 4 * width * (len(recipe.preset.symmetries) or 1)
+    held = BASE_BYTES + images * recipe.iterations * row
+    for descriptor in recipe.descriptors.values():
+        held += descriptor.working_bytes + 4 * images * descriptor.length(shape)
     # The kernel, and the solver's two copies; or a copy of the features, to multiply or to store.
-    solving = max(24 * images**2, 8 * images**2 + 4 * images * width * (1 + method.iterations))
-    solving += 60 * min(images, MOST_TRIED) ** 2
+    solving = max(24 * images**2, 8 * images**2 + 4 * images * width * (1 + recipe.iterations))
+    solving += 60 * min(images, MOST_LEFT_OUT) ** 2
     thread = THREAD_BYTES + max(reading, buffers + 2 * PIECE * row)
     needed = held + max(extractor.learning.cost(sizes).working_bytes, solving, thread)
     if needed > 1e6 * budget_mb:

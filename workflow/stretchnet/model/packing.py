@@ -1,7 +1,7 @@
 """A network's features in 4 bits each, which makes the model of many images small.
 
 A classifier's weights are large and nearly cancel, so they multiply any rounding. But between
-standardised features, such as our recipe's, the arc-cosine kernel is mostly |x||y| / 2pi + x.y / 4.
+standardised features, such as our recipe's, a kernel is mostly a term in |x||y| and one in x.y.
 Both of those terms are kept exact, and only the small remainder sees the rounding.
 """
 
@@ -24,11 +24,11 @@ class Packed:
     levels: Array  # (2, columns): each column's lowest level, and the step to the next.
     rest: Array  # The other columns, as they are.
     squares: Array  # Each row's squared norm before it was rounded.
-    lost: Array  # (all columns, classes): the weights that give back what x.y / 4 lost of a score.
+    lost: Array  # (all columns, classes): the weights that give back what rounding took from x.y.
 
     @classmethod
     def of(cls, matrix: Array, columns: int, weights: Array) -> Self:
-        """`weights` are the classifier's, with a row for each row of the matrix."""
+        """`weights` are the classifier's times the last layer's slope, as (rows, classes)."""
         first = matrix[:, :columns]
         lowest = first.min(axis=0).astype(np.float32)
         step = (first.max(axis=0) - lowest) / HIGHEST
@@ -41,7 +41,7 @@ class Packed:
         packed = cls(codes, *kept, np.zeros((matrix.shape[1], weights.shape[1]), np.float32))
         for span in spans(len(matrix)):
             packed.squares[span] = squared_norms(matrix[span])
-            packed.lost += (matrix[span] - packed[span]).T @ (weights[span] / 4).astype(np.float32)
+            packed.lost += (matrix[span] - packed[span]).T @ weights[span].astype(np.float32)
         return packed
 
     def __post_init__(self) -> None:

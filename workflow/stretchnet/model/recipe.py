@@ -1,216 +1,178 @@
-"""The settings that the commands and the estimators train with."""
+"""From what a user asks for, through a command or an estimator, to all that decides a model."""
 
-from dataclasses import replace
-from typing import Final, NamedTuple, cast
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias, cast
 
 from stretchnet.classifiers.kernel import KernelClassifier
 from stretchnet.common import BadValueError, Json
+from stretchnet.configuration.parsing import parse_method
 from stretchnet.data.image_set import ImageSet
 from stretchnet.data.preprocess import Preprocessing
-from stretchnet.experiment import stretched_extractor
 from stretchnet.extractors.base import IteratedExtractor
+from stretchnet.extractors.choosing import stretched_extractor
 from stretchnet.extractors.coded import Kmeans
-from stretchnet.extractors.pretrained import Pretrained, backbone
+from stretchnet.extractors.descriptor import Descriptor
+from stretchnet.extractors.pretrained import Pretrained
 from stretchnet.filters.learner import BasisLearner, FilterMethod
-from stretchnet.filters.rbm import Rbm
+from stretchnet.kernels.last_layers.base import LastLayer
 from stretchnet.kernels.matrices import Finish
-from stretchnet.methods import methods_of
-from stretchnet.network.coding import CodingStage
-from stretchnet.network.layers import WINDOW_RADIUS
-from stretchnet.network.stages import Stage, smallest_input
-from stretchnet.network.views import View
+from stretchnet.kinds import Method
+from stretchnet.model import presets
+from stretchnet.model.presets import Preset
+from stretchnet.settings import plain
 
-ITERATIONS = 3
-BEST = "best"
-# With fewer training images, more iterations gain `best` nothing. With more, they take much memory.
-ITERATED_FROM, ITERATED_TO = 1000, 10_000
-CLASSIFIER = "ridge"
-METRIC: Final = "recall"
-LARGEST_SIZE = 512
-# A sixth of the paper preset's training, which is plenty for 64 filters that are then mixed.
-RBM = Rbm(patches=30_000, epochs=5, learning_rate=0.005, largest_step=0.03)
-BEYOND = "beyond"
-# The narrow form of our own recipe, as the paper preset has it.
-CODED = (
-    CodingStage(maps=32, size=4, cells=32, rank=32, floor=0.3),
-    CodingStage(maps=512, size=3, cells=5, threshold=0.1),
-)
-KMEANS = Kmeans(patches=20_000, standardise=True)
-CHROMA = 0.3
-CODED_SIZES = 28, 160  # Images are scaled only if they are outside the sizes that it was tried on.
-SMALLEST_CODED = 8
-# The iterations of `best` take these in turn. The first is plain: a model file has its stages.
-VIEWS = View(), View(zoom=0.6, fill=True), View(zoom=1.3, fill=True, grey=True)
-VIEWED_FROM = 96  # Pixels. It is the smallest size that such views were tried on.
+# A method's name, its settings as a row of config.yaml has them, or the method itself.
+Named: TypeAlias = str | Json | Method
+DEFAULT_CLASSIFIER = "ridge"
+# The kinds of features, as a model file and metrics.json call them.
+NETWORK = "network"
+HISTOGRAM = "histogram"
+PRETRAINED = "pretrained"
+FEATURES = "features"
 
 
-class _Design(NamedTuple):
-    suits: float  # Images whose longer side is up to this.
-    size: int  # What that side is scaled to.
-    stages: tuple[Stage, Stage]
+def as_written(method: Method) -> str | Json:
+    """Return the method's name, or all its settings if the name alone would give others."""
+    defaults = {name: getattr(type(method), name, None) for name in vars(method)}
+    return method.method if vars(method) == defaults | {"method": method.method} else plain(method)
 
 
-def _stages(
-    maps: int, size: int, first: tuple[int, int], second: tuple[int, int]
-) -> tuple[Stage, Stage]:
-    """`first` and `second` are each pool's size and stride.
-
-    The first stage keeps the positive part, as abs would confuse opposite colours.
-    """
-    stage = Stage(maps=maps, size=size, pool_size=first[0], pool_stride=first[1])
-    later = replace(stage, maps=4 * maps, fan_in=min(30, maps // 2), rectifier="abs")
-    return stage, replace(later, pool_size=second[0], pool_stride=second[1])
-
-
-# Each ends in maps of 4x4. `medium` has the sizes of the 2014 paper's network for STL-10.
-NETWORKS = {
-    "tiny": _Design(44, 32, _stages(32, 5, (4, 2), (3, 2))),
-    "small": _Design(75, 56, _stages(64, 5, (4, 2), (5, 4))),
-    "medium": _Design(112, 96, _stages(64, 9, (8, 3), (5, 4))),
-    "large": _Design(float("inf"), 128, _stages(64, 7, (9, 5), (7, 3))),
-}
-CHOICES = (BEST, BEYOND, "auto", *NETWORKS)
-
-
-class Recipe(NamedTuple):
-    name: str
-    steps: Preprocessing
-    stages: tuple[Stage | CodingStage, ...]
-    filters: FilterMethod
-
-    @property
-    def extractor(self) -> IteratedExtractor:
-        return cast(IteratedExtractor, stretched_extractor(self.stages, self.filters))
-
-
-class Method(NamedTuple):
+@dataclass(frozen=True)
+class Recipe:
     """All that decides a model, but for the images."""
 
-    recipe: Recipe
+    preset: Preset
+    steps: Preprocessing
     channels: int
+    filters: FilterMethod
     iterations: int
     classifier: KernelClassifier
     seed: int
-    pretrained: Pretrained | None = None
+    descriptors: dict[str, Descriptor]  # The further kinds of features to try.
+    options: Json  # The methods that the user named, as they would name them again.
+
+    @property
+    def extractor(self) -> IteratedExtractor:
+        """What a row of the workflow with this network and these filters has too."""
+        return cast(IteratedExtractor, stretched_extractor(self.preset.stages, self.filters))
+
+    @property
+    def methods(self) -> list[Method]:
+        """Each method that it runs."""
+        last_layer = self.classifier.finish.last_layer
+        return [self.filters, self.classifier, last_layer, *self.descriptors.values()]
 
     def settings(self) -> Json:
-        """For people."""
+        """Return the options that repeat it, by their names as an estimator's parameters."""
         return {
-            "network": self.recipe.name,
-            "size": self.recipe.steps.resize,
-            "colour": self.recipe.steps.colour,
+            "network": self.preset.name,
+            "size": self.steps.resize,
+            "colour": self.steps.colour,
             "iterations": self.iterations,
-            "classifier": self.classifier.method,
             "seed": self.seed,
-        } | ({"pretrained": self.pretrained.name} if self.pretrained else {})
-
-    def fixed(self) -> Json:
-        """The settings that only an estimator can change."""
-        grid, filters = self.classifier.c_grid, self.recipe.filters
-        return {
-            "fixed_c": grid[0] if len(grid) == 1 else None,
-            "filters": filters.method if isinstance(filters, BasisLearner) else None,
+            **self.options,
         }
 
 
-def default_iterations(network: str, images: int) -> int:
-    """For that many training images."""
-    return ITERATIONS if network != BEST or ITERATED_FROM <= images <= ITERATED_TO else 1
+@dataclass(frozen=True)
+class Request:
+    """What a user asks for. Its methods are built, so each is known to be sound before any work."""
 
-
-def pinned_pretrained(name: str | None, network: str) -> Pretrained | None:
-    """Fetch and load it, so that a wrong name is known before any work."""
-    if name is None:
-        return None
-    if network != BEST:
-        raise BadValueError(f"A pretrained network goes with the network {BEST}, not {network}.")
-    pretrained = Pretrained(name=name).pinned()
-    backbone(pretrained)
-    return pretrained
-
-
-def filter_learners() -> dict[str, BasisLearner]:
-    """Each method that can be stretched, with the settings that it has here."""
-    return {name: method() for name, method in methods_of(BasisLearner).items()} | {"rbm": RBM}
-
-
-def classifiers() -> dict[str, KernelClassifier]:
-    """Each classifier on a kernel, with all classes weighing the same."""
-    return {name: method(balanced=True) for name, method in methods_of(KernelClassifier).items()}
-
-
-def _steps(network: str, size: int, smallest: int, normalise: bool, colour: bool) -> Preprocessing:
-    if not smallest <= size <= LARGEST_SIZE:
-        raise BadValueError(
-            f"The {network} network takes from {smallest} to {LARGEST_SIZE} pixels, not {size}."
-        )
-    return Preprocessing(resize=size, standardise=True, normalise=normalise, colour=colour)
-
-
-def choose_recipe(
-    network: str,
-    size: int | None,
-    side: int,
-    colour: bool,
-    filters: str = "rbm",
-    separate: bool = False,
-) -> Recipe:
-    """`side` is the images' typical longer side, and `size` what the user wants it scaled to.
-
-    `separate` channels are measurements, and not red, green and blue.
-    """
-    if network in (BEST, BEYOND):
-        low, high = CODED_SIZES
-        size = size or min(max(side, low), high)
-        steps = _steps(network, size, SMALLEST_CODED, False, colour)
-        chroma = CHROMA if colour and not separate else 1.0
-        # `best` standardises the outputs itself, once for each symmetry.
-        kmeans = replace(KMEANS, chroma=chroma, standardise=network == BEYOND)
-        if network == BEST and size >= VIEWED_FROM:
-            kmeans = replace(kmeans, views=VIEWS)
-        return Recipe(network, replace(steps, separate=separate), CODED, kmeans)
-    if network == "auto":
-        network = next(name for name, design in NETWORKS.items() if (size or side) <= design.suits)
-    design = NETWORKS[network]
-    normalise = network != "tiny"  # Such images cannot spare their edges.
-    smallest = smallest_input(design.stages) + (2 * WINDOW_RADIUS if normalise else 0)
-    steps = _steps(network, size or design.size, smallest, normalise, colour)
-    return Recipe(
-        network, replace(steps, separate=separate), design.stages, filter_learners()[filters]
-    )
-
-
-class Wishes(NamedTuple):
-    """What a user asks for, through a command's options or an estimator's parameters."""
-
-    network: str = BEST
+    network: str
+    classifier: KernelClassifier
     size: int | None = None
     grey: bool = False
     iterations: int | None = None
-    classifier: str = CLASSIFIER
     seed: int = 0
-    pretrained: Pretrained | None = None
-    filters: str = "rbm"
-    c: float | None = None
+    filters: BasisLearner | None = None
+    descriptors: dict[str, Descriptor] = field(default_factory=dict)
+    options: Json = field(default_factory=dict)
 
-    def _classifier(self) -> KernelClassifier:
-        classifier = classifiers()[self.classifier]
-        if classifier.finish != Finish() or classifier.scheme != "one_vs_rest":
+    @classmethod
+    def of(
+        cls,
+        network: str | None = None,
+        *,
+        classifier: Named = DEFAULT_CLASSIFIER,
+        filters: Named | None = None,
+        features: Named | None = None,
+        last_layer: Named | None = None,
+        pretrained: str | None = None,
+        c: float | None = None,
+        **plain_values: Any,
+    ) -> "Request":
+        """Build and check the methods. Without a `network`, `filters` asks for a stretched one."""
+        network = network or (presets.AUTO if filters else presets.BEST.name)
+        machine = parse_method(classifier, KernelClassifier, "classifier")
+        options: Json = {"classifier": as_written(machine)}
+        machine = replace(machine, balanced=True, c_grid=(c,) if c else machine.c_grid)
+        if last_layer:
+            machine = replace(machine, last_layer=parse_method(last_layer, LastLayer, "last_layer"))
+            options["last_layer"] = as_written(machine.last_layer)
+        learner = None
+        if filters:
+            learner = parse_method(filters, BasisLearner, "filters")
+            options["filters"] = filters if isinstance(filters, str) else plain(learner)
+            learner = presets.RBM if filters == presets.RBM.method else learner
+        descriptors: dict[str, Descriptor] = {}
+        if features:
+            descriptors[FEATURES] = parse_method(features, Descriptor, "features")
+            options[FEATURES] = as_written(descriptors[FEATURES])
+        if pretrained:
+            descriptors[PRETRAINED] = Pretrained(name=pretrained)
+        request = cls(network, machine, filters=learner, descriptors=descriptors, **plain_values)
+        request._check()
+        descriptors = {kind: descriptor.pinned() for kind, descriptor in descriptors.items()}
+        if pretrained:
+            options[PRETRAINED] = cast(Pretrained, descriptors[PRETRAINED]).name
+        return replace(request, descriptors=descriptors, options=json.loads(json.dumps(options)))
+
+    def _check(self) -> None:
+        preset = presets.preset_named(self.network, self.size or 1)
+        if self.size and not preset.smallest <= self.size <= presets.LARGEST_SIZE:
             raise BadValueError(
-                f"The classifier {self.classifier} has a last layer or a scheme of its own, which "
-                "a model cannot hold. Use it in an experiment of the workflow."
+                f"The {preset.name} network takes from {preset.smallest} to "
+                f"{presets.LARGEST_SIZE} pixels, not {self.size}."
             )
-        return classifier if self.c is None else replace(classifier, c_grid=(self.c,))
+        if self.descriptors and not preset.descriptor_shares:
+            what = "A pretrained network goes" if PRETRAINED in self.descriptors else "Features go"
+            raise BadValueError(f"{what} with the network {presets.BEST.name}, not {self.network}.")
+        finish = self.classifier.finish
+        if finish != Finish(last_layer=finish.last_layer) or not self.classifier.is_levelled:
+            raise BadValueError(
+                f"A model cannot hold the classifier {self.classifier.method} with `centre`, "
+                "`unit_diagonal` or `one_vs_one`. Use those in an experiment of the workflow."
+            )
 
-    def method_for(self, images: ImageSet) -> Method:
+    def _filters(self, preset: Preset, size: int, coloured: bool) -> FilterMethod:
+        if not isinstance(preset.filters, Kmeans):
+            return self.filters or preset.filters
+        views = preset.views if size >= presets.VIEWED_FROM else preset.views[:1]
+        return replace(preset.filters, chroma=preset.chroma if coloured else 1.0, views=views)
+
+    def recipe_for(self, images: ImageSet) -> Recipe:
+        """Settle what the user left open, from the training images' number, size and channels."""
+        preset = presets.preset_named(self.network, self.size or images.side)
+        size = self.size or min(max(images.side, preset.sizes[0]), preset.sizes[1])
         colour = images.channels > 1 and not self.grey
-        sizes = self.size, images.side
-        recipe = choose_recipe(self.network, *sizes, colour, self.filters, images.separate)
-        return Method(
-            recipe,
-            images.channels if colour or images.separate else 1,
-            self.iterations or default_iterations(recipe.name, int((~images.is_test).sum())),
-            self._classifier(),
-            self.seed,
-            self.pretrained,
+        fewest, most = preset.iterated
+        iterated = fewest <= (~images.is_test).sum() <= most
+        steps = Preprocessing(
+            resize=size,
+            standardise=True,
+            normalise=preset.normalise,
+            colour=colour,
+            separate=images.separate,
+        )
+        return Recipe(
+            preset=preset,
+            steps=steps,
+            channels=images.channels if colour or images.separate else 1,
+            filters=self._filters(preset, size, colour and not images.separate),
+            iterations=self.iterations or (presets.ITERATIONS if iterated else 1),
+            classifier=self.classifier,
+            seed=self.seed,
+            descriptors=self.descriptors,
+            options=self.options,
         )

@@ -5,44 +5,40 @@ import lzma
 import math
 import zipfile
 import zlib
-from dataclasses import replace
-from itertools import cycle
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Le, MinLen
-from numpy.lib.format import read_array_header_1_0, read_magic
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from stretchnet import __version__
 from stretchnet.common import Array, Arrays, Json, StretchnetError
 from stretchnet.configuration.limits import MOST_ITERATIONS
+from stretchnet.configuration.parsing import parse_method
+from stretchnet.data.arrays import shape_and_type
 from stretchnet.data.images import why_absent
 from stretchnet.data.levels import OwnScale, Scale
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.reader import Reader
 from stretchnet.data.reading import Alpha, Planes, Reading
-from stretchnet.extractors.base import MISFIT, FittedNetwork, NetworkKind
-from stretchnet.extractors.pretrained import Pretrained
+from stretchnet.extractors.base import MISFIT, FittedNetwork
+from stretchnet.extractors.coded import Coder
+from stretchnet.extractors.colours import Histogram
+from stretchnet.extractors.descriptor import Descriptor, DescriptorFeatures
+from stretchnet.extractors.fitted import FittedFeatures, NetworkFeatures, named_under
 from stretchnet.extractors.stretched import Convolutional
+from stretchnet.extractors.symmetry import Symmetric
 from stretchnet.files import digest, whole_file
-from stretchnet.methods import methods_of
+from stretchnet.kernels.last_layers.base import LastLayer
+from stretchnet.methods import NotAllowedError
 from stretchnet.model.confidence import Familiar
-from stretchnet.model.fitted import Model, summarised
+from stretchnet.model.fitted import Model
 from stretchnet.model.packing import Packed
-from stretchnet.model.parts import (
-    HISTOGRAM,
-    LEVELS,
-    NETWORK,
-    PRETRAINED,
-    FittedExtractor,
-    Histogram,
-    Part,
-    PretrainedPart,
-)
-from stretchnet.model.recipe import BEST, LARGEST_SIZE
-from stretchnet.model.symmetry import Symmetric
+from stretchnet.model.presets import LARGEST_SIZE
+from stretchnet.model.recipe import HISTOGRAM, NETWORK, PRETRAINED
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Stage
 from stretchnet.network.views import View
@@ -52,6 +48,9 @@ KIND = "stretchnet model"
 FORMAT = 4
 DESCRIPTION = "model.json"
 PACKED = tuple(f"support/{name}" for name in ("codes", "levels", "rest", "squares", "lost"))
+NETWORKS: dict[int, type[FittedNetwork]] = {
+    kind.FORMAT: kind for kind in (Convolutional, Coder, Symmetric)
+}
 MOST_EXPANSION = 20  # We do not compress, and a model that another program did shrinks by less.
 # What reading a file that is not sound can raise. Zip raises the last for a password, say.
 FAULTS = (
@@ -78,7 +77,8 @@ class _Description(BaseModel):
     mirror: bool = False
     views: Annotated[list[View], MinLen(1)] = [View()]  # The iterations take these in turn.
     shares: Annotated[dict[str, Annotated[Positive, Le(1)]], MinLen(1)] = {NETWORK: 1}
-    pretrained: Pretrained | None = None
+    last_layer: Json
+    descriptors: dict[Literal["pretrained", "features"], Json]
     sharpness: Positive | None = None
     familiar: tuple[NonNegative, NonNegative] | None = None  # Its limit and least contrast.
 
@@ -92,24 +92,25 @@ class _OfCodingStages(_Description):
 
 
 def _contents(model: Model) -> tuple[Json, Arrays]:
-    extractor = model.extractor
-    first = extractor.iterations[0]
+    network = model.network
     description: Json = {
         "kind": KIND,
         "format": FORMAT,
-        "network_format": first.FORMAT,
         "stretchnet": __version__,
         "classes": model.classes,
-        "preprocess": plain(extractor.steps),
-        "channels": extractor.channels,
+        "channels": network.channels,
         "scale": plain(model.reader.scale),
         **model.reader.reading._asdict(),
-        **first.description(),
-        "iterations": len(extractor.iterations),
+        "preprocess": plain(network.steps),
+        "network_format": network.iterations[0].FORMAT,
+        **network.iterations[0].description(),
+        "iterations": len(network.iterations),
+        "descriptors": {},
         "shares": model.shares,
+        "last_layer": plain(model.last_layer),
         "training": model.training,
     }
-    if views := [net.view for net in extractor.iterations if isinstance(net, Symmetric)]:
+    if views := [net.view for net in network.iterations if isinstance(net, Symmetric)]:
         description["views"] = plain(views)
     if model.mix is not None:
         description["mix"] = model.mix.tolist()
@@ -118,12 +119,11 @@ def _contents(model: Model) -> tuple[Json, Arrays]:
     else:
         arrays = {"support": model.support}
     arrays |= {"weights": model.weights, "intercepts": model.intercepts}
-    for number, network in enumerate(extractor.iterations):
-        arrays |= {f"iteration{number}/{name}": array for name, array in network.arrays().items()}
-    if isinstance(histogram := model.parts.get(HISTOGRAM), Histogram):
-        arrays |= {"histogram/levels": histogram.levels, "histogram/moments": histogram.moments}
-    if isinstance(part := model.parts.get(PRETRAINED), PretrainedPart):
-        description[PRETRAINED], arrays["pretrained/moments"] = plain(part.pretrained), part.moments
+    for kind, fitted in model.fitted.items():
+        prefix = "" if kind == NETWORK else f"{kind}/"
+        arrays |= {prefix + name: array for name, array in fitted.arrays().items()}
+        if isinstance(fitted, DescriptorFeatures):
+            description["descriptors"][kind] = plain(fitted.descriptor)
     if familiar := model.familiar:
         description["sharpness"] = model.sharpness
         description["familiar"] = familiar.limit, familiar.least_contrast
@@ -199,25 +199,23 @@ def _migrated(description: Json) -> Json:
     """
     if description["format"] == FORMAT:
         return description
-    usual_arrays = dict(description.get("training", {})).get("network") == BEST
+    training = dict(description.get("training", {}))
+    training["chosen"] = training.pop("features", None)
+    pretrained = description.get(PRETRAINED)
     return description | {
         "network_format": description["format"],
-        "scale": plain(OwnScale(usual_arrays=usual_arrays)),
+        "scale": plain(OwnScale(usual_arrays=training.get("network") == "best")),
         "planes": "first",
         "alpha": "channel" if description["channels"] in (2, 4) else "transparency",
+        "descriptors": {PRETRAINED: pretrained} if pretrained else {},
+        "last_layer": {"method": "arc_cosine"},
+        "training": training,
     }
-
-
-def _network_formats() -> dict[int, type[FittedNetwork]]:
-    stored = (method.stored for method in methods_of(NetworkKind).values())
-    kinds: list[type[FittedNetwork]] = [Convolutional, Symmetric, *filter(None, stored)]
-    return {kind.FORMAT: kind for kind in kinds}
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     with archive.open(name) as member:
-        read_magic(member)
-        shape, _, dtype = read_array_header_1_0(member)
+        shape, dtype = shape_and_type(member)
         kind = "u" if name == "support/codes.npy" else "f"
         if (
             dtype.kind != kind
@@ -254,43 +252,45 @@ def _checked(description: Json) -> _Description:
     return typed
 
 
-def _parts(description: Json, typed: _Description, arrays: Arrays) -> dict[str, Part]:
-    steps, channels = typed.preprocess, typed.channels
-    read, iterations = _network_formats()[description["network_format"]].restored, []
-    for number, view in zip(range(typed.iterations), cycle(typed.views)):
-        prefix, own = f"iteration{number}/", description | {"view": view}
-        named = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
-        iterations.append(read(own, named, steps.output_shape((0, 0, channels))))
-    if len({network.output_shape for network in iterations}) > 1:
-        raise ValueError(MISFIT)
-    parts: dict[str, Part] = {NETWORK: FittedExtractor(steps, channels, iterations)}
+def _fitted(
+    description: Json, typed: _Description, arrays: Arrays, allowed: Collection[str]
+) -> dict[str, FittedFeatures]:
+    unfitted = NetworkFeatures(typed.preprocess, typed.channels, [])
+    network = NETWORKS[description["network_format"]]
+    fitted: dict[str, FittedFeatures] = {
+        NETWORK: unfitted.restored(network, description, typed.views, arrays)
+    }
     if "histogram/levels" in arrays:
-        parts[HISTOGRAM] = Histogram(arrays["histogram/levels"], arrays["histogram/moments"])
-        if arrays["histogram/levels"].shape != (channels, LEVELS):
-            raise ValueError(MISFIT)
-    if typed.pretrained:
-        parts[PRETRAINED] = PretrainedPart(typed.pretrained, channels, arrays["pretrained/moments"])
-    if any(arrays[f"{k}/moments"].shape != (2, parts[k].length) for k in parts.keys() - {NETWORK}):
-        raise ValueError(MISFIT)
-    return parts
+        fitted[HISTOGRAM] = Histogram.restored(named_under("histogram/", arrays), typed.channels)
+    for kind, settings in typed.descriptors.items():
+        descriptor = parse_method(settings, Descriptor, kind, allowed)
+        unscaled = DescriptorFeatures.unscaled(descriptor, typed.preprocess, typed.channels)
+        fitted[kind] = unscaled.restored(named_under(f"{kind}/", arrays))
+    return fitted
 
 
-def _familiar(limits: tuple[float, float], parts: dict[str, Part], arrays: Arrays) -> Familiar:
-    known, reach = ({k: arrays[f"{k}/{name}"] for k in parts} for name in ("known", "reach"))
-    blank = summarised(parts, {kind: np.zeros((1, part.length)) for kind, part in parts.items()})
-    for kind in {HISTOGRAM, *parts}:
-        shape = *reach[kind].shape, blank[kind].shape[1]
+def _familiar(
+    limits: tuple[float, float], fitted: dict[str, FittedFeatures], arrays: Arrays
+) -> Familiar:
+    known = {kind: arrays[f"{kind}/known"] for kind in fitted}
+    reach = {kind: arrays[f"{kind}/reach"] for kind in fitted}
+    for kind in {HISTOGRAM, *fitted}:
+        blank = fitted[kind].summarised(np.zeros((1, fitted[kind].length)))
+        shape = *reach[kind].shape, blank.shape[1]
         if len(shape) != 2 or known[kind].shape != shape or reach[kind].min() <= 0:
             raise ValueError(MISFIT)
     return Familiar(known, reach, *limits)
 
 
-def _assemble(description: Json, typed: _Description, arrays: Arrays) -> Model:
-    parts, classes = _parts(description, typed, arrays), typed.classes
+def _assemble(
+    description: Json, typed: _Description, arrays: Arrays, allowed: Collection[str]
+) -> Model:
+    fitted = _fitted(description, typed, arrays, allowed)
+    classes = typed.classes
     support = arrays["support"] if "support" in arrays else Packed(*(arrays[k] for k in PACKED))
     weights, intercepts = arrays["weights"], arrays["intercepts"]
     if not (
-        support.shape[1:] == (sum(parts[kind].length for kind in typed.shares),)
+        support.shape[1:] == (sum(fitted[kind].length for kind in typed.shares),)
         and len(support)
         and weights.shape == (len(support), len(classes))
         and intercepts.shape == (len(classes),)
@@ -299,21 +299,50 @@ def _assemble(description: Json, typed: _Description, arrays: Arrays) -> Model:
         raise ValueError(MISFIT)
     return Model(
         reader=Reader(Reading(typed.planes, typed.alpha), typed.scale, typed.channels),
-        parts=parts,
+        fitted=fitted,
         shares=typed.shares,
+        last_layer=parse_method(typed.last_layer, LastLayer, "last_layer", allowed),
         classes=classes,
         support=support,
         weights=weights,
         intercepts=intercepts,
         sharpness=typed.sharpness,
         mix=np.array(typed.mix) if typed.mix else None,
-        familiar=_familiar(typed.familiar, parts, arrays) if typed.familiar else None,
+        familiar=_familiar(typed.familiar, fitted, arrays) if typed.familiar else None,
         training=typed.training,
     )
 
 
-def load_model(path: Path, pretrained: str | None = None) -> Model:
-    """All of it is checked. `pretrained` is another place that has the weights which it pins."""
+def _read(path: Path) -> tuple[Json, _Description, Arrays] | int:
+    """Return the checked contents, or else the format if it is one that we do not know."""
+    with _opened(path) as archive:
+        description: Any = json.loads(archive.read(DESCRIPTION))
+        if description["format"] not in range(1, FORMAT + 1):
+            return description["format"]
+        description = _migrated(description)
+        typed = _checked(description)
+        names = [name for name in archive.namelist() if name.endswith(".npy")]
+        arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
+    return description, typed, arrays
+
+
+@contextmanager
+def _as_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except NotAllowedError:
+        raise
+    except (*FAULTS, StretchnetError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise StretchnetError(f"{path} is damaged: {reason}.") from error
+
+
+def load_model(path: Path, pretrained: str | None = None, allowed: Collection[str] = ()) -> Model:
+    """Read a model of any format, and check all of it.
+
+    `pretrained` is another place that has the weights which it pins. `allowed` names the user's own
+    classes that may be imported for it.
+    """
     if not path.is_file():
         raise StretchnetError(f"There is no model file {path}.")
     if cause := why_absent(path):
@@ -322,23 +351,15 @@ def load_model(path: Path, pretrained: str | None = None) -> Model:
         raise StretchnetError(
             f"{path} is not a model that `stretchnet fit` wrote, or is cut short or damaged."
         )
-    try:
-        with _opened(path) as archive:
-            description: Any = json.loads(archive.read(DESCRIPTION))
-            if known := description["format"] in range(1, FORMAT + 1):
-                description = _migrated(description)
-                typed = _checked(description)
-                names = [name for name in archive.namelist() if name.endswith(".npy")]
-                arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
-                model = _assemble(description, typed, arrays)
-    except (*FAULTS, StretchnetError) as error:
-        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise StretchnetError(f"{path} is damaged: {reason}.") from error
-    if not known:
+    with _as_damage(path):
+        contents = _read(path)
+    if not isinstance(contents, tuple):
         raise StretchnetError(
-            f"{path} has model format {description['format']!r}, and this version reads "
-            f"up to {FORMAT}. Update stretchnet."
+            f"{path} has model format {contents!r}, and this version reads up to {FORMAT}. "
+            "Update stretchnet."
         )
-    if pretrained and isinstance(part := model.parts.get(PRETRAINED), PretrainedPart):
-        part.pretrained = replace(part.pretrained, name=pretrained)
-    return model
+    description, typed, arrays = contents
+    if pretrained and PRETRAINED in typed.descriptors:
+        typed.descriptors["pretrained"]["name"] = pretrained
+    with _as_damage(path):
+        return _assemble(description, typed, arrays, allowed)

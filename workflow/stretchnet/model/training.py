@@ -1,131 +1,154 @@
 """From features and labels to a model. The commands and the estimators all train here."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from stretchnet.classifiers.examples import Examples
 from stretchnet.classifiers.machines import Machine
 from stretchnet.classifiers.ridge import Ridge
-from stretchnet.common import Array, Arrays
+from stretchnet.classifiers.selection import fit_final, validate
+from stretchnet.common import Array, Arrays, StretchnetError
+from stretchnet.data.dealing import hold_out
 from stretchnet.data.image_set import ImageSet
 from stretchnet.kernels.matrices import Kernel
 from stretchnet.kernels.tiles import spans
-from stretchnet.model.choosing import Choice, Examples, Trials, averaged_kernel
+from stretchnet.model.choosing import Choice, choose
 from stretchnet.model.confidence import Familiar, Summaries
-from stretchnet.model.describing import Described, describe_images
-from stretchnet.model.fitted import Mixture, Model, summarised
-from stretchnet.model.machines import MOST_TRIED, fit_levelled, validated_c
+from stretchnet.model.describing import Described, Features, describe_images
+from stretchnet.model.fitted import Mixture, Model
 from stretchnet.model.packing import Packed
-from stretchnet.model.parts import HISTOGRAM, NETWORK, PRETRAINED, Part
-from stretchnet.model.recipe import BEST, BEYOND, Method
+from stretchnet.model.recipe import HISTOGRAM, NETWORK, Recipe
 from stretchnet.model.workbench import Workbench
 from stretchnet.seeds import stream
 
+METRIC = "recall"
 PACKED_ABOVE = 50e6  # The bytes of training images' features that a model keeps as they are.
-UNLABELLED_SHARES = {NETWORK: 0.75, HISTOGRAM: 0.25}
+
+
+def examples_among(
+    rows: Array, labels: Array, groups: Array, seed: int, weights: Array | None = None
+) -> Examples:
+    """Return the images `rows`, with about a fifth of them held out in whole groups.
+
+    The other arrays have an entry for every image, and the labels of the others are not kept. None
+    is held out if each group has a class to itself.
+    """
+    known = np.zeros_like(labels)
+    known[rows] = labels[rows]
+    held_out = np.zeros(len(labels), bool)
+    with suppress(StretchnetError):
+        held_out[rows] = hold_out(labels[rows], groups[rows], stream("dealt", seed, 0))
+    return Examples.of(known, held_out, groups, weights).only(rows)
 
 
 class Trained(NamedTuple):
+    """What training gives, before it is made into a model."""
+
     choice: Choice
     kernel: Kernel  # Among all the described images.
     machine: Machine
     sharpness: float
 
 
-def kernel_of(described: Described, choice: Choice, iterations: int | None = None) -> Kernel:
+def kernel_of(
+    described: Described, choice: Choice, recipe: Recipe, iterations: int | None = None
+) -> Kernel:
+    """Return the kernel among all the described images, after the first iterations or all."""
     features = described.with_symmetry(choice.symmetry)
-    everything = np.arange(len(features[NETWORK].values))
-    return averaged_kernel(
-        (share, features[kind].products(everything, iterations))
-        for kind, share in choice.shares.items()
-    )
+    everything = np.arange(len(described.contrasts))
+    shards = {kind: features[kind].shard(everything, iterations) for kind in choice.shares}
+    return choice.kernel(shards, recipe)
 
 
-def choose(described: Described, examples: Examples, method: Method) -> Choice:
-    """Only ridge has a closed form for leaving out. It chooses the average for any classifier."""
-    if method.recipe.name != BEST:
-        return Choice({NETWORK: 1.0})
-    sample = examples.at_most(MOST_TRIED, stream("tried", method.seed))
-    return Trials(described, sample).best(method.classifier.c_grid)
+def train(described: Described, examples: Examples, recipe: Recipe) -> Trained:
+    """Choose the average and C, and fit the classifier to all the examples."""
+    classifier = recipe.classifier
+    choice = choose(described, examples, recipe)
+    kernel = kernel_of(described, choice, recipe)
+    has_choice_of_c = len(classifier.c_grid) > 1 and examples.held_out.any()
+    if has_choice_of_c and not isinstance(classifier, Ridge):
+        choice = choice._replace(c=validate(kernel, examples, classifier, METRIC).best)
+    machine, sharpness = fit_final(kernel, examples, classifier, choice.c)
+    return Trained(choice, kernel, machine, cast(float, sharpness))
 
 
-def train(described: Described, examples: Examples, method: Method) -> Trained:
-    choice = choose(described, examples, method)
-    kernel = kernel_of(described, choice)
-    if method.recipe.name != BEST or not isinstance(method.classifier, Ridge):
-        choice = choice._replace(c=validated_c(kernel, examples, method.classifier))
-    return Trained(choice, kernel, *fit_levelled(kernel, examples, method.classifier, choice.c))
-
-
-def parts_of(described: Described, choice: Choice) -> dict[str, Part]:
-    """A pretrained network that was not chosen is dropped. The others also tell the unfamiliar."""
+def _kept(described: Described, choice: Choice) -> dict[str, Features]:
+    """The histogram stays even if it was not chosen, since it tells the unfamiliar too."""
     features = described.with_symmetry(choice.symmetry)
-    return {k: made.part for k, made in features.items() if k != PRETRAINED or k in choice.shares}
-
-
-def features_of(described: Described, choice: Choice, rows: Array) -> Arrays:
-    """What the model's parts give for those images."""
-    features = described.with_symmetry(choice.symmetry)
-    values = {kind: features[kind].values[rows] for kind in parts_of(described, choice)}
-    return {kind: v.reshape(len(rows), -1) / v.shape[1] ** 0.5 for kind, v in values.items()}
+    return {kind: made for kind, made in features.items() if kind in {HISTOGRAM, *choice.shares}}
 
 
 def summaries_of(described: Described, choice: Choice, rows: Array) -> Summaries:
-    parts = parts_of(described, choice)
-    pieces = [summarised(parts, features_of(described, choice, rows[s])) for s in spans(len(rows))]
-    joined = {kind: np.concatenate([piece[kind] for piece in pieces]) for kind in parts}
-    return Summaries(joined, described.contrasts[rows])
+    """Return what `Familiar` compares, for those images."""
+    summaries: Arrays = {}
+    for kind, made in _kept(described, choice).items():
+        pieces = (made.side_by_side(rows[span]) for span in spans(len(rows)))
+        summaries[kind] = np.concatenate(list(map(made.fitted.summarised, pieces)))
+    return Summaries(summaries, described.contrasts[rows])
 
 
-def support_of(described: Described, choice: Choice, rows: Array, network: str) -> Array:
-    """The joined features of those images. The network's come first."""
-    parts = parts_of(described, choice)
-    # The features of `best` are of a size that half precision suits, and it halves the file.
-    precision = np.float16 if network == BEST else np.float32
-    support = np.empty((len(rows), sum(parts[kind].length for kind in choice.shares)), precision)
+def _mixture(described: Described, choice: Choice, images: ImageSet, recipe: Recipe) -> Mixture:
+    fitted = {kind: made.fitted for kind, made in _kept(described, choice).items()}
+    return Mixture(images.reader(recipe.channels), fitted, choice.shares)
+
+
+def _support(
+    described: Described, trained: Trained, mixture: Mixture, rows: Array, recipe: Recipe
+) -> Array | Packed:
+    """The joined features of those images. Standardised ones can be kept in fewer bits."""
+    standardised = bool(recipe.preset.symmetries)
+    features = _kept(described, trained.choice)
+    support = np.empty((len(rows), mixture.length), np.float16 if standardised else np.float32)
     for span in spans(len(rows)):
-        features = features_of(described, choice, rows[span])
-        support[span] = np.hstack([share**0.5 * features[k] for k, share in choice.shares.items()])
-    return support
-
-
-def mixture_of(described: Described, choice: Choice, images: ImageSet, method: Method) -> Mixture:
-    return Mixture(images.reader(method.channels), parts_of(described, choice), choice.shares)
+        piece = {kind: features[kind].side_by_side(rows[span]) for kind in mixture.shares}
+        support[span] = mixture.joined(piece)
+    if not standardised or support.nbytes <= PACKED_ABOVE:
+        return support
+    slope = recipe.classifier.finish.last_layer.slope()
+    return Packed.of(support, mixture.fitted[NETWORK].length, slope * trained.machine.weights[rows])
 
 
 def fit_mixture(
-    images: ImageSet, bench: Workbench, examples: Examples | None, method: Method
+    images: ImageSet, bench: Workbench, examples: Examples | None, recipe: Recipe
 ) -> tuple[Mixture, str]:
-    """The features alone, and what was chosen in words. Without `examples`, no label is needed."""
-    described = describe_images(bench, method, np.arange(len(images)))
-    if examples is not None:
-        choice = choose(described, examples, method)
+    """Fit the features alone, and say what was chosen. Without `examples`, no label is needed."""
+    described = describe_images(bench, recipe, np.arange(len(images)))
+    if examples is None:
+        choice = Choice.of({HISTOGRAM: recipe.preset.unlabelled_histogram_share})
     else:
-        choice = Choice(UNLABELLED_SHARES if method.recipe.name == BEST else {NETWORK: 1.0})
-    return mixture_of(described, choice, images, method), choice.words()
+        choice = choose(described, examples, recipe)
+    return _mixture(described, choice, images, recipe), choice.words()
 
 
 def fit_model(
-    images: ImageSet, bench: Workbench, examples: Examples, method: Method, classes: Sequence[str]
+    images: ImageSet, bench: Workbench, examples: Examples, recipe: Recipe, classes: Sequence[str]
 ) -> Model:
-    """The `bench` holds the `images`, all of which are among the `examples`."""
-    described = describe_images(bench, method, examples.rows)
-    choice, _, machine, sharpness = train(described, examples, method)
-    mixture = mixture_of(described, choice, images, method)
-    used = np.flatnonzero(machine.weights.any(axis=1))
-    exact, weights = support_of(described, choice, used, method.recipe.name), machine.weights[used]
-    packs = method.recipe.name in (BEST, BEYOND) and exact.nbytes > PACKED_ABOVE
-    training = method.settings() | method.fixed()
-    training |= {"images": len(images), "side": images.side, "c": choice.c}
+    """Fit a model to the `images`. The `bench` holds them, and all are among the examples."""
+    described = describe_images(bench, recipe, examples.rows)
+    trained = train(described, examples, recipe)
+    choice = trained.choice
+    mixture = _mixture(described, choice, images, recipe)
+    used = np.flatnonzero(trained.machine.weights.any(axis=1))
+    grid = recipe.classifier.c_grid
+    outcome = {
+        "fixed_c": grid[0] if len(grid) == 1 else None,
+        "images": len(images),
+        "side": images.side,
+        "c": choice.c,
+        "chosen": choice.words(),
+    }
     return Model(
         **vars(mixture),
+        last_layer=recipe.classifier.finish.last_layer,
         classes=classes,
-        support=Packed.of(exact, mixture.extractor.length, weights) if packs else exact,
-        weights=weights,
-        intercepts=machine.intercepts,
-        sharpness=sharpness,
+        support=_support(described, trained, mixture, used, recipe),
+        weights=trained.machine.weights[used],
+        intercepts=trained.machine.intercepts,
+        sharpness=trained.sharpness,
         mix=examples.mix,
         familiar=Familiar.of(summaries_of(described, choice, examples.rows), examples.groups),
-        training=training | {"features": choice.words()},
+        training=recipe.settings() | outcome,
     )

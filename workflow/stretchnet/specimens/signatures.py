@@ -17,7 +17,8 @@ from stretchnet.data.images import LUMA, with_channels
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.store import ImageStore
 from stretchnet.extractors.coded import Coder, Kmeans
-from stretchnet.filters.dictionaries import DAMPING, TINY
+from stretchnet.filters.dictionaries import TINY
+from stretchnet.kernels.standardising import moments_of
 from stretchnet.kernels.tiles import spans
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.views import flips_and_turns, resized
@@ -72,8 +73,7 @@ class Whitening:
     @classmethod
     def of(cls, responses: Sequence[Array]) -> Self:
         cells = np.concatenate([poses[:SQUARE_POSES] for poses in responses])
-        mean, variances = cells.mean(axis=0), cells.var(axis=0)
-        divisors = np.sqrt(variances + DAMPING * variances.mean() + TINY)
+        mean, divisors = moments_of(cells)
         rows = ((cells - mean) / divisors).reshape(-1, cells.shape[2])
         energies, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
         energies = energies.clip(0) + 1e-6 * energies.max() + TINY

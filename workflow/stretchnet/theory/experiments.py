@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from stretchnet.common import Array, Json
 from stretchnet.filters.stretch import Basis, stretch, stretched_weights
-from stretchnet.kernels.arccos import arc_cosine
+from stretchnet.kernels.last_layers.arc_cosine import arc_cosine
 from stretchnet.kernels.shards import linear_kernel, running_averages
 from stretchnet.network import layers
 from stretchnet.network.stages import Stage

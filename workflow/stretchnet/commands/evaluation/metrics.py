@@ -53,7 +53,7 @@ def _misjudged(trial: Trial) -> Json:
 
 
 def measure(trial: Trial) -> Json:
-    surveyed, method, scored = trial.task.survey, trial.task.method, trial.scored
+    surveyed, recipe, scored = trial.task.survey, trial.task.recipe, trial.scored
     (groups, left_out), results = scored
     outcomes, labels = scored.outcomes(), surveyed.labels
     reading = surveyed.reading._asdict()
@@ -74,11 +74,11 @@ def measure(trial: Trial) -> Json:
             name: by_column(cells, outcomes, labels, groups, results.splits)
             for name, cells in surveyed.columns.items()
         },
-        "learning_curve": learning_curve(results, outcomes, labels, groups, method.seed),
+        "learning_curve": learning_curve(results, outcomes, labels, groups, recipe.seed),
         "calibration": calibration(outcomes, results.probabilities, groups),
         "unfamiliar": round(100 * float(results.unfamiliar.mean()), 2),
         "chosen": [choice._asdict() for choice in results.choices],
-        "filters_learned_once": results.learned_once,
+        "filters_learned_once": not surveyed.is_test.any(),
         **_misjudged(trial),
         "copies": {
             "sets": _sets(surveyed, trial.task.specimens.copies),
@@ -94,5 +94,5 @@ def measure(trial: Trial) -> Json:
             "own_test_set": bool(surveyed.is_test.any()),
             "notes": [*surveyed.notes, *trial.notes],
         },
-        "settings": method.settings() | {name: value for name, value in reading.items() if value},
+        "settings": recipe.settings() | {name: value for name, value in reading.items() if value},
     }

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from stretchnet.classifiers.intervals import Outcomes
-from stretchnet.commands.results import Results
+from stretchnet.commands.results import Answers
 from stretchnet.common import Array, Json
 from stretchnet.data.dealing import smaller_sets
 from stretchnet.progress import progress
@@ -15,7 +15,7 @@ SHARES = 8, 4, 2  # One training image in so many.
 
 
 def learning_curve(
-    results: Results, outcomes: Outcomes, labels: Array, groups: Array, seed: int
+    results: Answers, outcomes: Outcomes, labels: Array, groups: Array, seed: int
 ) -> Json:
     """The score at each size, and what the last step gained."""
     sizes, answers = defaultdict(list), defaultdict(list)

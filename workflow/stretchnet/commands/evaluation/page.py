@@ -14,7 +14,7 @@ from stretchnet.common import Array, Json
 from stretchnet.data.giveaways import GIVEAWAY_ADVICE
 from stretchnet.data.grouping import components
 from stretchnet.data.survey import Survey
-from stretchnet.model.recipe import BEST
+from stretchnet.model.choosing import candidates
 
 LARGEST_MATRIX = 120  # Classes. Beyond that, the page lists the commonest confusions alone.
 MISTAKES, PAIRS = 24, 6
@@ -76,8 +76,9 @@ def page(metrics: Json, trial: Trial) -> str:
         doubted=pictured(metrics["doubted_labels"]),
         mistakes=pictured(others),
         other_mistakes=len(others),
-        chooses=metrics["settings"]["network"] == BEST,
+        chooses=len(list(candidates(trial.task.recipe))) > 1,
         choices=Counter(choice.words() for choice in results.choices).most_common(),
-        views=list(network_views(surveyed, results.extractor)),
-        filters=first_filters(results.extractor),
+        views=list(network_views(surveyed, results.described.network)),
+        options=words.options_of(metrics),
+        filters=first_filters(results.described.network),
     )

@@ -10,7 +10,7 @@ from PIL import Image
 from stretchnet.common import Array, Json
 from stretchnet.data.images import as_picture, with_channels
 from stretchnet.data.survey import Survey
-from stretchnet.model.fitted import FittedExtractor
+from stretchnet.extractors.fitted import NetworkFeatures
 
 EXAMPLES, MAPS, FILTERS, THUMBNAIL = 4, 5, 32, 224
 
@@ -30,7 +30,7 @@ def picture(pixels: Array, kind: str = "png") -> str:
     return address(content, kind)
 
 
-def network_views(surveyed: Survey, extractor: FittedExtractor) -> Iterator[Json]:
+def network_views(surveyed: Survey, extractor: NetworkFeatures) -> Iterator[Json]:
     """A few classes' first images: as given, as prepared, and after the first stage."""
     for first in np.unique(surveyed.labels, return_index=True)[1][:EXAMPLES]:
         pixels = surveyed.images.pixels(first)
@@ -43,5 +43,5 @@ def network_views(surveyed: Survey, extractor: FittedExtractor) -> Iterator[Json
         }
 
 
-def first_filters(extractor: FittedExtractor) -> list[str]:
+def first_filters(extractor: NetworkFeatures) -> list[str]:
     return list(map(picture, extractor.iterations[0].first_filters()[:FILTERS]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.commands.evaluation.words import specimen_notes
-from stretchnet.commands.results import Evaluation, Results
+from stretchnet.commands.results import Answers, Evaluation
 from stretchnet.commands.training import Task
 from stretchnet.common import Array
 from stretchnet.specimens.finding import Grouping, refuse_too_few
@@ -18,7 +18,7 @@ SECOND_SCORE_FROM = 0.1  # The share of images with a look-alike. With fewer, it
 
 class Scored(NamedTuple):
     grouping: Grouping
-    results: Results
+    results: Answers
 
     def outcomes(self, predicted: Array | None = None) -> Outcomes:
         """The method's own, unless another's answers are given."""

@@ -1,5 +1,8 @@
 """The sentences that depend on what was found, for the page and the terminal."""
 
+import json
+import shlex
+
 import numpy as np
 
 from stretchnet.common import Array, Json
@@ -9,6 +12,7 @@ from stretchnet.specimens.finding import Grouping, Specimens
 SMALL = 2  # Points of balanced accuracy that would change no decision.
 BASELINES = {
     "pretrained_logistic": "The pretrained network alone",
+    "features_logistic": "The further features alone",
     "random_network": "A network of random patterns",
     "histogram": "Counting colours and tones",
     "pixel_svm": "Comparing 32×32 pixels directly",  # noqa: RUF001
@@ -73,3 +77,13 @@ def more_images_verdict(metrics: Json) -> tuple[str, str]:
     if low > 0:
         return "Probably.", f"{evidence} Doubling again usually gains somewhat less."
     return "These images cannot tell.", evidence
+
+
+def options_of(metrics: Json) -> list[str]:
+    """Return each option that repeats the evaluation, as a shell takes it."""
+    settings = metrics["settings"] | {"splits": len(metrics["splits"])}
+    options = [] if settings.pop("colour") else ["--grey"]
+    for key, value in settings.items():
+        text = json.dumps(value) if isinstance(value, dict) else str(value)
+        options.append(f"--{key.replace('_', '-')} {shlex.quote(text)}")
+    return options

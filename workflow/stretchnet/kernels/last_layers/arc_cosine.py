@@ -1,10 +1,13 @@
 """The arc-cosine step: the inner product after an infinitely wide random ReLU layer."""
 
+from typing import ClassVar, Literal
+
 import numpy as np
 
 from stretchnet.backends.base import DeviceArray
 from stretchnet.backends.current import beside, namespace
 from stretchnet.common import Array
+from stretchnet.kernels.last_layers.base import LastLayer
 
 # The dozen passes below then run in cache. A device wants far more work in each.
 CHUNK_VALUES, DEVICE_CHUNK_VALUES = 2**15, 2**24
@@ -26,3 +29,19 @@ def arc_cosine(products: DeviceArray, row_squares: Array, column_squares: Array)
         sin = xp.sqrt((1 - cos) * (1 + cos))
         out[rows] = norms * (sin + xp.arccos(-cos) * cos) / (2 * np.pi)
     return out
+
+
+class ArcCosine(LastLayer):
+    """An infinitely wide random ReLU layer, as in the 2014 paper's Theorem 4.1."""
+
+    runs_on_device: ClassVar[bool] = True
+
+    method: Literal["arc_cosine"] = "arc_cosine"
+
+    def __call__(
+        self, products: DeviceArray, row_squares: Array, column_squares: Array
+    ) -> DeviceArray:
+        return arc_cosine(products, row_squares, column_squares)
+
+    def diagonal(self, squares: Array) -> Array:
+        return squares / 2

@@ -1,6 +1,6 @@
 """Our recipe's network, made blind to mirroring or to quarter turns by summing over such copies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import accumulate, islice
 from typing import ClassVar, Self
@@ -31,11 +31,11 @@ class Symmetric(Coder):
     def responses(self, images: Array) -> Array:
         return next(islice(self._sums(images), SYMMETRIES[self.symmetry] - 1, None))
 
-    def all_responses(self, images: Array) -> Array:
-        """(images, symmetries, outputs), at the cost of the last symmetry alone."""
-        sums = enumerate(self._sums(images), 1)
-        kept = [total for copies, total in sums if copies in SYMMETRIES.values()]
-        return np.stack(kept, axis=1).reshape(len(images), len(SYMMETRIES), -1)
+    def responses_under(self, symmetries: Sequence[str], images: Array) -> Array:
+        """Return (images, symmetries, outputs), at the cost of the last symmetry alone."""
+        sums = list(islice(self._sums(images), SYMMETRIES[symmetries[-1]]))
+        kept = [sums[SYMMETRIES[symmetry] - 1] for symmetry in symmetries]
+        return np.stack(kept, axis=1).reshape(len(images), len(symmetries), -1)
 
     def description(self) -> Json:
         return super().description() | {"symmetry": self.symmetry}

@@ -1,0 +1,1 @@
+"""What is applied to the averaged inner products. Each last layer is one file."""
