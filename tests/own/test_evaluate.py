@@ -108,7 +108,7 @@ def test_a_table_s_groups_columns_and_wrong_label_reach_all_three_outputs():
         assert text in page.text
     assert "learned from training images alone" in page.text
 
-    manual = (WORKFLOW.parent / "docs/report.md").read_text(encoding="utf-8")
+    manual = (WORKFLOW.parent / "docs/formats.md").read_text(encoding="utf-8")
     assert {*metrics, *metrics["data"], *rows[0]} <= set(re.findall(r"`(\w+)`", manual))
 
 
