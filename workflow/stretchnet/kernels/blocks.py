@@ -19,11 +19,15 @@ from stretchnet.kernels.tiles import product_tiles, spans, squared_norms
 
 
 def block_pairs(blocks: int) -> list[tuple[int, int]]:
+    """Return each pair of blocks i <= j, in the order of their files."""
     return [(i, j) for i in range(blocks) for j in range(i, blocks)]
 
 
 def deal(split: Split, blocks: int) -> list[Array]:
-    """Each part's rows of the kernel. Classes stay together, so a pair of them reads few files."""
+    """Return each part's rows of the kernel.
+
+    Classes stay together, so that a pair of them reads few files.
+    """
     by_class = np.argsort(split.train_labels, kind="stable")
     return [*np.array_split(by_class, blocks), *np.array_split(split.test_rows, blocks)]
 
@@ -31,7 +35,7 @@ def deal(split: Split, blocks: int) -> list[Array]:
 def average_block(
     iterations: Iterable[dict[str, Array]], first: int, second: int, blocks: int
 ) -> dict[str, Array]:
-    """Equation 4 for one file. Each iteration gives the features of the two blocks' parts.
+    """Apply Equation 4 to one file, from each iteration's (images, features) for each part.
 
     The file of a block with itself also holds its parts' squared norms, as "PART".
     """
@@ -42,7 +46,9 @@ def average_block(
         count += 1
         features = {part: to_device(v, backend().xp.float32) for part, v in arrays.items()}
         for rows, columns in sorted(pieces):
-            left, right, name = features[str(rows)], features[str(columns)], f"{rows}_{columns}"
+            left = features[str(rows)]
+            right = features[str(columns)]
+            name = f"{rows}_{columns}"
             if name not in sums:
                 sums[name] = backend().zeros((len(left), len(right)), backend().xp.float32)
             for i, j, tile in product_tiles(left, None if rows == columns else right):
@@ -66,11 +72,17 @@ def _mirror(square: Array) -> None:
 
 
 def summarise(parts: Sequence[Array], files: Iterable[dict[str, Array]]) -> dict[str, Array]:
-    """Each row's `part`, `place` in it, squared norm, and mean product with the training images."""
-    count, blocks = sum(map(len, parts)), len(parts) // 2
+    """Return four (images,) arrays that describe the kernel's rows.
+
+    They hold each row's `part`, its `place` in that part, its squared norm, and its mean product
+    with the training images.
+    """
+    count = sum(map(len, parts))
+    blocks = len(parts) // 2
     part, place = np.zeros((2, count), np.intp)
     for number, rows in enumerate(parts):
-        part[rows], place[rows] = number, np.arange(len(rows))
+        part[rows] = number
+        place[rows] = np.arange(len(rows))
     squares, sums = np.zeros((2, count))
     for arrays in files:
         for name, values in arrays.items():
@@ -87,7 +99,7 @@ def summarise(parts: Sequence[Array], files: Iterable[dict[str, Array]]) -> dict
 
 @dataclass
 class BlockProducts:
-    """Reads any of the inner products, and holds none. `files` are in `block_pairs`' order."""
+    """It reads any (rows, columns) inner products from `files`, in `block_pairs`' order."""
 
     files: Sequence[Path]
     blocks: int
@@ -115,7 +127,7 @@ class BlockProducts:
 
 
 def _pick(piece: Array, rows: Array, columns: Array) -> Array:
-    """piece[rows, columns], read in the order in which it is stored."""
+    """Return piece[rows, columns], read in the order in which it is stored."""
     if piece.flags.c_contiguous:
         return piece[np.ix_(rows, columns)]
     return piece.T[np.ix_(columns, rows)].T

@@ -12,7 +12,7 @@ from stretchnet.progress import progress
 def features_on_device(
     store: ImageStore, indices: Array, network: Forward, batch: int
 ) -> DeviceArray:
-    """The last pooling layer's output, one row an image."""
+    """Return the network's outputs for the images `indices`, as (images, features)."""
     xp = backend().xp
     features = backend().zeros((len(indices), math.prod(network.output_shape)), xp.float32)
     starts = progress("batches", range(0, len(indices), batch))
@@ -24,4 +24,5 @@ def features_on_device(
 
 
 def pooled_features(store: ImageStore, indices: Array, network: Forward, batch: int) -> Array:
+    """Return the network's (images, features) outputs as a NumPy array."""
     return to_host(features_on_device(store, indices, network, batch))

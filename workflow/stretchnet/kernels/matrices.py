@@ -45,7 +45,7 @@ class Finish:
 
 
 def _inverse_norms(squares: Array) -> Array:
-    """A zero vector stays zero."""
+    """Return 1 over each norm, or 0 for a zero vector, which so stays zero."""
     return np.divide(1, np.sqrt(squares), out=np.zeros(len(squares)), where=squares > 0)
 
 
@@ -60,7 +60,7 @@ class _Geometry:
 
     @classmethod
     def of(cls, squares: Array, means: Array, train: int, finish: Finish) -> "_Geometry":
-        """`means` are each image's mean product with the training images."""
+        """Build it from each image's squared norm and mean product with the training images."""
         geometry = cls(finish, squares)
         if finish.centre:
             geometry.means = means - means[:train].mean() / 2
@@ -71,7 +71,7 @@ class _Geometry:
         return geometry
 
     def __call__(self, products: Array, rows: Array | slice, columns: Array | slice) -> Array:
-        """The final kernel. It may overwrite `products`."""
+        """Return the final kernel for (rows, columns) `products`, which it may overwrite."""
         if self.means is not None:
             products -= self.means[rows, None]
             products -= self.means[columns]
@@ -82,42 +82,52 @@ class _Geometry:
 
 
 class Kernel(ABC):
+    """A final kernel, which is read a block at a time by the numbers of its images."""
+
     folder: Path | None = None  # Where a solver may keep a large file, if not with temporary ones.
 
     @abstractmethod
-    def diagonal(self, rows: Array) -> Array: ...
+    def diagonal(self, rows: Array) -> Array:
+        """Return each of those training images' kernel with itself, as (rows,)."""
 
     @abstractmethod
-    def between(self, rows: Array, columns: Array) -> Array: ...
+    def between(self, rows: Array, columns: Array) -> Array:
+        """Return the (rows, columns) block between any images and some training images."""
 
     def against(self, columns: Array) -> Callable[[Array], Array]:
-        """`between`, for many calls with the same columns."""
+        """Return `between` with its columns fixed, for a caller that asks for many rows."""
         return partial(self.between, columns=columns)
 
     def among(self, rows: Array) -> Array:
-        """The symmetric block of some training images, in the float64 that solvers want."""
+        """Return the (rows, rows) block of some training images, in float64 for solvers."""
         out = np.empty((len(rows), len(rows)))
         for span in spans(len(rows)):
             out[span] = self.between(rows[span], rows)
         return out
 
     def among_on_device(self, rows: Array) -> DeviceArray:
+        """Return the same block as `among`, on the device."""
         return to_device(self.among(rows))
 
     def weighted_sums(self, rows: Array, columns: Array, weights: Array) -> Array:
-        """between(rows, columns) @ weights, in float64."""
+        """Return between(rows, columns) @ weights in float64, as (rows, problems)."""
         return self.between(rows, columns) @ weights
 
 
 @dataclass
 class StoredKernel(Kernel):
+    """A kernel that is held whole, as an (images, training images) matrix."""
+
     matrix: Array
 
     @classmethod
     def from_shard(cls, shard: Shard, finish: Finish) -> "StoredKernel":
-        products, squares = shard.matrix(), shard.squares
-        train, means = products.shape[1], products.mean(axis=1, dtype=np.float64)
-        return cls(_Geometry.of(squares, means, train, finish)(products, slice(None), slice(train)))
+        """Finish a shard's inner products into a kernel."""
+        products = shard.matrix()
+        train = products.shape[1]
+        means = products.mean(axis=1, dtype=np.float64)
+        geometry = _Geometry.of(shard.squares, means, train, finish)
+        return cls(geometry(products, slice(None), slice(train)))
 
     def diagonal(self, rows: Array) -> Array:
         return self.matrix[rows, rows]
@@ -127,7 +137,7 @@ class StoredKernel(Kernel):
 
 
 class BlockKernel(Kernel):
-    """Its inner products stay on disk. `index` is what `blocks.summarise` returned."""
+    """A kernel whose inner products stay on disk. `index` comes from `blocks.summarise`."""
 
     def __init__(self, files: list[Path], blocks: int, index: Json, finish: Finish) -> None:
         self.products = BlockProducts(files, blocks, index["part"], index["place"])
@@ -143,7 +153,7 @@ class BlockKernel(Kernel):
 
 @dataclass
 class ExactKernel(Kernel):
-    """Theorem 4.1. It keeps A'x for each image, since the kernel itself may not fit in memory.
+    """The kernel of Theorem 4.1. It keeps A'x for each image, since it may not fit in memory.
 
     Its blocks are computed on the device, which only the results of its methods leave.
     """
@@ -153,7 +163,7 @@ class ExactKernel(Kernel):
 
     @classmethod
     def from_linear(cls, features: Array, train: int, finish: Finish) -> "ExactKernel":
-        """It may overwrite `features`, of which the first `train` are the training images'."""
+        """Build it from (images, features), training images first, which it may overwrite."""
         if finish.centre:
             features -= features[:train].mean(axis=0, dtype=np.float64)
         if finish.unit_diagonal:
@@ -175,6 +185,7 @@ class ExactKernel(Kernel):
         return self.against(columns)(rows)
 
     def against_on_device(self, columns: Array) -> Callable[[Array], DeviceArray]:
+        """Do as `against` does, but leave the blocks on the device."""
         gathered = self._on_device[columns]
 
         def between(rows: Array) -> DeviceArray:
@@ -190,14 +201,16 @@ class ExactKernel(Kernel):
         return lambda rows: to_host(between(rows))
 
     def weighted_sums(self, rows: Array, columns: Array, weights: Array) -> Array:
-        block, wide = self.against_on_device(columns)(rows), backend().xp.float64
+        block = self.against_on_device(columns)(rows)
+        wide = backend().xp.float64
         return to_host(to_device(block, wide) @ to_device(weights, wide))
 
     def among_on_device(self, rows: Array) -> DeviceArray:
         out = backend().zeros((len(rows), len(rows)), backend().xp.float64)
         for i, j, products in product_tiles(self._on_device[rows]):
             tile = self.finish(products, self._squares[rows[i]], self._squares[rows[j]])
-            out[i, j] = tile = to_device(tile, out.dtype)
+            tile = to_device(tile, out.dtype)
+            out[i, j] = tile
             out[j, i] = tile.T
         return out
 
@@ -207,13 +220,13 @@ class ExactKernel(Kernel):
 
 @dataclass
 class LinearKernel:
-    """Plain inner products. A linear model takes the features themselves."""
+    """It stands for plain inner products, by holding the (images, features) themselves."""
 
     features: Array
 
 
 def load_kernel(path: Path, finish: Finish) -> Any:
-    """A `Kernel` or a `LinearKernel`, according to the file's `kind`."""
+    """Read a `Kernel` or a `LinearKernel`, according to the file's `kind`."""
     meta, arrays = load_bundle(path)
     if meta["kind"] == "shard":
         return StoredKernel.from_shard(Shard(**arrays), finish)

@@ -22,6 +22,7 @@ VECTORS_PER_WORD = 250
 def learn_words(
     store: ImageStore, indices: Array, network: Forward, words: int, rng: np.random.Generator
 ) -> KMeans:
+    """Cluster the vectors at the places of some images' maps into that many `words`."""
     batches = store.batches(rng.permutation(indices)[:VOCABULARY_IMAGES])
     maps = (to_host(network(images)) for images in batches)
     vectors = np.concatenate([part.reshape(-1, network.output_shape[2]) for part in maps])
@@ -34,7 +35,7 @@ def learn_words(
 
 
 def histograms(assigned: Array, words: int) -> Array:
-    """From (images, height, width) word numbers to each image's weighted counts in all cells."""
+    """Turn (images, height, width) word numbers into weighted counts, (images, cells x words)."""
     counts = []
     for cells, weight in LEVELS:
         rows, columns = (
@@ -50,8 +51,9 @@ def histograms(assigned: Array, words: int) -> Array:
 def pyramids(
     store: ImageStore, indices: Array, network: Forward, words: KMeans, batch: int
 ) -> Array:
-    levels = sum(cells**2 for cells, _ in LEVELS)
-    counts = [np.zeros((0, levels * words.n_clusters), np.float32)]
+    """Return the `histograms` of the images `indices`, as (images, cells x words)."""
+    all_cells = sum(cells**2 for cells, _ in LEVELS)
+    counts = [np.zeros((0, all_cells * words.n_clusters), np.float32)]
     for images in progress(
         "batches", store.batches(indices, batch), total=-(-len(indices) // batch)
     ):
@@ -64,14 +66,14 @@ def pyramids(
 @cached
 @njit
 def intersections(rows: Array, columns: Array) -> Array:
-    """The sum of the smaller counts, for each pair. Most counts are zero, and are skipped."""
+    """Return the sum of the smaller counts for each pair of histograms, as (rows, columns)."""
     out = np.zeros((len(rows), len(columns)), np.float32)
     by_bin = np.ascontiguousarray(columns.T)
     for start in range(0, len(rows), 32):  # These rows of `out` stay in cache.
         for place in range(len(by_bin)):
             for i in range(start, min(start + 32, len(rows))):
                 count = rows[i, place]
-                if count > 0:
+                if count > 0:  # Most are zero.
                     for j in range(len(columns)):
                         out[i, j] += min(count, by_bin[place, j])
     return out

@@ -27,7 +27,7 @@ class Shard(NamedTuple):
     squares: Array  # Each image's product with itself, which the arc-cosine step needs.
 
     def matrix(self) -> Array:
-        """Rows are the training images, then the test images. Columns are the training images."""
+        """Return the products as (images, training images), with the training images first."""
         count = self.test.shape[1]
         products = np.empty((len(self.squares), count), np.float32)
         for row in range(count):
@@ -64,7 +64,7 @@ def linear_kernel(train: DeviceArray, test: DeviceArray | None = None) -> Shard:
 
 
 def running_averages(shards: Iterable[Shard]) -> Iterator[Shard]:
-    """Equation 4: the average of the first shard, of the first two, and so on."""
+    """Yield the average of the first shard, of the first two, and so on (Equation 4)."""
     sums: list[Array] = []
     for count, shard in enumerate(shards, 1):
         sums = sums or [np.zeros(part.shape) for part in shard]
@@ -75,6 +75,7 @@ def running_averages(shards: Iterable[Shard]) -> Iterator[Shard]:
 
 
 def average(shards: Iterable[Shard]) -> Shard:
+    """Return the average of all the shards (Equation 4)."""
     return deque(running_averages(shards), maxlen=1)[0]
 
 
@@ -89,7 +90,7 @@ def mixed(shards: Sequence[Shard], shares: Sequence[float]) -> Shard:
 
 
 def read_checked(path: Path, origin: Json) -> Arrays:
-    """The arrays of a file whose description says that it has this `origin`."""
+    """Return a file's arrays, after checking that its description has this `origin`."""
     meta, arrays = load_bundle(path)
     for key, expected in origin.items():
         if meta.get("origin", {}).get(key) != expected:
@@ -98,10 +99,11 @@ def read_checked(path: Path, origin: Json) -> Arrays:
 
 
 def read_iterations(paths: Sequence[Path], origin: Json) -> Iterator[Arrays]:
-    """The files of iterations 1, 2, ..., each checked to be what its place says."""
+    """Yield the arrays of iterations 1, 2, ..., each checked to be what its place says."""
     return (read_checked(path, origin | {"iteration": t}) for t, path in enumerate(paths, 1))
 
 
 def read_shards(paths: Sequence[Path], origin: Json) -> Iterator[Shard]:
+    """Yield the checked shards of iterations 1, 2, ..., one at a time."""
     for arrays in read_iterations(paths, origin):
         yield Shard(*(arrays[name] for name in Shard._fields))

@@ -27,20 +27,22 @@ class Span:
 
         self.mean = train.mean(axis=0, dtype=np.float64).astype(train.dtype)
         train -= self.mean
-        self.train, self.wide = train, train.shape[1] > len(train)
+        self.train = train
+        self.wide = train.shape[1] > len(train)
         gram = _products(train if self.wide else train.T)
         values, vectors = eigh(gram, lower=False, overwrite_a=True, driver="evd")
         kept = values > NOISE * values[-1]
-        roots, vectors = np.sqrt(values[kept]), vectors[:, kept]
+        roots = np.sqrt(values[kept])
+        vectors = vectors[:, kept]
         self.axes = vectors / roots if self.wide else vectors
         self.coordinates = vectors * roots if self.wide else train @ vectors
 
     def project(self, features: Array) -> Array:
-        """The coordinates of other images. It centres `features` in place."""
+        """Return other images' (images, axes) coordinates. It centres `features` in place."""
         features -= self.mean
         return (_products(features, self.train) if self.wide else features) @ self.axes
 
     def lift(self, weights: Array) -> Array:
-        """Weights on the centred features that act as these do on the coordinates."""
+        """Turn (axes, classes) weights into (features, classes) ones for the centred features."""
         lifted = self.axes @ weights.astype(self.axes.dtype)
         return self.train.T @ lifted if self.wide else lifted

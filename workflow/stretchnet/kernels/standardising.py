@@ -8,7 +8,7 @@ from stretchnet.kernels.tiles import spans, squared_norms
 
 
 def _means_and_variances(features: Array, rows: Array) -> tuple[Array, Array]:
-    """They are summed in float64, a few rows at a time."""
+    """Return each feature's mean and variance, summed in float64 a few rows at a time."""
     pieces = [rows[span] for span in spans(len(rows))]
     means = np.sum([features[piece].sum(axis=0, dtype=np.float64) for piece in pieces], axis=0)
     means /= len(rows)

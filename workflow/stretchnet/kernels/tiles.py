@@ -13,6 +13,7 @@ TILE = 1024
 
 
 def spans(length: int, factor: int = 1) -> list[slice]:
+    """Cut range(length) into consecutive slices of at most `factor` tiles each."""
     step = factor * TILE
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
@@ -20,8 +21,13 @@ def spans(length: int, factor: int = 1) -> list[slice]:
 def product_tiles(
     left: DeviceArray, right: DeviceArray | None = None
 ) -> Iterator[tuple[slice, slice, DeviceArray]]:
-    """The tiles of left @ right.T. Without `right`, of left @ left.T on and above the diagonal."""
-    left, factor = to_device(left), backend().tile_factor
+    """Yield the rows, columns and values of each tile of left @ right.T.
+
+    Both are (images, features). Without `right`, only the tiles of left @ left.T that lie on or
+    above the diagonal are given.
+    """
+    left = to_device(left)
+    factor = backend().tile_factor
     other = left if right is None else to_device(right)
     for rows in spans(len(left), factor):
         for columns in spans(len(other), factor):
@@ -30,4 +36,5 @@ def product_tiles(
 
 
 def squared_norms(features: DeviceArray) -> Array:
+    """Return the squared norm of each row of (images, features), as a NumPy array."""
     return to_host(backend().squared_norms(features))

@@ -10,17 +10,20 @@ from stretchnet.common import Array
 from stretchnet.kernels.last_layers.base import LastLayer
 
 # The dozen passes below then run in cache. A device wants far more work in each.
-CHUNK_VALUES, DEVICE_CHUNK_VALUES = 2**15, 2**24
+CHUNK_VALUES = 2**15
+DEVICE_CHUNK_VALUES = 2**24
 
 
 def arc_cosine(products: DeviceArray, row_squares: Array, column_squares: Array) -> DeviceArray:
-    """|x||y|(sin t + (pi - t) cos t) / 2pi, from x.y, x.x and y.y. A zero vector gives zero.
+    """Return |x||y|(sin t + (pi - t) cos t) / 2pi, where t is the angle between x and y.
 
-    It is computed wherever the `products` are.
+    `products` holds x.y as (rows, columns), and the squares hold x.x and y.y. A zero vector
+    gives zero. The result is computed wherever the `products` are.
     """
     xp = namespace(products)
     out = xp.empty_like(products)
-    row_norms, column_norms = (beside(np.sqrt(s), out) for s in (row_squares, column_squares))
+    row_norms = beside(np.sqrt(row_squares), out)
+    column_norms = beside(np.sqrt(column_squares), out)
     step = max(1, (CHUNK_VALUES if xp is np else DEVICE_CHUNK_VALUES) // len(column_norms))
     for start in range(0, len(out), step):
         rows = slice(start, start + step)
