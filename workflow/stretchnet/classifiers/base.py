@@ -34,21 +34,23 @@ class Classifier(Method):
 
     @property
     def finish(self) -> Finish:
+        """It says how inner products become the kernel that this classifier reads."""
         return Finish()
 
     def fit(self, kernel: Any, labels: Array, rows: Array, grid: Sequence[float]) -> list[Any]:
-        """A machine for each C of a rising `grid`, fitted on the training images `rows` alone."""
+        """Fit a machine for each C of a rising `grid`, on the training images `rows` alone."""
         raise NotImplementedError
 
     def fit_cost(self, sizes: Sizes, reading: KernelCost, count: int) -> Cost:
-        """Of fitting `count` values of C."""
+        """Estimate the cost of fitting `count` values of C."""
         raise NotImplementedError
 
     def scoring_cost(self, sizes: Sizes, reading: KernelCost) -> Cost:
+        """Estimate the cost of predicting the test images."""
         return Cost(0, 2 * reading.held_bytes)
 
     def problems(self) -> Iterator[str]:
-        """Each way in which its settings do not fit each other."""
+        """Yield each way in which its settings do not fit each other."""
         yield from ()
 
     def recorded(self) -> Json:

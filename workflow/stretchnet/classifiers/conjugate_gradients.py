@@ -18,7 +18,7 @@ CACHED_SIDE = 256  # A tile of this side stays in cache from its reading to its 
 
 
 def _lower_tiles(strip: slice) -> Iterator[tuple[slice, slice]]:
-    """The rows and columns of each tile of those rows that lies on the diagonal or below it."""
+    """Yield the rows and columns of each tile of a strip that is on or below the diagonal."""
     for top in range(strip.start, strip.stop, CACHED_SIDE):
         rows = slice(top, min(top + CACHED_SIDE, strip.stop))
         for left in range(0, top, CACHED_SIDE):
@@ -28,13 +28,15 @@ def _lower_tiles(strip: slice) -> Iterator[tuple[slice, slice]]:
 
 @contextmanager
 def on_disk(problem: Problem) -> Iterator[Callable[[Array], Array]]:
-    """Gives a function that multiplies by the problem's block.
+    """Give a function that multiplies (members, columns) vectors by the problem's block.
 
     Gathering the entries and taking the arc-cosine step costs as much as twenty products. So it is
     done once, into a file of the lower triangle's tiles that no kill can leave behind.
     """
-    kernel, members = problem.kernel, problem.members
-    tiles, buffer = [], np.empty(CACHED_SIDE**2, np.float32)
+    kernel = problem.kernel
+    members = problem.members
+    tiles = []
+    buffer = np.empty(CACHED_SIDE**2, np.float32)
     with TemporaryFile(dir=kernel.folder) as file:
         for span in progress("strips of the kernel", spans(len(members))):
             strip = kernel.between(members[span], members[: span.stop]) / problem.scale
@@ -44,7 +46,8 @@ def on_disk(problem: Problem) -> Iterator[Callable[[Array], Array]]:
                 tiles.append((rows, columns, buffer[: tile.size].reshape(tile.shape)))
 
         def multiply(vectors: Array) -> Array:
-            products, vectors = np.zeros(vectors.shape), np.ascontiguousarray(vectors, np.float32)
+            products = np.zeros(vectors.shape)
+            vectors = np.ascontiguousarray(vectors, np.float32)
             file.seek(0)
             for rows, columns, tile in tiles:
                 file.readinto(tile.data)
@@ -57,12 +60,13 @@ def on_disk(problem: Problem) -> Iterator[Callable[[Array], Array]]:
 
 
 def preconditioner(problem: Problem) -> Callable[[Array, Array], Array]:
-    """Gives a function that roughly solves for some columns, given each one's mean penalty.
+    """Return a function that roughly solves (members, columns), given their mean penalties.
 
     It takes the block to be its Nystrom approximation from some evenly spaced images, plus the
     mean of what that leaves on the diagonal.
     """
-    kernel, members = problem.kernel, problem.members
+    kernel = problem.kernel
+    members = problem.members
     landmarks = members[:: -(-len(members) // LANDMARKS)]
     values, vectors = np.linalg.eigh(kernel.among(landmarks))
     kept = values > 1e-6 * values[-1]
@@ -71,33 +75,37 @@ def preconditioner(problem: Problem) -> Callable[[Array, Array], Array]:
     for span in spans(len(members)):
         factor[span] = kernel.between(members[span], landmarks) @ root
     values, axes = np.linalg.eigh(factor.T @ factor)
-    left = max(kernel.diagonal(members).mean() / problem.scale - values.sum() / len(members), 0)
+    rest = max(kernel.diagonal(members).mean() / problem.scale - values.sum() / len(members), 0)
 
     def solve(residuals: Array, penalties: Array) -> Array:
-        along = axes.T @ (factor.T @ residuals) / (values[:, None] + left + penalties)
-        return (residuals - factor @ (axes @ along)) / (left + penalties)
+        along = axes.T @ (factor.T @ residuals) / (values[:, None] + rest + penalties)
+        return (residuals - factor @ (axes @ along)) / (rest + penalties)
 
     return solve
 
 
 def solve_iteratively(problem: Problem, targets: Array, penalties: Array) -> tuple[Array, Array]:
-    """Each column's x of (block + diag(penalties)) @ x = targets, and whether it converged.
+    """Solve (block + diag(penalties)) @ x = targets for each column, and say which converged.
 
-    All columns share each pass over the block.
+    `targets`, `penalties` and x are (members, columns). The columns share each pass over the block.
     """
-    solve, limits = preconditioner(problem), TOLERANCE * np.linalg.norm(targets, axis=0)
+    solve = preconditioner(problem)
+    limits = TOLERANCE * np.linalg.norm(targets, axis=0)
     solutions, directions = np.zeros((2, *targets.shape))
-    residuals, sizes = targets.copy(), np.ones(len(limits))
+    residuals = targets.copy()
+    sizes = np.ones(len(limits))
     with on_disk(problem) as multiply:
         for _ in progress("steps, at most", range(MOST_STEPS)):
-            if not (going := np.linalg.norm(residuals, axis=0) > limits).any():
+            unsolved = np.linalg.norm(residuals, axis=0) > limits
+            if not unsolved.any():
                 break
-            solved = solve(residuals[:, going], penalties[:, going].mean(axis=0))
-            size = np.sum(solved * residuals[:, going], axis=0)
-            direction = solved + size / sizes[going] * directions[:, going]
-            product = multiply(direction) + penalties[:, going] * direction
+            solved = solve(residuals[:, unsolved], penalties[:, unsolved].mean(axis=0))
+            size = np.sum(solved * residuals[:, unsolved], axis=0)
+            direction = solved + size / sizes[unsolved] * directions[:, unsolved]
+            product = multiply(direction) + penalties[:, unsolved] * direction
             step = size / np.sum(direction * product, axis=0)
-            solutions[:, going] += step * direction
-            residuals[:, going] -= step * product
-            directions[:, going], sizes[going] = direction, size
+            solutions[:, unsolved] += step * direction
+            residuals[:, unsolved] -= step * product
+            directions[:, unsolved] = direction
+            sizes[unsolved] = size
     return solutions, np.linalg.norm(residuals, axis=0) <= limits

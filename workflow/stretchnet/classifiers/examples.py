@@ -56,6 +56,6 @@ class Examples:
 
     @property
     def mix(self) -> Array:
-        """Each class's share of the images."""
+        """This is each class's share of the images, as (classes,)."""
         totals = np.bincount(self.labels[self.rows], self.weights[self.rows])
         return totals / totals.sum()

@@ -11,7 +11,7 @@ RESAMPLES = 2000
 
 
 def _around(score: float, samples: Array) -> list[float]:
-    """The middle 95% of shares, in percent, widened to hold the score itself."""
+    """Return the middle 95% of the samples, in percent, widened to hold the score itself."""
     low, high = (100 * np.quantile(samples, [0.025, 0.975])).round(2).tolist()
     return [min(low, score), max(high, score)]
 
@@ -30,10 +30,11 @@ class Outcomes(NamedTuple):
     crossed: bool = False
 
     def among(self, rows: Array) -> "Outcomes":
+        """Return only those rows of the outcomes."""
         return Outcomes(self.images[rows], self.truth[rows], self.predicted[rows], self.crossed)
 
     def _tallies(self, units: Array, classes: Array) -> tuple[Array, Array]:
-        """Right answers and all answers, by unit and class. An image counts once in all."""
+        """Count right answers and all answers, as (units, classes). An image counts once."""
         _, unit = np.unique(units, return_inverse=True)
         _, label = np.unique(classes, return_inverse=True)
         right, total = np.zeros((2, unit.max() + 1, label.max() + 1), np.float32)
@@ -47,10 +48,10 @@ class Outcomes(NamedTuple):
         return (right / total)[0]
 
     def _resampled(self, groups: Array, classes: Array, made_up: float, way: int = 1) -> Array:
-        """(resamples, classes): the share of right answers, by a Bayesian bootstrap of groups.
+        """Return (resamples, classes) shares of right answers, by a bootstrap of groups.
 
-        Each class also has `made_up` right answers and as many wrong, each of a typical group's
-        size, so that a perfect score does not claim certainty. A `way` of -1 swaps those two.
+        It is Bayesian. Each class also has `made_up` right answers and as many wrong, each of a
+        typical group's size, so that a perfect score is not certain. A `way` of -1 swaps those two.
         """
         right, total = self._tallies(groups[self.images], classes)
         rng = stream("interval", 0)
@@ -68,15 +69,15 @@ class Outcomes(NamedTuple):
         return self._resampled(groups, self.truth, made_up, way).mean(axis=1)
 
     def balanced_accuracy(self) -> float:
-        """In percent: the mean recall of the classes that were tested."""
+        """Return the mean recall of the classes that were tested, in percent."""
         return round(100 * float(np.mean(self._shares_right(self.truth))), 2)
 
     def interval(self, groups: Array) -> list[float]:
-        """95%, of the balanced accuracy."""
+        """Return the 95% interval of the balanced accuracy."""
         return _around(self.balanced_accuracy(), self._resampled_mean(groups))
 
     def gain_over(self, other: "Outcomes", groups: Array) -> tuple[float, list[float]]:
-        """In points, with its 95% interval. Both must have tested the same images.
+        """Return the gain in points and its 95% interval. Both must test the same images.
 
         They disagree on the made-up answers, so that agreeing on a few images is not certainty.
         """
@@ -84,7 +85,7 @@ class Outcomes(NamedTuple):
         return gain, _around(gain, self._resampled_mean(groups) - other._resampled_mean(groups, -1))
 
     def by_class(self, classes: Array, groups: Array) -> dict[int, tuple[float, list[float]]]:
-        """Recalls if `classes` is `truth`, and precisions if it is `predicted`, with intervals.
+        """Return recalls if `classes` is `truth`, or precisions if `predicted`, with intervals.
 
         Without groups or crossing, each is Jeffreys's. A class that does not occur has no entry.
         """

@@ -31,6 +31,7 @@ class Problem(NamedTuple):
     shares: Array | None  # Each member's weight in the loss, unless they are equal.
 
     def block(self) -> Array:
+        """Return the scaled kernel among the members, as (members, members)."""
         block = self.kernel.among(self.members)
         block /= self.scale
         return block
@@ -47,6 +48,8 @@ def _mean_diagonal(kernel: Kernel, rows: Array, weights: Array) -> float:
 
 
 class KernelClassifier(Classifier):
+    """A classifier on a kernel. A subclass needs only to write `solve`."""
+
     reads = "kernel"
     machine = Machine
 
@@ -65,10 +68,11 @@ class KernelClassifier(Classifier):
     """Use the pyramid match kernel with this many words, on an unstretched network."""
 
     def solve(self, block: Array, targets: Array, c: float, shares: Array | None) -> Solution:
-        """Fit each column of `targets`, given the kernel among their images. See `Problem`."""
+        """Fit each column of (images, problems) `targets`, given the (images, images) block."""
         raise NotImplementedError
 
     def solve_grid(self, problem: Problem, grid: Sequence[float]) -> list[Solution]:
+        """Solve the problem for each C of a rising `grid`."""
         block = problem.block()
         return [self.solve(block, problem.targets, c, problem.shares) for c in grid]
 
@@ -78,7 +82,7 @@ class KernelClassifier(Classifier):
 
     @property
     def is_levelled(self) -> bool:
-        """Whether the final machine's intercepts are set by the scores of left-out images."""
+        """It says whether the scores of left-out images set the final machine's intercepts."""
         return self.balanced and self.scheme == "one_vs_rest"
 
     def problem(
@@ -140,16 +144,17 @@ class KernelClassifier(Classifier):
             lambda pair: solutions(np.concatenate([members[c] for c in pair]), pair[:1]), pairs
         )
         for (a, b), fitted in zip(progress("class pairs", pairs), solved, strict=True):
-            first, second = members[a], members[b]
-            for machine, (pair, (intercept,), converged) in zip(machines, fitted, strict=True):
-                machine.weights[first, b] = pair[: len(first), 0] / scale
-                machine.weights[second, a] = -pair[len(first) :, 0] / scale
-                machine.intercepts[a, b], machine.intercepts[b, a] = intercept, -intercept
-                machine.converged &= converged
+            for machine, solution in zip(machines, fitted, strict=True):
+                of_a, of_b = np.split(solution.weights[:, 0], [len(members[a])])
+                machine.weights[members[a], b] = of_a / scale
+                machine.weights[members[b], a] = -of_b / scale
+                machine.intercepts[a, b] = solution.intercepts[0]
+                machine.intercepts[b, a] = -solution.intercepts[0]
+                machine.converged &= solution.converged
         return machines
 
     def block_cost(self, side: float, problems: int, count: int, reading: KernelCost) -> Cost:
-        """Of solving one block of that `side` for `count` values of C: by default, directly."""
+        """Estimate solving a block of that `side` for `count` values of C, by default directly."""
         seconds = side**2 / 2 * reading.entry_seconds + count * side**3 / FLOPS
         return Cost(seconds, 16 * side**2)
 
@@ -160,10 +165,12 @@ class KernelClassifier(Classifier):
 
     def fit_cost(self, sizes: Sizes, reading: KernelCost, count: int) -> Cost:
         if self.scheme == "one_vs_one":
-            blocks, pair = math.comb(sizes.classes, 2), 2 * sizes.train / sizes.classes
+            blocks = math.comb(sizes.classes, 2)
+            pair = 2 * sizes.train / sizes.classes
             block = self.block_cost(1.1 * pair, 1, count, reading)  # Classes differ in size.
         else:
-            blocks, block = 1, self.block_cost(sizes.train, sizes.classes, count, reading)
+            blocks = 1
+            block = self.block_cost(sizes.train, sizes.classes, count, reading)
         working = block.threads * (block.working_bytes + self._prediction_bytes(sizes))
         return Cost(
             blocks * block.work_seconds, working + reading.held_bytes, threads=block.threads

@@ -24,14 +24,16 @@ INTERCEPT = 0.5  # The constant feature. A larger one slows the descent.
 def fit_linear_svm(
     features: Array, labels: Array, rows: Array, grid: Sequence[float], max_steps: int
 ) -> list[LinearMachine]:
-    """The squared hinge, one against the rest, on the `rows`, for each C of a rising `grid`.
+    """Fit the `rows` of (images, features) for each C of a rising `grid`.
 
-    C refers to features that are centred, and scaled to a mean squared norm of 1.
+    The loss is the squared hinge, one against the rest. C refers to features that are centred, and
+    scaled to a mean squared norm of 1.
     """
     from stretchnet.classifiers.linear_svm_loops import sweep
 
     inputs = np.full((len(rows), features.shape[1] + 1), INTERCEPT, np.float32)
-    values, classes = inputs[:, :-1], int(labels.max()) + 1
+    values = inputs[:, :-1]
+    classes = int(labels.max()) + 1
     for span in spans(len(rows)):
         values[span] = features[rows[span]]
     mean = values.mean(axis=0, dtype=np.float64).astype(np.float32)
@@ -40,13 +42,18 @@ def fit_linear_svm(
     values /= scale
     alphas = np.zeros((len(rows), classes))
     weights = np.zeros((classes, inputs.shape[1]), np.float32)
-    squares, rng, machines = squared_norms(inputs), stream("linear_svm", 0), []
+    squares = squared_norms(inputs)
+    rng = stream("linear_svm", 0)
+    machines = []
     for c in grid:
-        active, converged = np.ones(alphas.shape, bool), False
+        active = np.ones(alphas.shape, bool)
+        converged = False
         for _ in range(max_steps):
-            whole, order = active.all(), rng.permutation(len(rows))
+            all_active = active.all()
+            order = rng.permutation(len(rows))
             if sweep(inputs, labels[rows], order, c, squares, active, alphas, weights) < TOLERANCE:
-                if converged := bool(whole):
+                if all_active:
+                    converged = True
                     break
                 active[:] = True
         slopes = weights[:, :-1].T / scale

@@ -17,17 +17,21 @@ def sweep(
     alphas: Array,
     weights: Array,
 ) -> float:
-    """Update each `active` pair of image and class. Returns the largest projected gradient.
+    """Update each `active` pair of image and class, and return the largest projected gradient.
 
-    A pair that lies clear of the margin, with no weight, becomes inactive.
+    `inputs` is (images, features), `weights` is (classes, features), and `active` and `alphas` are
+    (images, classes). A pair that lies clear of the margin, with no weight, becomes inactive.
     """
-    worst, ridge = 0.0, 0.5 / c
+    worst = 0.0
+    ridge = 0.5 / c
     for i in order:
         row = inputs[i]
         for label in range(len(weights)):
             if not active[i, label]:
                 continue
-            line, sign, total = weights[label], 1 if labels[i] == label else -1, np.float32(0)
+            line = weights[label]
+            sign = 1 if labels[i] == label else -1
+            total = np.float32(0)
             for k in range(len(row)):
                 total += line[k] * row[k]
             alpha = alphas[i, label]

@@ -21,8 +21,9 @@ def _log_softmax(logits: Array) -> Array:
 
 
 def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
-    """The summed loss, and its gradient at the logits."""
-    logs, truth = _log_softmax(logits), (np.arange(len(labels)), labels)
+    """Return the summed loss of (images, classes) logits, and its gradient at them."""
+    logs = _log_softmax(logits)
+    truth = (np.arange(len(labels)), labels)
     # Floored, since tiny probabilities would be slow subnormal numbers in the products that follow.
     grad = np.exp(np.maximum(logs, -40))
     grad[truth] -= 1
@@ -32,19 +33,19 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
 def _fit(
     inputs: Array, labels: Array, penalty: Array, start: Array, max_steps: int
 ) -> tuple[Array, bool]:
-    """L-BFGS, with each input rescaled by its curvature: inputs that are uncorrelated suit it."""
+    """Run L-BFGS with each input rescaled by its curvature, which suits uncorrelated inputs."""
     from scipy.optimize import minimize
 
     squares = np.einsum("ij,ij->j", inputs, inputs, dtype=np.float64)
     chances = np.exp(_log_softmax(inputs @ start.astype(inputs.dtype)))
-    stretch = (np.mean(chances * (1 - chances)) * squares + penalty + 1e-12)[:, None] ** -0.5
+    scales = (np.mean(chances * (1 - chances)) * squares + penalty + 1e-12)[:, None] ** -0.5
 
     def objective(flat: Array) -> tuple[float, Array]:
-        weights = stretch * flat.reshape(start.shape)
+        weights = scales * flat.reshape(start.shape)
         loss, grad = cross_entropy(inputs @ weights.astype(inputs.dtype), labels)
-        pull = penalty[:, None] * weights
-        slope = stretch * (inputs.T @ grad + pull)
-        return loss + 0.5 * float(np.vdot(pull, weights)), slope.ravel()
+        penalty_grad = penalty[:, None] * weights
+        slope = scales * (inputs.T @ grad + penalty_grad)
+        return loss + 0.5 * float(np.vdot(penalty_grad, weights)), slope.ravel()
 
     options = {
         "maxiter": max_steps,
@@ -54,22 +55,23 @@ def _fit(
         "maxcor": 5,
     }
     result = minimize(
-        objective, (start / stretch).ravel(), jac=True, method="L-BFGS-B", options=options
+        objective, (start / scales).ravel(), jac=True, method="L-BFGS-B", options=options
     )
     # Status 2 is a line search that rounding ended, which happens only at the optimum.
-    return stretch * result.x.reshape(start.shape), result.status != 1
+    return scales * result.x.reshape(start.shape), result.status != 1
 
 
 def fit_logistic(
     features: Array, labels: Array, classes: int, grid: Sequence[float], max_steps: int
 ) -> list[LinearMachine]:
-    """A machine for each C of a rising `grid`, each starting from the last.
+    """Fit (images, features) for each C of a rising `grid`, starting each from the last.
 
     It minimises the summed loss plus |W|^2 / 2C, for features scaled to a mean squared norm of 1.
     """
     scale = float(np.sqrt(np.sum(features**2, dtype=np.float64) / len(features))) or 1.0
     inputs = np.hstack([features / scale, np.ones((len(features), 1), features.dtype)])
-    weights, machines = np.zeros((inputs.shape[1], classes)), []
+    weights = np.zeros((inputs.shape[1], classes))
+    machines = []
     for c in grid:
         penalty = np.append(np.full(features.shape[1], 1 / c), 0)
         weights, converged = _fit(inputs, labels, penalty, weights, max_steps)

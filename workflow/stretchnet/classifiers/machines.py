@@ -12,7 +12,7 @@ from stretchnet.parallel import each
 
 
 class Solution(NamedTuple):
-    """Of two-class problems, whose decision values are block @ weights + intercepts."""
+    """It solves two-class problems, whose decision values are block @ weights + intercepts."""
 
     weights: Array  # (images, problems)
     intercepts: Array
@@ -21,17 +21,20 @@ class Solution(NamedTuple):
 
 @dataclass
 class LinearMachine:
+    """A fitted classifier whose scores are features @ weights + intercepts."""
+
     weights: Array  # (features, classes)
     intercepts: Array
     converged: bool = True
 
     def predict(self, kernel: LinearKernel, labels: Array, rows: Array) -> Array:
+        """Return the class of each of the kernel's `rows`."""
         return (kernel.features[rows] @ self.weights + self.intercepts).argmax(axis=1)
 
 
 @dataclass
 class Machine:
-    """One on a kernel. Row i of `weights` belongs to training image i.
+    """A fitted classifier on a kernel, whose `weights` are (training images, classes).
 
     One against the rest: column j is the problem of class j, and `intercepts` is a vector.
     One against one: column j is the problem of image i's own class against class j, signed in
@@ -43,7 +46,7 @@ class Machine:
     converged: bool = True
 
     def predict(self, kernel: Kernel, labels: Array, rows: Array) -> Array:
-        """The classes of the kernel's `rows`, given the training images' `labels`."""
+        """Return the class of each of the kernel's `rows`, given the training `labels`."""
         decide = self._best_class if self.intercepts.ndim == 1 else self._vote
         classes = each(lambda span: decide(kernel, labels, rows[span]), spans(len(rows)))
         return np.concatenate(list(classes))
@@ -53,7 +56,7 @@ class Machine:
         return kernel.weighted_sums(rows, support, self.weights[support])
 
     def decisions(self, kernel: Kernel, rows: Array) -> Array:
-        """One against the rest: each class's score."""
+        """Return the (rows, classes) scores of a machine that sets one against the rest."""
         everything = np.ones(len(self.weights), bool)
         sums = [self._sums(kernel, rows[span], everything) for span in spans(len(rows))]
         return np.concatenate(sums) + self.intercepts

@@ -7,7 +7,7 @@ from stretchnet.data.splits import Split
 
 
 def scores(truth: Array, predicted: Array) -> dict[str, float]:
-    """Plain `accuracy`, and `recall` averaged over the classes that occur in `truth`."""
+    """Return plain `accuracy`, and `recall` averaged over the classes that occur in `truth`."""
     right = truth == predicted
     recall = np.mean([right[truth == label].mean() for label in np.unique(truth)])
     return {
@@ -17,13 +17,13 @@ def scores(truth: Array, predicted: Array) -> dict[str, float]:
 
 
 def weighted_accuracy(truth: Array, predicted: Array, sizes: Array) -> float:
-    """The accuracy to expect of a set that has `sizes[label]` images of each class."""
+    """Return the accuracy to expect of a set that has `sizes[label]` images of each class."""
     weights = sizes[truth] / np.bincount(truth)[truth]
     return round(100 * float(np.average(truth == predicted, weights=weights)), 4)
 
 
 def results_of_draw(split: Split, before_refit: Array, final: Array) -> Json:
-    """A record's account of one draw, from the two fits' predictions for the test images."""
+    """Return a record's account of one draw, from both fits' predictions of the test images."""
     return {
         "images": split.sizes(),
         "test": scores(split.test_labels, final),

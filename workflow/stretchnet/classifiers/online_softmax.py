@@ -25,27 +25,31 @@ BLOCK = 60  # Images whose logits come from one matrix product, and are then kep
 
 
 def starting_weights(features: int, classes: int) -> Array:
-    """The same in every draw, whose images and filters are random anyway."""
+    """Return (features, classes) random weights, which are the same in every draw."""
     weights = stream("softmax start", 0).uniform(-START_BOUND, START_BOUND, (features, classes))
     return weights.astype(np.float32)
 
 
 def visiting_order(rows: Array) -> Array:
+    """Return the `rows` in the one shuffled order that every epoch follows."""
     return stream("softmax order", 0).permutation(rows)
 
 
 @dataclass
 class OnlineMachine:
+    """A fitted softmax, whose weights are their start plus a combination of training images."""
+
     weights: Array  # (training images, classes): each image's part in each class's weights.
     intercepts: Array
     converged: bool = True  # It has no criterion to meet: it stops after its epochs.
 
     def logits(self, features: Array, rows: Array) -> Array:
-        """`features` starts with those of the training images."""
+        """Return (rows, classes) logits from (images, features), training images first."""
         learned = features[: len(self.weights)].T @ self.weights.astype(features.dtype)
         return features[rows] @ (starting_weights(*learned.shape) + learned) + self.intercepts
 
     def predict(self, kernel: LinearKernel, labels: Array, rows: Array) -> Array:
+        """Return the class of each of the kernel's `rows`."""
         return self.logits(kernel.features, rows).argmax(axis=1)
 
 
@@ -53,7 +57,8 @@ def _epoch(products: Array, start: Array, labels: Array, parts: Array, rate: flo
     """Visit the images in their order. Their logits are `start + products @ parts`."""
     for first in range(0, len(labels), BLOCK):
         block = slice(first, first + BLOCK)
-        logits, near = start[block] + products[block] @ parts, products[block, block]
+        logits = start[block] + products[block] @ parts
+        near = products[block, block]
         steps = np.zeros_like(logits)
         for i, label in enumerate(labels[block]):
             own = logits[i] + near[i] @ steps
@@ -84,7 +89,8 @@ class OnlineSoftmax(Classifier):
     def fit(
         self, kernel: Any, labels: Array, rows: Array, grid: Sequence[float]
     ) -> list[OnlineMachine]:
-        order, classes = visiting_order(rows), int(labels.max()) + 1
+        order = visiting_order(rows)
+        classes = int(labels.max()) + 1
         features = to_device(kernel.features[order])
         products = linear_kernel(features).matrix().astype(np.float64)
         products += 1  # The biases are the weights of a constant feature.

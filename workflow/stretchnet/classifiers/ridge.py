@@ -22,11 +22,11 @@ USUAL_STEPS = 60  # Of conjugate gradients.
 
 @contextmanager
 def _penalised(block: Array, c: float, shares: Array | None) -> Iterator[Array]:
-    """A copy of the block with the penalty on its diagonal, to be solved."""
-    shifted, places = backend().xp.asarray(to_device(block), copy=True), np.arange(len(block))
-    shifted[places, places] += to_device(
-        1 / c / (np.ones(len(block)) if shares is None else shares)
-    )
+    """Give a copy of the block with the penalty on its diagonal, to be solved."""
+    shifted = backend().xp.asarray(to_device(block), copy=True)
+    places = np.arange(len(block))
+    shares = np.ones(len(block)) if shares is None else shares
+    shifted[places, places] += to_device(1 / c / shares)
     try:
         yield shifted
     except np.linalg.LinAlgError as error:
@@ -61,8 +61,9 @@ def _iterated_solutions(problem: Problem, grid: Sequence[float]) -> list[Solutio
     means = np.average(problem.targets, axis=0, weights=problem.shares)
     shares = np.ones(len(problem.members)) if problem.shares is None else problem.shares
     targets = np.tile(problem.targets - means, len(grid))
-    solved = solve_iteratively(problem, targets, 1 / np.outer(shares, np.repeat(grid, len(means))))
-    for_each_c = zip(*(np.hsplit(array, len(grid)) for array in solved), strict=True)
+    penalties = 1 / np.outer(shares, np.repeat(grid, len(means)))
+    solved, converged = solve_iteratively(problem, targets, penalties)
+    for_each_c = zip(np.hsplit(solved, len(grid)), np.hsplit(converged, len(grid)), strict=True)
     return [Solution(weights, means, bool(done.all())) for weights, done in for_each_c]
 
 
@@ -101,7 +102,8 @@ class Ridge(KernelClassifier):
     def block_cost(self, side: float, problems: int, count: int, reading: KernelCost) -> Cost:
         if not self.iterative:
             return super().block_cost(side, problems, count, reading)
-        columns, landmarks = problems * count, min(side, LANDMARKS)
+        columns = problems * count
+        landmarks = min(side, LANDMARKS)
         flops = USUAL_STEPS * side**2 * (2 * columns + 40) + 8 * side * landmarks**2
         working = side * (8 * landmarks + 16 * min(side, TILE) + 100 * columns) + 50 * landmarks**2
         return Cost(side**2 * reading.entry_seconds + flops / FLOPS, working)

@@ -60,7 +60,7 @@ class Validation(NamedTuple):
 
     @property
     def best(self) -> float:
-        """The smallest of the values of C that score highest."""
+        """This is the smallest of the values of C that score highest."""
         return max(self.scores, key=self.scores.__getitem__)
 
 

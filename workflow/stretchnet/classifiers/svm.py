@@ -27,7 +27,8 @@ class _WorkingSet:
     """Some of a problem's members, with their rows of its block. It only grows."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.columns = problem, problem.kernel.against(problem.members)
+        self.problem = problem
+        self.columns = problem.kernel.against(problem.members)
         self.chosen = np.zeros(0, np.intp)
         # Unused pages take no memory.
         self.rows = np.empty((len(problem.members),) * 2, np.float32)
@@ -59,7 +60,9 @@ class Svm(KernelClassifier):
         import sklearn  # It is slow to import, and prediction does not need it.
         from sklearn.svm import SVC
 
-        weights, intercepts, converged = np.zeros(targets.shape), np.zeros(targets.shape[1]), True
+        weights = np.zeros(targets.shape)
+        intercepts = np.zeros(targets.shape[1])
+        converged = True
         machine = SVC(C=c, kernel="precomputed", max_iter=self.max_steps)
         # The solution says so instead. `catch_warnings` is not safe among threads.
         warnings.filterwarnings("ignore", rf"Solver terminated early \(max_iter={self.max_steps}\)")
@@ -78,7 +81,10 @@ class Svm(KernelClassifier):
         return super().solve_grid(problem, grid)
 
     def solve_by_working_set(self, problem: Problem, grid: Sequence[float]) -> list[Solution]:
-        working, signs, solutions = _WorkingSet(problem), problem.targets[:, 0], []
+        """Solve one two-class problem for each C, adding images until none breaks the margin."""
+        working = _WorkingSet(problem)
+        signs = problem.targets[:, 0]
+        solutions = []
         for side in np.flatnonzero(signs > 0), np.flatnonzero(signs < 0):
             working.add(side[:: max(2 * len(side) // SMALLEST_BATCH, 1)])
         for c in grid:
@@ -93,9 +99,8 @@ class Svm(KernelClassifier):
                     break
                 # The last few bring some near neighbours along, which would else take a round each.
                 count = min(broken + SMALLEST_BATCH // 8, max(SMALLEST_BATCH, len(chosen) // 3))
-                working.add(
-                    np.argsort(margins, kind="stable")[: min(count, len(signs) - len(chosen))]
-                )
+                count = min(count, len(signs) - len(chosen))
+                working.add(np.argsort(margins, kind="stable")[:count])
             weights = np.zeros((len(signs), 1))
             weights[chosen] = part.weights
             solutions.append(part._replace(weights=weights))
