@@ -37,48 +37,53 @@ class Learning(Settings):
     scope: ClassVar[Literal["draw", "iteration", "dataset"]] = "draw"
 
     def learn(self, images: ImageStore, seen: Array, position: Position) -> Arrays:
-        """From the images `seen` alone, and from no label."""
+        """Return named arrays that are learned from the images `seen` alone, and from no label."""
         raise NotImplementedError
 
     def learn_in_draw(self, draw: Draw, checkpoint: Checkpoint) -> Arrays:
-        """What its rule calls. Only the deep Boltzmann machine needs more than `learn` is given."""
+        """Learn for a rule. Only the deep Boltzmann machine needs more than `learn` is given."""
         return self.learn(draw.images, draw.split.seen, draw.position)
 
     def cost(self, sizes: Sizes) -> Cost:
+        """Estimate the cost of learning."""
         return Cost()
 
 
 class Extractor(Settings):
+    """A way to turn images into features, or into the kernel that a classifier reads."""
+
     @property
     def learning(self) -> Learning:
+        """This is what it must learn first."""
         raise NotImplementedError
 
     def check_fit(self, image: Shape) -> None:
         """Raise a `StretchnetError` if it cannot take images of this shape."""
 
     def pass_cost(self, sizes: Sizes) -> Pass:
-        """Its time and memory, and the number of features that it gives."""
+        """Estimate its time and memory, and the number of features that it gives."""
         raise NotImplementedError
 
     def reading_cost(self, sizes: Sizes) -> KernelCost:
-        """What a classifier pays to read its output: by default, a kernel that is held whole."""
+        """Estimate what a classifier pays to read its output, by default a whole kernel."""
         held = 8 * sizes.entries  # Before the arc-cosine step, and after it.
         return KernelCost(held, ENTRY_SECONDS / 2, self.pass_cost(sizes).width)
 
 
 class WholeExtractor(Extractor):
-    """One that has no iterations. A single job makes all that the classifier reads."""
+    """An extractor with no iterations. A single job makes all that the classifier reads."""
 
     @property
     def file(self) -> str:
-        """The name of that job's file. `extract_features` makes any that starts so."""
+        """This names that job's file. `extract_features` makes any that starts so."""
         return "features"
 
     def extract(self, draw: Draw, learned: Arrays) -> tuple[Json, Arrays]:
-        """The description and the arrays that `matrices.load_kernel` reads."""
+        """Return the description and the arrays that `matrices.load_kernel` reads."""
         raise NotImplementedError
 
     def extraction_cost(self, sizes: Sizes) -> Cost:
+        """Estimate the cost of `extract`."""
         raise NotImplementedError
 
 
@@ -88,45 +93,48 @@ class FittedNetwork(Protocol):
     FORMAT: ClassVar[int]  # What a model file calls it, under `network_format`.
 
     @property
-    def output_shape(self) -> Shape: ...
+    def output_shape(self) -> Shape:
+        """This is the (height, width, maps) of one image's output."""
 
     def prepared(self) -> Forward:
-        """Ready to run. That can take much memory, so callers hold one at a time."""
+        """Make it ready to run. That can take much memory, so callers hold one at a time."""
 
     def first_filters(self) -> Array:
-        """(filters, height, width, channels), to show on a page."""
+        """Return the first stage's (filters, height, width, channels), to show on a page."""
 
     def first_maps(self, images: Array) -> Array:
-        """The first stage's output, to show on a page."""
+        """Return the first stage's (images, height, width, maps), to show on a page."""
 
     def description(self) -> Json:
-        """Its keys of `model.json`."""
+        """Return its keys of `model.json`."""
 
-    def arrays(self) -> Arrays: ...
+    def arrays(self) -> Arrays:
+        """Return its weights by name, for a model file."""
 
     @classmethod
     def restored(cls, description: Json, arrays: Arrays, image: Shape) -> Self:
-        """The reverse of those two. Raises a `ValueError` if they do not fit each other."""
+        """Rebuild it from `description` and `arrays`, or raise a `ValueError` on a misfit."""
 
 
 class IteratedExtractor(Extractor):
-    """One that has another network in each iteration. Their kernels are averaged."""
+    """An extractor with another network in each iteration. Their kernels are averaged."""
 
     @property
     def standardises(self) -> bool:
-        """Whether its outputs are standardised over all training images, after the network."""
+        """It says whether the network's outputs are standardised over the training images."""
         return False
 
     @property
     def precision(self) -> str:
-        """The type in which its features wait on disk, in an experiment with `blocks`."""
+        """This is the type in which features wait on disk, in an experiment with `blocks`."""
         return "float32"
 
     def network(self, learned: Arrays, position: Position, image: Shape) -> FittedNetwork:
+        """Build the network of the iteration at `position`, for images of that shape."""
         raise NotImplementedError
 
     def features(self, draw: Draw, learned: Arrays) -> tuple[Array, Array]:
-        """One iteration's features of the training images, and of the test images."""
+        """Return one iteration's (images, features) for the training and the test images."""
         network = self.network(learned, draw.position, draw.images.shape)
         return features_of_draw(draw, network.prepared(), self.standardises)
 
@@ -138,15 +146,17 @@ class NetworkKind(FilterMethod):
     """
 
     def stage_problems(self, stages: tuple[Stage | CodingStage, ...]) -> Iterator[str]:
+        """Yield each way in which these stages do not suit it."""
         if stages:
             yield f"{self.method} needs a network with no stages."
 
     def extractor(self, stages: tuple[Stage | CodingStage, ...]) -> Extractor:
+        """Return its extractor for a network of these stages."""
         raise NotImplementedError
 
 
 def features_of_draw(draw: Draw, network: Forward, standardised: bool) -> tuple[Array, Array]:
-    """The network's outputs for the training images, and for the test images."""
+    """Return the network's (images, features) outputs for the training and the test images."""
     train = pooled_features(draw.images, draw.split.train, network, draw.batch)
     test = pooled_features(draw.images, draw.split.test, network, draw.batch)
     if standardised:
@@ -155,12 +165,12 @@ def features_of_draw(draw: Draw, network: Forward, standardised: bool) -> tuple[
 
 
 def shard_cost(forward: Pass, sizes: Sizes) -> Cost:
-    """Of running a network on a draw's images, and taking their inner products."""
+    """Estimate running a network on a draw's images, and taking their inner products."""
     features = sizes.images * forward.width
     seconds = sizes.images * forward.seconds + 1.5 * features * sizes.train / FLOPS
     return Cost(seconds, forward.buffers + 5 * features + sizes.shard_bytes, sizes.shard_bytes)
 
 
 def features_reading_cost(sizes: Sizes, width: int) -> KernelCost:
-    """Of a kernel whose entries are computed from the features as they are needed."""
+    """Estimate reading a kernel whose entries are computed from features as they are needed."""
     return KernelCost(8 * sizes.images * width, ENTRY_SECONDS + 2 * width / FLOPS, width)

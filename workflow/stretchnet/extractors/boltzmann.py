@@ -31,7 +31,8 @@ class BoltzmannLearning(Learning):
 
     def learn_in_draw(self, draw: Draw, checkpoint: Checkpoint) -> Arrays:
         split = draw.split
-        pixels, labels = draw.images.rows(split.seen), split.train_labels[~split.held_out]
+        pixels = draw.images.rows(split.seen)
+        labels = split.train_labels[~split.held_out]
         machine = train_dbm(pixels, labels, self.filters, draw.position, checkpoint)
         return machine | {
             "sigmoid0": np.vstack([machine["lower"], machine["upper"].T, machine["first_bias"]]),
@@ -39,8 +40,10 @@ class BoltzmannLearning(Learning):
         }
 
     def cost(self, sizes: Sizes) -> Cost:
-        dbm, (first, second) = self.filters, self.filters.pretraining_epochs
-        lower, upper = sizes.pixels * dbm.units, dbm.units * dbm.later_units[0]
+        dbm = self.filters
+        first, second = self.filters.pretraining_epochs
+        lower = sizes.pixels * dbm.units
+        upper = dbm.units * dbm.later_units[0]
         chain = 1 + second / LONGER_CHAINS_EVERY / 2
         joint = 2 * dbm.mean_field_steps * upper + (2 * dbm.gibbs_steps + 3) * (lower + upper)
         products = 5 * first * lower + second * (lower + (3 + 2 * chain) * upper)
@@ -50,6 +53,8 @@ class BoltzmannLearning(Learning):
 
 
 class MeanField(Unstretched):
+    """It gives a refinement each image's pixels, and the machine's second layer for them."""
+
     filters: Dbm
 
     @property
@@ -61,10 +66,12 @@ class MeanField(Unstretched):
         return self.filters.units, *self.filters.later_units
 
     def refined_inputs(self, images: ImageStore, needed: Array, learned: Arrays) -> ImageStore:
-        machine, width = machine_of(learned), math.prod(images.shape) + self.filters.later_units[0]
+        machine = machine_of(learned)
+        width = math.prod(images.shape) + self.filters.later_units[0]
         inputs = np.zeros((needed.max() + 1, 1, 1, width), np.float32)  # Unused pages are free.
         for start in range(0, len(needed), BATCH):
-            pixels = images.rows(rows := needed[start : start + BATCH])
+            rows = needed[start : start + BATCH]
+            pixels = images.rows(rows)
             units = machine.mean_field(to_device(pixels), None, self.filters.mean_field_steps)
             inputs[rows, 0, 0] = np.hstack([pixels, to_host(units.second)])
         return ImageStore(inputs)

@@ -12,12 +12,7 @@ from stretchnet.backends.current import backend, to_host
 from stretchnet.common import Array, Arrays, Json
 from stretchnet.costs import FLOPS, Cost, Pass, Sizes
 from stretchnet.data.store import ImageStore
-from stretchnet.extractors.base import (
-    MISFIT,
-    IteratedExtractor,
-    Learning,
-    NetworkKind,
-)
+from stretchnet.extractors.base import MISFIT, IteratedExtractor, Learning, NetworkKind
 from stretchnet.filters.dictionaries import flattening_of, learn_dictionary
 from stretchnet.filters.learner import RECIPE
 from stretchnet.kernels.standardising import moments_of
@@ -34,7 +29,7 @@ def _dictionaries(arrays: Arrays, depth: int) -> list[Dictionary]:
 
 @dataclass
 class Coder:
-    """One iteration's network. An image's output has a norm of 1, and depends on no other image."""
+    """One iteration's `FittedNetwork`. An output has a norm of 1, and depends on one image."""
 
     FORMAT: ClassVar[int] = 2
 
@@ -53,8 +48,12 @@ class Coder:
         return coded_shapes(self.stages, self.view.shape(self.image))[-1]
 
     def responses(self, images: Array) -> Array:
-        """The last stage's output to the `power`. With `mirror`, plus that of the mirror image."""
-        outputs, images = [], self.view(images)
+        """Return the last stage's (images, height, width, maps), raised to the `power`.
+
+        With `mirror`, those of the mirror images are added.
+        """
+        outputs = []
+        images = self.view(images)
         for side in [images, images[:, :, ::-1]] if self.mirror else [images]:
             maps = bordered(side, self.stages[0])
             for stage, dictionary in zip(self.stages, self.dictionaries, strict=True):
@@ -77,7 +76,8 @@ class Coder:
         return self
 
     def first_filters(self) -> Array:
-        (whitening, atoms), size = self.dictionaries[0], self.stages[0].size
+        whitening, atoms = self.dictionaries[0]
+        size = self.stages[0].size
         return (whitening @ atoms).T.reshape(-1, size, size, self.image[2])
 
     def first_maps(self, images: Array) -> Array:
@@ -102,19 +102,16 @@ class Coder:
 
     @classmethod
     def restored(cls, description: Json, arrays: Arrays, image: Shape) -> Self:
-        """The compiled loops check no index, so each shape is checked here."""
+        """Rebuild it, and check each shape, since the compiled loops check no index."""
         stages = [CodingStage(**stage) for stage in description["network"]]
-        dictionaries, (*inputs, output) = (
-            _dictionaries(arrays, len(stages)),
-            coded_shapes(stages, image),
-        )
-        sound = arrays["moments"].shape == (2, *output) and all(
-            (whitening.shape, atoms.shape)
-            == ((stage.size**2 * shape[2], len(atoms)), (len(atoms), stage.maps))
-            for stage, (whitening, atoms), shape in zip(stages, dictionaries, inputs, strict=True)
-        )
-        if not sound:
+        dictionaries = _dictionaries(arrays, len(stages))
+        *inputs, output = coded_shapes(stages, image)
+        if arrays["moments"].shape != (2, *output):
             raise ValueError(MISFIT)
+        for stage, (whitening, atoms), shape in zip(stages, dictionaries, inputs, strict=True):
+            patch = stage.size**2 * shape[2]
+            if whitening.shape != (patch, len(atoms)) or atoms.shape != (len(atoms), stage.maps):
+                raise ValueError(MISFIT)
         options = description["power"], description["mirror"]
         return cls(stages, dictionaries, image, *options, arrays["moments"])
 
@@ -147,6 +144,7 @@ class Kmeans(NetworkKind):
     """With `blocks`, keep the features on disk in 16 bits."""
 
     def view(self, position: Position) -> View:
+        """Return the view that the iteration at `position` takes."""
         return self.views[(position.iteration - 1) % len(self.views)]
 
     def problems(self, has_stages: bool) -> Iterator[str]:
@@ -171,10 +169,14 @@ class DictionaryLearning(Learning):
     filters: Kmeans
 
     def learn(self, images: ImageStore, seen: Array, position: Position) -> Arrays:
-        kmeans, rng = self.filters, stream("dictionaries", *position)
-        view, chosen = kmeans.view(position), np.sort(rng.permutation(seen)[: kmeans.images])
-        sample, stages = next(images.batches(chosen, len(chosen))), view.stages(self.stages)
-        maps, dictionaries = bordered(view(sample), stages[0]), list[Dictionary]()
+        kmeans = self.filters
+        rng = stream("dictionaries", *position)
+        view = kmeans.view(position)
+        chosen = np.sort(rng.permutation(seen)[: kmeans.images])
+        sample = next(images.batches(chosen, len(chosen)))
+        stages = view.stages(self.stages)
+        maps = bordered(view(sample), stages[0])
+        dictionaries = list[Dictionary]()
         for depth, stage in enumerate(stages):
             if depth:
                 maps = to_host(backend().coding_pass(maps, stages[depth - 1], dictionaries[-1]))
@@ -199,9 +201,11 @@ class DictionaryLearning(Learning):
         return coder.arrays()
 
     def cost(self, sizes: Sizes) -> Cost:
-        coded, patches = self.filters.extractor(self.stages), self.filters.patches
+        coded = self.filters.extractor(self.stages)
+        patches = self.filters.patches
         chain = max(coded.chains(sizes.shape), key=lambda shapes: math.prod(shapes[0]))
-        images, forward = min(sizes.train, self.filters.images), coded.pass_cost(sizes)
+        images = min(sizes.train, self.filters.images)
+        forward = coded.pass_cost(sizes)
         patch = max(s.size**2 * shape[2] for s, shape in zip(self.stages, chain[:-1], strict=True))
         atoms = sum(stage.rank * stage.maps for stage in self.stages)
         flops = patches * (4 * patch**2 + 3 * atoms * self.filters.rounds)
@@ -214,6 +218,8 @@ class DictionaryLearning(Learning):
 
 
 class Coded(IteratedExtractor):
+    """The extractor of our recipe, which learns new dictionaries in each iteration."""
+
     stages: tuple[CodingStage, ...]
     filters: Kmeans
 
@@ -222,7 +228,8 @@ class Coded(IteratedExtractor):
         return DictionaryLearning(stages=self.stages, filters=self.filters)
 
     def network(self, learned: Arrays, position: Position, image: Shape) -> Coder:
-        dictionaries, kmeans = _dictionaries(learned, len(self.stages)), self.filters
+        dictionaries = _dictionaries(learned, len(self.stages))
+        kmeans = self.filters
         view = kmeans.view(position)
         finish = kmeans.power, kmeans.mirror, learned.get("moments"), learned.get("flattening")
         return Coder(view.stages(self.stages), dictionaries, image, *finish, view)
@@ -232,18 +239,20 @@ class Coded(IteratedExtractor):
         return "float16" if self.filters.half_precision else "float32"
 
     def chains(self, image: Shape) -> list[list[Shape]]:
-        """The `coded_shapes` of each view."""
+        """Return the `coded_shapes` of each view."""
         return [coded_shapes(v.stages(self.stages), v.shape(image)) for v in self.filters.views]
 
     def check_fit(self, image: Shape) -> None:
         self.chains(image)
 
     def pass_cost(self, sizes: Sizes) -> Pass:
-        """The views' mean time, and the largest one's sizes."""
-        chains, flops = self.chains(sizes.shape), 0
+        """Estimate the views' mean time, and the largest one's sizes."""
+        chains = self.chains(sizes.shape)
+        flops = 0
         for chain in chains:
             for stage, (height, width, inputs) in zip(self.stages, chain[:-1], strict=True):
-                rank = min(stage.rank, patch := stage.size**2 * inputs)
+                patch = stage.size**2 * inputs
+                rank = min(stage.rank, patch)
                 flops += height * width * (2 * rank * (patch + stage.maps) + 30 * stage.maps)
         seconds = (2 if self.filters.mirror else 1) * (1e-4 + flops / len(chains) / FLOPS)
         buffers = 16 * sizes.batch * max(math.prod(shape) for chain in chains for shape in chain)

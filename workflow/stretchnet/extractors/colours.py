@@ -21,14 +21,17 @@ OPPONENTS = np.array([LUMA, [1, -1, 0], [-0.5, -0.5, 1]], np.float32).T
 
 
 def sample_colours(pixels: Array, channels: int) -> Array:
-    """A grid of the pixels. RGB becomes brightness, red less green, and blue less yellow."""
+    """Sample an image on a grid, as (SAMPLE_SIDE, SAMPLE_SIDE, channels).
+
+    RGB becomes brightness, red less green, and blue less yellow.
+    """
     down, across = (np.arange(0.5, SAMPLE_SIDE) * n / SAMPLE_SIDE for n in pixels.shape[:2])
     grid = with_channels(pixels[np.ix_(down.astype(int), across.astype(int))], channels)
     return (grid @ OPPONENTS if channels == len(LUMA) else grid).astype(np.float32)
 
 
 def contrasts(samples: Array) -> Array:
-    """How much each sample's blocks differ. Even a noisy blank frame's hardly do."""
+    """Return how much each sample's blocks differ, as (samples,). A noisy blank's hardly do."""
     blocks = samples.reshape(
         len(samples), BLOCKS, SAMPLE_SIDE // BLOCKS, BLOCKS, -1, samples.shape[3]
     )
@@ -36,7 +39,7 @@ def contrasts(samples: Array) -> Array:
 
 
 def _soft_bins(ranks: Array, count: int) -> Array:
-    """Each rank's share in the two bins whose centres it lies between."""
+    """Return each rank's share in the two bins whose centres it lies between."""
     return np.maximum(1 - np.abs(ranks[..., None] * (count - 1) - np.arange(count)), 0)
 
 
@@ -52,7 +55,7 @@ class Histogram(FittedFeatures):
 
     @classmethod
     def unscaled(cls, samples: Array) -> Self:
-        """From the training images' `sample_colours`."""
+        """Place the bins by the training images' `sample_colours`, and set no moments yet."""
         quantiles = np.arange(0.5, LEVELS) / LEVELS
         levels = np.quantile(samples.reshape(-1, samples.shape[-1]), quantiles, axis=0)
         return cls(np.ascontiguousarray(levels.T, np.float32), np.array([0, 1], np.float32))
@@ -86,7 +89,10 @@ class Histogram(FittedFeatures):
 
     def _shares(self, sample: Array) -> Iterator[Array]:
         planes = zip(self.levels, sample.reshape(-1, len(self.levels)).T, strict=True)
-        places = [a.searchsorted(v, "left") + a.searchsorted(v, "right") for a, v in planes]
+        places = [
+            levels.searchsorted(values, "left") + levels.searchsorted(values, "right")
+            for levels, values in planes
+        ]
         ranks = np.array(places) / (2 * LEVELS)
         yield _soft_bins(ranks, BINS).mean(axis=1).ravel() / len(ranks)
         if len(ranks) == len(LUMA):

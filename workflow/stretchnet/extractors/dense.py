@@ -34,7 +34,7 @@ ACTIVATIONS: dict[Activation, Callable[[Array], Array]] = {
 
 
 def narrowed(basis: Basis) -> Basis:
-    """One that gives the same inner products, in no more dimensions than its input has."""
+    """Return a basis with the same inner products, and no more columns than it has inputs."""
     stacked = np.vstack([part for part in basis if part is not None])
     if stacked.shape[1] <= stacked.shape[0]:
         return basis
@@ -43,7 +43,7 @@ def narrowed(basis: Basis) -> Basis:
 
 
 def responses(draw: Draw, basis: Basis, filters: BasisLearner) -> Array:
-    """A'x for the training images and then the test images."""
+    """Return A'x for the training images and then the test images, as (images, units)."""
     split = draw.split
     indices = np.concatenate([split.train, split.test])
     drives = np.empty((len(indices), basis.matrix.shape[1]), np.float32)
@@ -62,7 +62,10 @@ def responses(draw: Draw, basis: Basis, filters: BasisLearner) -> Array:
 def finite_features(
     drives: Array, width: int | None, activation: Activation, rng: np.random.Generator
 ) -> Array:
-    """Equation 2, f(x'Aw) / sqrt(L), from rows of A'x. With no `width`, W is the identity."""
+    """Apply Equation 2, f(x'AW) / sqrt(L), to the (images, units) values of A'x.
+
+    The result is (images, `width`). With no `width`, W is the identity.
+    """
     if width is None:
         return ACTIVATIONS[activation](drives).astype(np.float32)
     mixing = to_device(rng.standard_normal((drives.shape[1], width), np.float32))

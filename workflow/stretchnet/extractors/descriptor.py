@@ -38,11 +38,11 @@ class Descriptor(NetworkKind):
     working_bytes: ClassVar[float] = 200e6  # And for that of its memory.
 
     def describe(self, images: Array) -> Array:
-        """From (images, height, width, channels) to (images, features). Each is described alone."""
+        """Turn (images, height, width, channels) into (images, features), each image alone."""
         raise NotImplementedError
 
     def length(self, image: Shape) -> int:
-        """About how many features it gives, for the estimate of memory."""
+        """Return about how many features it gives, for the estimate of memory."""
         return math.prod(image)
 
     def framed(self, pixels: Array, steps: Preprocessing) -> Array:
@@ -107,6 +107,8 @@ class DescriptorFeatures(FittedFeatures):
 
 
 class Describing(Learning):
+    """It describes all of a data set's images once, as `features` of (images, length)."""
+
     file: ClassVar[str] = "descriptors"
     scope = "dataset"
 
@@ -115,9 +117,8 @@ class Describing(Learning):
     def learn(self, images: ImageStore, seen: Array, position: Position) -> Arrays:
         size = max(1, BATCH_PIXELS // (images.shape[0] * images.shape[1]))
         batches = progress("batches", images.batches(seen, size), total=-(-len(seen) // size))
-        return {
-            "features": np.concatenate(list(map(self.filters.describe, batches)), dtype=np.float32)
-        }
+        described = [self.filters.describe(batch) for batch in batches]
+        return {"features": np.concatenate(described, dtype=np.float32)}
 
     def cost(self, sizes: Sizes) -> Cost:
         stored = 4 * sizes.total * self.filters.length(sizes.shape)
@@ -139,7 +140,8 @@ class Described(WholeExtractor):
         return Describing(filters=self.filters)
 
     def extract(self, draw: Draw, learned: Arrays) -> tuple[Json, Arrays]:
-        split, train = draw.split, len(draw.split.train)
+        split = draw.split
+        train = len(split.train)
         features = learned["features"][np.concatenate([split.train, split.test])]
         if self.filters.standardise:
             standardise(features[:train], features[train:], ~split.held_out)

@@ -23,7 +23,7 @@ class FittedFeatures:
 
     @property
     def length(self) -> int:
-        """The number of features of an image."""
+        """This is the number of features of an image."""
         raise NotImplementedError
 
     def prepare(self, pixels: Array) -> Array:

@@ -31,6 +31,7 @@ DIM = 64  # Of 255. It is the most that 14 bits fill of a 16-bit file.
 
 
 def require_extra() -> None:
+    """Raise an error that says what to install, if the extra `pretrained` is missing."""
     if not (find_spec("torch") and find_spec("transformers")):
         command = install_command("pretrained")
         raise StretchnetError(f"A pretrained network needs the extra `pretrained`. Run: {command}")
@@ -54,6 +55,7 @@ class Pretrained(Descriptor):
     """Its input and its pooling, which a model file pins. By default, the network's own."""
 
     def folder(self) -> Path:
+        """Return the folder that holds the network, which is fetched if need be."""
         require_extra()
         folder = Path(self.name).expanduser()
         if folder.is_absolute() and not folder.is_dir():
@@ -61,8 +63,9 @@ class Pretrained(Descriptor):
         return folder.absolute() if folder.is_dir() else download(self.name, self.revision)
 
     def _with_pinned_weights(self) -> Self:
-        """With all that it takes to find the same weights again."""
-        folder, state = self.folder(), hashlib.sha256()
+        """Return it with all that it takes to find the same weights again."""
+        folder = self.folder()
+        state = hashlib.sha256()
         for path in sorted(folder.glob(WEIGHTS)):
             with path.open("rb") as stream:
                 while block := stream.read(2**20):
@@ -74,11 +77,11 @@ class Pretrained(Descriptor):
         return replace(self, revision=folder.name, checksum=state.hexdigest())
 
     def pinned(self) -> Self:
-        """With all that it takes to get the same features again."""
         pinned = self._with_pinned_weights()
         return replace(pinned, reading=pinned.loaded("cpu").reading)
 
     def loaded(self, device: str) -> Backbone:
+        """Load the network onto a device, and check that its weights fit its settings."""
         checkpoint = load(self._with_pinned_weights().folder(), device)
         if checkpoint.surplus:
             raise BadValueError(
@@ -130,4 +133,5 @@ def _backbone_on(pretrained: Pretrained, device: str) -> Backbone:
 
 
 def backbone(pretrained: Pretrained) -> Backbone:
+    """Return the network on the current device. It is loaded only once."""
     return _backbone_on(pretrained, backend().device)

@@ -16,7 +16,7 @@ ORIENTATIONS = 8
 
 
 def octaves(side: int, grid: int) -> int:
-    """The J of the scattering transform, whose cells are 2^J pixels wide."""
+    """Return the J of the scattering transform, whose cells are 2^J pixels wide."""
     return max(round(math.log2(side / max(grid, 2))), 1)
 
 
@@ -50,7 +50,8 @@ class Scattering(Descriptor):
         if len(planes) == len(LUMA):
             luma = images @ LUMA.astype(np.float32)
             planes = [(luma, 2), (images[..., 0] - luma, 1), (images[..., 2] - luma, 1)]
-        shape, scales = images.shape[1:3], octaves(min(images.shape[1:3]), self.grid)
+        shape = images.shape[1:3]
+        scales = octaves(min(shape), self.grid)
         parts = [_transform(shape, scales, order)(np.ascontiguousarray(p)) for p, order in planes]
         coefficients = np.concatenate(parts, axis=1).reshape(len(images), -1)
         return np.sign(coefficients) * np.sqrt(np.abs(coefficients))

@@ -1,4 +1,20 @@
-"""The 2014 paper's convolutional network, whose first filters are stretched in each iteration."""
+"""The 2014 paper's convolutional network, whose first filters are stretched in each iteration.
+
+This is the paper's Algorithm 2, with the function that takes each step:
+
+1. Learn the matrix A from patches, without labels: `BasisLearning.learn`.
+2. In each iteration:
+   a. Draw a standard normal W, and take A W / sqrt(L) as the first stage's L filters. Draw the
+      later stages' filters at random: `Stretched.network`, by `filters.stretch.stretched_weights`.
+   b. Convolve, rectify, normalise and pool each image, stage by stage:
+      `IteratedExtractor.features`. `network.layers.forward` is the plain form of that pass.
+   c. Take the outputs' inner products, which are one shard: `kernels.shards.linear_kernel`.
+3. Average the iterations' shards (Equation 4): `kernels.shards.running_averages`.
+4. Apply the arc-cosine step to the average: `kernels.matrices.StoredKernel.from_shard`, by
+   `kernels.last_layers.arc_cosine.arc_cosine`.
+
+A classifier is then fitted to that kernel: `classifiers.selection.select_and_refit`.
+"""
 
 from dataclasses import asdict, dataclass
 from typing import ClassVar, Self
@@ -32,7 +48,7 @@ class BasisLearning(Learning):
 
 @dataclass
 class Convolutional:
-    """One iteration's stages and weights."""
+    """One iteration's `FittedNetwork`, which holds its stages and their weights."""
 
     FORMAT: ClassVar[int] = 1
 
@@ -61,7 +77,8 @@ class Convolutional:
 
     @classmethod
     def restored(cls, description: Json, arrays: Arrays, image: Shape) -> Self:
-        stages, weights = tuple(Stage(**stage) for stage in description["network"]), unpack(arrays)
+        stages = tuple(Stage(**stage) for stage in description["network"])
+        weights = unpack(arrays)
         inputs = zip(stages, shapes(stages, image)[:-1], strict=True)
         banks = [(stage.size, stage.size, shape[2], stage.maps) for stage, shape in inputs]
         if [filters.bank.shape for filters in weights] != banks:
@@ -73,6 +90,8 @@ class Convolutional:
 
 
 class Stretched(IteratedExtractor):
+    """The extractor of Algorithm 2, which learns A once and stretches it in each iteration."""
+
     stages: tuple[Stage, ...]
     filters: BasisLearner
 

@@ -19,7 +19,7 @@ SYMMETRIES = {"none": 1, "mirror": 2, "turns": 8}
 
 @dataclass
 class Symmetric(Coder):
-    """For square images."""
+    """A `Coder` of square images, which sums its responses to their flips and turns."""
 
     FORMAT: ClassVar[int] = 3
 

@@ -64,14 +64,14 @@ class Unstretched(WholeExtractor):
 
     @property
     def pretrained_units(self) -> tuple[int, ...]:
-        """Of each dense layer that it learns, for a refinement to start from."""
+        """These are the units of each dense layer that it learns for a refinement."""
         belief = self.learning
         if isinstance(belief, BeliefLearning):
             return belief.filters.units, *belief.filters.later_units
         return ()
 
     def refined_inputs(self, images: ImageStore, needed: Array, learned: Arrays) -> ImageStore:
-        """What a refined network reads in place of the images, of which these are `needed`."""
+        """Return what a refined network reads in place of the images that are `needed`."""
         return images
 
     def _network(self, draw: Draw, learned: Arrays) -> Forward:
@@ -91,7 +91,8 @@ class Unstretched(WholeExtractor):
 
     def extraction_cost(self, sizes: Sizes) -> Cost:
         each, buffers, width = self.pass_cost(sizes)
-        images, rank = sizes.images, min(width, sizes.train)
+        images = sizes.images
+        rank = min(width, sizes.train)
         seconds = images * each + (2 * images * width * rank + 8 * rank**3) / FLOPS
         working = buffers + 4.5 * images * width + 16 * rank**2 + 12 * images * rank
         return Cost(seconds, working, 4 * images * rank)
@@ -153,7 +154,8 @@ class PyramidKernel(UnstretchedKernel):
     def extract(self, draw: Draw, learned: Arrays) -> tuple[Json, Arrays]:
         from stretchnet.kernels.pyramid import intersections, learn_words, pyramids
 
-        network, split = self._network(draw, learned), draw.split
+        network = self._network(draw, learned)
+        split = draw.split
         rng = stream("words", draw.position.seed, draw.position.draw)
         words = learn_words(draw.images, split.seen, network, self.words, rng)
         train = pyramids(draw.images, split.train, network, words, draw.batch)

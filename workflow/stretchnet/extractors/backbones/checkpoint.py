@@ -19,6 +19,8 @@ LAYER_NUMBER = re.compile(r"\.\d+\.")
 
 
 class Checkpoint(NamedTuple):
+    """A loaded network, with the ways in which its weights do not fit its settings."""
+
     folder: Path
     network: Any  # Of a model of images and text, such as CLIP, this is the half for images.
     missing: dict[str, Any]  # The arrays that the weights lack, which the library has made up.
@@ -27,7 +29,7 @@ class Checkpoint(NamedTuple):
 
 @contextmanager
 def naming_the_cause(problem: str) -> Iterator[None]:
-    """Each kind of model has its own ways to fail. This puts the library's words after ours."""
+    """Turn any failure of the library into our error, with its words after the `problem`."""
     try:
         yield
     except StretchnetError:
@@ -47,7 +49,7 @@ def _check_torchvision() -> None:
 
 
 def _named_weights(folder: Path, settings: Json) -> Iterator[str | None]:
-    """The files that the settings or an index would have the libraries open."""
+    """Yield the files that the settings or an index would have the libraries open."""
     yield settings.get("transformers_weights")
     yield (settings.get("model_args") or {}).get("checkpoint_path")
     for index in folder.glob(f"{WEIGHTS}.index.json"):
@@ -82,7 +84,7 @@ def _surplus(model: Any, unexpected: list[str]) -> list[str]:
 
 
 def load(folder: Path, device: str) -> Checkpoint:
-    """No code or pickle of the model's is run."""
+    """Load the network in a folder onto a device. No code or pickle of the model's is run."""
     _check_torchvision()
     import transformers
 

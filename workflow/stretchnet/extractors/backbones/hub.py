@@ -11,7 +11,7 @@ WEIGHTS = "*.safetensors"  # The other formats are pickles, which can run code.
 
 @cache
 def download(name: str, revision: str | None) -> Path:
-    """The folder in Hugging Face's cache that holds them. Its name is that of the commit."""
+    """Fetch a model, and return its folder in Hugging Face's cache, named after its commit."""
     from huggingface_hub import errors, snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 

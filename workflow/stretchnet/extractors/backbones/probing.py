@@ -65,7 +65,10 @@ def _fill_a_grid(patches: int, reading: Reading) -> bool:
 
 
 def own_reading(checkpoint: Checkpoint) -> Reading:
-    """A class token is joined by the mean patch. A network without one pools in its own way."""
+    """Find how the network takes an image, and how to pool its outputs.
+
+    A class token is joined by the mean patch. A network without one pools in its own way.
+    """
     reading = _input_of(checkpoint)
     blank = np.zeros((1, reading.height, reading.width, 3), np.float32)
     with naming_the_cause(f"{checkpoint.folder} does not run on an image"):
@@ -87,7 +90,7 @@ def own_reading(checkpoint: Checkpoint) -> Reading:
 
 
 def former_reading(folder: Path) -> Reading:
-    """As release 0.3.0 read every network. Its models were trained on that, right or wrong."""
+    """Return the reading that release 0.3.0 gave every network, and trained its models on."""
     with naming_the_cause(f"{folder} lacks the model's preprocessor_config.json"):
         settings = json.loads((folder / "preprocessor_config.json").read_bytes())
         size = settings.get("crop_size") or settings.get("size") or USUAL_SIDE

@@ -42,14 +42,14 @@ class Reading(Settings):
         return np.pad(image, [*margins, (0, 0)]).astype(np.float32)
 
     def pixels(self, images: Array) -> Array:
-        """From RGB images of 0 to 1, with their channels last, to what the network takes."""
+        """Turn (images, height, width, 3) RGB of 0 to 1 into the network's channels-first input."""
         if self.blue_first:
             images = images[..., ::-1]
         centred = images - np.array(self.mean, np.float32)
         return (centred / np.array(self.std, np.float32)).transpose(0, 3, 1, 2)
 
     def pooled(self, outputs: Any) -> Array:
-        """From what the network returns to a row of features for each image."""
+        """Pool what the network returns into (images, features)."""
         if self.own_pooling:
             return outputs.pooler_output.flatten(1).cpu().numpy()
         states = outputs.last_hidden_state.cpu().numpy()

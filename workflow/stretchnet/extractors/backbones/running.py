@@ -12,6 +12,7 @@ ROUNDING = 1e-4  # Two runs may differ by this share of the largest feature.
 
 
 def outputs_of(checkpoint: Checkpoint, pixels: Array) -> Any:
+    """Run the network on (images, 3, height, width) pixels, and return all that it gives."""
     import torch
 
     network = checkpoint.network
@@ -40,7 +41,7 @@ class Backbone:
         self.width = len(self._checked_features())
 
     def __call__(self, images: Array) -> Array:
-        """`images` are (images, height, width, 3), from 0 to 1."""
+        """Turn (images, height, width, 3), from 0 to 1, into (images, features)."""
         return self.reading.pooled(outputs_of(self.checkpoint, self.reading.pixels(images)))
 
     def _checked_features(self) -> Array:
@@ -48,7 +49,8 @@ class Backbone:
 
         So a checkpoint may lack a layer that is not used, as ViT's classifiers lack its pooler.
         """
-        folder, missing = self.checkpoint.folder, self.checkpoint.missing
+        folder = self.checkpoint.folder
+        missing = self.checkpoint.missing
         for array in missing.values():
             if array.is_floating_point():
                 array.fill_(np.nan)
