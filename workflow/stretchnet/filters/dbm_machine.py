@@ -23,17 +23,18 @@ class Units(NamedTuple):
 
 
 def sigmoid(drive: DeviceArray) -> DeviceArray:
-    """By way of tanh, which NumPy computes several times as fast."""
+    """Compute the sigmoid by way of tanh, which NumPy does several times as fast."""
     return 0.5 + 0.5 * backend().xp.tanh(0.5 * drive)
 
 
 def sampled(chances: DeviceArray, rng: np.random.Generator) -> DeviceArray:
+    """Draw 1 with each of the `chances`, and otherwise 0."""
     noise = to_device(rng.random(tuple(chances.shape), np.float32))
     return to_device(noise < chances, chances.dtype)
 
 
 def one_of(chances: DeviceArray, rng: np.random.Generator) -> DeviceArray:
-    """A one-hot sample from each row's distribution."""
+    """Draw a one-hot sample from each row of (cases, classes) probabilities."""
     noise = to_device(rng.random((len(chances), 1), np.float32))
     passed = to_device(chances.cumsum(1) > noise, chances.dtype)
     passed[:, -1] = 1  # Rounding may leave the sum short of 1.
@@ -42,6 +43,8 @@ def one_of(chances: DeviceArray, rng: np.random.Generator) -> DeviceArray:
 
 @dataclass
 class DeepMachine:
+    """The machine's parameters. Its methods take and return (cases, units) arrays."""
+
     lower: DeviceArray  # W1
     upper: DeviceArray  # W2
     label_weights: DeviceArray  # U
@@ -51,19 +54,23 @@ class DeepMachine:
     label_bias: DeviceArray
 
     def pixels_given(self, first: DeviceArray) -> DeviceArray:
+        """Return the pixels' probabilities, given h1."""
         return sigmoid(first @ self.lower.T + self.pixel_bias)
 
     def second_given(self, first: DeviceArray, labels: DeviceArray | None) -> DeviceArray:
+        """Return h2's probabilities, given h1 and any labels."""
         drive = first @ self.upper + self.second_bias
         return sigmoid(drive if labels is None else drive + labels @ self.label_weights)
 
     def labels_given(self, second: DeviceArray) -> DeviceArray:
-        xp, drive = backend().xp, second @ self.label_weights.T + self.label_bias
+        """Return the labels' probabilities, given h2."""
+        xp = backend().xp
+        drive = second @ self.label_weights.T + self.label_bias
         odds = xp.exp((drive - xp.amax(drive, 1)[:, None]).clip(-60, 0))
         return odds / odds.sum(1)[:, None]
 
     def mean_field(self, pixels: DeviceArray, labels: DeviceArray | None, steps: int) -> Units:
-        """The hidden layers' probabilities, as if they were independent. `labels` may be unknown.
+        """Infer the hidden layers' probabilities as if independent. `labels` may be unknown.
 
         The first pass doubles the drive from below, to stand in for that from above.
         """
@@ -79,7 +86,7 @@ class DeepMachine:
     def gibbs_step(
         self, first: DeviceArray, labels: DeviceArray, rng: np.random.Generator
     ) -> Units:
-        """From h1's probabilities and a label. It returns the like, and samples of v and h2."""
+        """Advance h1's probabilities and a label by one step, with samples of v and h2."""
         states = sampled(first, rng)
         second = sampled(self.second_given(states, labels), rng)
         pixels = sampled(self.pixels_given(states), rng)
@@ -88,19 +95,22 @@ class DeepMachine:
 
 
 def directions(data: Units, model: Units) -> dict[str, DeviceArray]:
-    """The log-likelihood's gradient: statistics under the data, less those under the model.
+    """Return the log-likelihood's gradient: the data's statistics less the model's.
 
     Only what both have is given, since pretraining leaves some units out as None.
     """
-    xp, result = backend().xp, {}
+    xp = backend().xp
+    result = {}
     for name, left, right in (
         ("lower", "pixels", "first"),
         ("upper", "first", "second"),
         ("label_weights", "labels", "second"),
     ):
-        (a, b), (c, d) = ((getattr(side, left), getattr(side, right)) for side in (data, model))
-        if a is not None and b is not None:
-            result[name] = xp.vstack([a / len(a), c / -len(c)]).T @ xp.vstack([b, d])
+        seen = getattr(data, left)
+        imagined = getattr(model, left)
+        if seen is not None and getattr(data, right) is not None:
+            signed = xp.vstack([seen / len(seen), imagined / -len(imagined)])
+            result[name] = signed.T @ xp.vstack([getattr(data, right), getattr(model, right)])
     biases = "pixel_bias", "first_bias", "second_bias", "label_bias"
     for name, seen, imagined in zip(biases, data, model, strict=True):
         if seen is not None:

@@ -24,16 +24,21 @@ from stretchnet.progress import progress
 from stretchnet.seeds import Position, stream
 
 PARAMETERS = tuple(field.name for field in fields(DeepMachine))
-PRETRAINING_DECAY, JOINT_DECAY = 1e-3, 2e-4  # The penalties on squared weights.
+PRETRAINING_DECAY = 1e-3  # The penalty on squared weights.
+JOINT_DECAY = 2e-4  # The same, once the layers are joined.
 SLOW_START = 5  # Epochs of each phase whose momentum is 0.5, and not 0.9.
 LONGER_CHAINS_EVERY = 20  # Epochs, in the second layer's pretraining.
-SLOWING, SLOWEST = 1.000015, 0.1  # Each joint step divides the rate by the first, down to a share.
+SLOWING = 1.000015  # Each joint step divides the rate by this.
+SLOWEST = 0.1  # The rate never falls below this share of the first.
 # A penalty draws the running mean activity of h1 and h2 towards these.
-ACTIVITIES, SPARSITY_COST, ACTIVITY_TRACKING = {"first": 0.2, "second": 0.1}, 1e-3, 0.1
+ACTIVITIES = {"first": 0.2, "second": 0.1}
+SPARSITY_COST = 1e-3
+ACTIVITY_TRACKING = 0.1
 log = logging.getLogger(__name__)
 
 
 def machine_of(arrays: Arrays) -> DeepMachine:
+    """Build a machine on the device from its named `PARAMETERS`."""
     return DeepMachine(*(to_device(arrays[name]) for name in PARAMETERS))
 
 
@@ -43,7 +48,7 @@ def _first_from_below(machine: DeepMachine, pixels: DeviceArray) -> DeviceArray:
 
 @dataclass
 class Training:
-    """`state` has the parameters, and all else that the next epoch depends on."""
+    """A run of training. Its `state` has the parameters, and all that the next epoch needs."""
 
     settings: Dbm
     pixels: DeviceArray
@@ -52,20 +57,23 @@ class Training:
 
     @property
     def machine(self) -> DeepMachine:
-        """It holds until the next step."""
+        """This is the machine as it stands, which is valid until the next step."""
         lower, upper, *others = (self.state[name] for name in PARAMETERS)
         return DeepMachine(backend().reusable(lower), backend().reusable(upper), *others)
 
     def _minibatches(self, rng: np.random.Generator) -> Iterator[tuple[DeviceArray, DeviceArray]]:
-        order, size = to_device(rng.permutation(len(self.pixels))), self.settings.minibatch
+        order = to_device(rng.permutation(len(self.pixels)))
+        size = self.settings.minibatch
         for start in range(0, len(order), size):
-            yield self.pixels[order[start : start + size]], self.labels[order[start : start + size]]
+            rows = order[start : start + size]
+            yield self.pixels[rows], self.labels[rows]
 
     def _step(self, uphill: dict[str, DeviceArray], epoch: int, rate: float, decay: float) -> None:
         momentum = 0.5 if epoch <= SLOW_START else 0.9
         for name, direction in uphill.items():
             value = self.state[name]
-            if (key := f"velocity.{name}") not in self.state:
+            key = f"velocity.{name}"
+            if key not in self.state:
                 self.state[key] = backend().xp.zeros_like(value)
             pull = decay if value.ndim == 2 else 0
             backend().ascend(value, self.state[key], direction, rate, pull, momentum)
@@ -74,21 +82,25 @@ class Training:
         self.state = {k: v for k, v in self.state.items() if not k.startswith("velocity.")}
 
     def lower_epoch(self, epoch: int, rng: np.random.Generator) -> None:
+        """Pretrain the pixels and h1 as an RBM, for one epoch."""
         for grey, _ in self._minibatches(rng):
             machine = self.machine
-            first = _first_from_below(machine, pixels := sampled(grey, rng))
+            pixels = sampled(grey, rng)
+            first = _first_from_below(machine, pixels)
             fantasy = sampled(machine.pixels_given(sampled(first, rng)), rng)
             model = Units(fantasy, _first_from_below(machine, fantasy), None, None)
             uphill = directions(Units(pixels, first, None, None), model)
             self._step(uphill, epoch, self.settings.pretraining_rate, PRETRAINING_DECAY)
 
     def upper_epoch(self, epoch: int, rng: np.random.Generator) -> None:
-        """Here h1 has a bias of its own, `bias_from_above`."""
+        """Pretrain h1, h2 and the labels for one epoch. Here h1's bias is `bias_from_above`."""
         if epoch == 1:
             self._come_to_rest()
-        finished, length = self.machine, math.ceil(epoch / LONGER_CHAINS_EVERY)
+        finished = self.machine
+        length = math.ceil(epoch / LONGER_CHAINS_EVERY)
         for grey, labels in self._minibatches(rng):
-            machine, first = self.machine, sampled(_first_from_below(finished, grey), rng)
+            machine = self.machine
+            first = sampled(_first_from_below(finished, grey), rng)
             data = model = Units(None, first, machine.second_given(first, labels), labels)
             for _ in range(length):
                 second = sampled(model.second, rng)
@@ -102,7 +114,8 @@ class Training:
 
     def _join_layers(self, rng: np.random.Generator) -> None:
         self._come_to_rest()
-        state, chains = self.state, self.settings.minibatch
+        state = self.state
+        chains = self.settings.minibatch
         state["first_bias"] += state.pop("bias_from_above")
         state["label_bias"] *= 0
         noise = to_device(rng.integers(2, size=(chains, len(state["lower"]))).astype(np.float32))
@@ -114,7 +127,8 @@ class Training:
 
     def _advance_chains(self, machine: DeepMachine, rng: np.random.Generator) -> Units:
         """As in the authors' program, h2's statistics come from one further pass of mean field."""
-        first, labels = self.state["chains.first"], self.state["chains.labels"]
+        first = self.state["chains.first"]
+        labels = self.state["chains.labels"]
         for _ in range(self.settings.gibbs_steps):
             pixels, first, second, labels = machine.gibbs_step(first, labels, rng)
         self.state |= {"chains.first": first, "chains.labels": labels}
@@ -125,18 +139,22 @@ class Training:
         """Lowering the activities that a step aims at has the effect of the penalty's gradient."""
         lowered = {}
         for layer, target in ACTIVITIES.items():
-            mean, chances = self.state[f"activity.{layer}"], getattr(data, layer)
+            mean = self.state[f"activity.{layer}"]
+            chances = getattr(data, layer)
             mean += ACTIVITY_TRACKING * (chances.mean(0) - mean)
             lowered[layer] = chances - SPARSITY_COST * (mean - target)
         return data._replace(**lowered)
 
     def joint_epoch(self, epoch: int, rng: np.random.Generator) -> None:
+        """Train all the layers together for one epoch, by mean field and persistent chains."""
         if epoch == 1:
             self._join_layers(rng)
         settings = self.settings
         before = (epoch - 1) * math.ceil(len(self.pixels) / settings.minibatch)
         for step, (grey, labels) in enumerate(self._minibatches(rng), before + 1):
-            machine, pixels, steps = self.machine, sampled(grey, rng), settings.mean_field_steps
+            machine = self.machine
+            pixels = sampled(grey, rng)
+            steps = settings.mean_field_steps
             phases: list[Callable[[], Units]] = [
                 partial(machine.mean_field, pixels, labels, steps),
                 partial(self._advance_chains, machine, rng),
@@ -147,7 +165,8 @@ class Training:
 
 
 def _initial(settings: Dbm, inputs: int, classes: int, rng: np.random.Generator) -> Arrays:
-    first, second = settings.units, *settings.later_units
+    first = settings.units
+    (second,) = settings.later_units
     sizes = {"pixel_bias": inputs, "first_bias": first, "bias_from_above": first}
     sizes |= {"second_bias": second, "label_bias": classes}
     return {name: np.zeros(size, np.float32) for name, size in sizes.items()} | {
@@ -160,7 +179,7 @@ def _initial(settings: Dbm, inputs: int, classes: int, rng: np.random.Generator)
 def train_dbm(
     pixels: Array, labels: Array, settings: Dbm, position: Position, checkpoint: Checkpoint
 ) -> Arrays:
-    """The `PARAMETERS`, from float32 rows of values from 0 to 1. It saves after each epoch."""
+    """Learn the `PARAMETERS` from float32 (images, pixels) of 0 to 1, saving each epoch."""
     if pixels.min() < 0 or pixels.max() > 1:
         raise StretchnetError(
             f"dbm needs inputs from 0 to 1, but these run from {pixels.min():.3g} to "
@@ -170,7 +189,8 @@ def train_dbm(
     one_hot = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     start = {"epochs": 0}, _initial(settings, pixels.shape[1], one_hot.shape[1], randomness(0))
     meta, arrays = checkpoint.load() or start
-    if done := meta["epochs"]:
+    done = meta["epochs"]
+    if done:
         log.info("Resuming after epoch %d.", done)
     state = {name: to_device(array) for name, array in arrays.items()}
     training = Training(settings, to_device(pixels), to_device(one_hot), state)

@@ -18,9 +18,10 @@ def _norms(rows: Array) -> Array:
 
 
 def whitening_of(patches: Array, ignored: Array, stage: CodingStage, whiten: bool) -> Array:
-    """Onto the patches' leading principal axes, blind to the direction `ignored`.
+    """Return the (values, rank) map onto the leading principal axes of (patches, values).
 
-    Strong patches are first scaled down, or they would decide the axes alone.
+    It is blind to the direction `ignored`. Strong patches are first scaled down, or they would
+    decide the axes alone.
     """
     unit = (ignored / (np.linalg.norm(ignored) or 1)).astype(patches.dtype)
     rest = patches - np.outer(patches @ unit, unit)
@@ -38,7 +39,10 @@ def whitening_of(patches: Array, ignored: Array, stage: CodingStage, whiten: boo
 
 
 def spherical_kmeans(points: Array, count: int, rounds: int, rng: np.random.Generator) -> Array:
-    """`count` rows of norm 1, which start as random points. One that attracts none stays."""
+    """Cluster (points, rank) into (`count`, rank) atoms of norm 1.
+
+    The atoms start as random points. One that attracts no point stays where it is.
+    """
     atoms = rng.choice(points, count, replace=len(points) < count)
     parts = list(map(to_device, np.array_split(points, len(points) // 2000 + 1)))
     for _ in range(rounds):
@@ -50,9 +54,10 @@ def spherical_kmeans(points: Array, count: int, rounds: int, rng: np.random.Gene
 
 
 def flattening_of(outputs: Array, count: int, rng: np.random.Generator) -> Array:
-    """The F for which x - x F F' shrinks the first `count` principal axes to the size of the next.
+    """Return the (maps, `count`) F for which x - x F F' shrinks that many principal axes.
 
-    The axes are those of a cell's vector of maps, the last dimension of the centred `outputs`.
+    They shrink to the size of the next axis. The axes are those of a cell's vector of maps, the
+    last dimension of the centred `outputs`.
     """
     from sklearn.utils.extmath import randomized_svd
 
@@ -78,7 +83,10 @@ def learn_dictionary(
     whiten: bool,
     chroma: float,
 ) -> Dictionary:
-    """From `count` patches. The `first` stage ignores brightness, the others what all share."""
+    """Learn a stage's dictionary from `count` patches of (images, height, width, maps).
+
+    The `first` stage ignores brightness. The others ignore what all patches share.
+    """
     patches = sample_patches(ImageStore(maps), np.arange(len(maps)), stage.size, count, rng)
     ignored = np.ones(patches.shape[1]) if first else patches.mean(axis=0)
     if first and maps.shape[3] == len(LUMA) and chroma != 1:

@@ -15,9 +15,10 @@ GABOR_ORIENTATIONS = 8
 
 
 def gabor_bank(size: int, count: int) -> Array:
-    """(size, size, count) zero-mean filters: 8 orientations, 2 phases and count / 16 wavelengths.
+    """Return (size, size, count) zero-mean filters, in 8 orientations and 2 phases.
 
-    Wavelengths run geometrically from 3 pixels to `size`. The envelope's sigma is 0.4 of one.
+    The count / 16 wavelengths run geometrically from 3 pixels to `size`. The envelope's sigma is
+    0.4 of a wavelength.
     """
     if count % (2 * GABOR_ORIENTATIONS) or size < 3:
         raise StretchnetError(
@@ -44,7 +45,8 @@ class Gabor(StagewiseLearner):
     """In place of `scale`: each filter gets the norm that a `random` filter of this bound has."""
 
     def learn_stage(self, inputs: StageInputs, rng: np.random.Generator) -> Filters:
-        size, maps = inputs.stage.size, inputs.stage.maps
+        size = inputs.stage.size
+        maps = inputs.stage.maps
         if inputs.depth == 0:
             matrix = np.repeat(gabor_bank(size, maps).reshape(-1, maps), inputs.channels, 0)
         else:

@@ -19,7 +19,9 @@ from stretchnet.seeds import Position, stream
 from stretchnet.settings import Count, implied, plain
 
 HELD_VALUES = 50_000_000  # A stage learns from as many images' maps as this allows.
-RECIPE, PEER, PAPERS = "our recipe", "peer", "the papers' method"
+RECIPE = "our recipe"
+PEER = "peer"
+PAPERS = "the papers' method"
 OUTSIDE = "a pretrained network"  # It has seen other data and backpropagation, so it is no peer.
 
 
@@ -32,7 +34,7 @@ class FilterMethod(Method):
     """For a kernel, standardise each of the network's outputs over the training images."""
 
     def problems(self, has_stages: bool) -> Iterator[str]:
-        """Each setting that does not fit a network with stages, or one without."""
+        """Yield each setting that does not fit a network with stages, or one without."""
         yield from ()
 
     def recorded(self, has_stages: bool) -> Json:
@@ -46,10 +48,11 @@ class FilterLearner(FilterMethod):
     def learn_weights(
         self, images: ImageStore, seen: Array, stages: Network, position: Position
     ) -> Weights:
-        """Every stage's filters for a network that is not stretched, from the images `seen`."""
+        """Learn every stage's filters for an unstretched network, from the images `seen`."""
         raise NotImplementedError
 
     def weights_cost(self, sizes: Sizes, stages: Network) -> Cost:
+        """Estimate the cost of `learn_weights`."""
         return Cost()
 
 
@@ -57,6 +60,7 @@ class StagewiseLearner(FilterLearner):
     """Chooses each stage's filters in turn. All such learners share a draw's connection tables."""
 
     def learn_stage(self, inputs: "StageInputs", rng: np.random.Generator) -> Filters:
+        """Return one stage's filters, whose bank is (size, size, channels, maps)."""
         raise NotImplementedError
 
     def learn_weights(
@@ -81,16 +85,19 @@ class StageInputs:
         weights: Weights,
         rng: np.random.Generator,
     ) -> None:
-        self.images, self.seen, self.weights = images, seen, weights
+        self.images = images
+        self.seen = seen
+        self.weights = weights
         self.depth = len(weights)
-        self.earlier, self.stage = stages[: self.depth], stages[self.depth]
+        self.earlier = stages[: self.depth]
+        self.stage = stages[self.depth]
         self.channels = shapes(stages, images.shape)[self.depth][2]
         fan_in = self.stage.fan_in or self.channels
         table = connection_table(self.channels, self.stage.maps, fan_in, rng)
         self.mask = np.tile(table, (self.stage.size**2, 1))  # (values in a patch, maps)
 
     def patch_source(self, rng: np.random.Generator) -> PatchSource:
-        """Of what the earlier stages make of a random subset of the images."""
+        """Return a source of patches of what the earlier stages make of some random images."""
         network = backend().forward_pass(self.earlier, self.weights, self.images.shape)
         count = max(HELD_VALUES // math.prod(network.output_shape), 1)
         batches = self.images.batches(rng.permutation(self.seen)[:count])
@@ -98,14 +105,15 @@ class StageInputs:
         return PatchSource(maps, self.stage.size, rng)
 
     def as_filters(self, matrix: Array, gain: Array | None = None) -> Filters:
-        """From a matrix of the mask's shape."""
-        size, maps = self.stage.size, self.stage.maps
+        """Turn a (values in a patch, maps) matrix and any (maps,) gains into filters."""
+        size = self.stage.size
+        maps = self.stage.maps
         bank = matrix.reshape(size, size, self.channels, maps).astype(np.float32)
         return Filters(bank, (np.ones(maps) if gain is None else gain).astype(np.float32))
 
 
 def patch_source_cost(sizes: Sizes, stages: Network) -> Cost:
-    """Of calling `StageInputs.patch_source` for every stage."""
+    """Estimate the cost of calling `StageInputs.patch_source` for every stage."""
     forward = forward_cost(stages, sizes)
     seconds = (len(stages) - 1) * min(sizes.train, 1000) * forward.seconds
     return Cost(seconds, forward.buffers + min(800e6, 16 * sizes.train * sizes.pixels + 50e6))
@@ -125,28 +133,29 @@ class BasisLearner(FilterLearner):
     def learn_basis(
         self, images: ImageStore, seen: Array, patch_size: int | None, rng: np.random.Generator
     ) -> Basis:
-        """A for patches, or for whole images if `patch_size` is None."""
+        """Learn A, of (inputs, units), for patches or, with no `patch_size`, whole images."""
         raise NotImplementedError
 
     def first_stage(
         self, images: ImageStore, seen: Array, stage: Stage, rng: np.random.Generator
     ) -> Basis:
-        """An A with one column for each of the stage's maps."""
+        """Learn an A that has one column for each of the stage's maps."""
         raise NotImplementedError
 
     def learn_weights(
         self, images: ImageStore, seen: Array, stages: Network, position: Position
     ) -> Weights:
-        """A itself, and then the later stages that stretching has in its first iteration."""
+        """Return A itself, then the later stages that stretching has in its first iteration."""
         rng = stream("filters", position.seed, position.draw)
         basis = self.first_stage(images, seen, stages[0], rng)
         return stretched_weights(basis, stages, position, self.later_weights, stretched=False)
 
     def columns(self, inputs: int) -> int:
-        """Those of A, if it has that many rows."""
+        """Return the number of A's columns, if it has that many rows."""
         return inputs
 
     def basis_cost(self, sizes: Sizes, patch_size: int | None) -> Cost:
+        """Estimate the cost of `learn_basis`."""
         weights = basis_rows(sizes.shape, patch_size) ** 2
         return Cost(0, 24 * weights, 4 * weights)
 
@@ -157,8 +166,9 @@ class BasisLearner(FilterLearner):
             unusual = self.later_weights != "normal"
             misplaced = {"later_weights": unusual, "standardise": self.standardise}
         needed = "no stages" if has_stages else "stages"
-        for key in filter(misplaced.get, misplaced):
-            yield f"`{key}` in its filters needs a network with {needed}."
+        for key, is_set in misplaced.items():
+            if is_set:
+                yield f"`{key}` in its filters needs a network with {needed}."
 
     def recorded(self, has_stages: bool) -> Json:
         settings = plain(self)
@@ -168,7 +178,7 @@ class BasisLearner(FilterLearner):
 
 
 def basis_rows(image: tuple[int, int, int], patch_size: int | None) -> int:
-    """The values in a patch, or in the whole image if `patch_size` is None."""
+    """Count the values in a patch, or in the whole image if `patch_size` is None."""
     return math.prod(image) if patch_size is None else patch_size**2 * image[2]
 
 
@@ -181,7 +191,7 @@ class PatchLearner(BasisLearner):
     """The number of patches that the first stage learns from."""
 
     def learn_from(self, rows: Array, rng: np.random.Generator) -> Basis:
-        """A, of (values in a row, `units`), from float32 `rows`, which it may overwrite."""
+        """Learn A, of (values, `units`), from float32 (rows, values), which it may overwrite."""
         raise NotImplementedError
 
     def learn_basis(
@@ -200,14 +210,12 @@ class PatchLearner(BasisLearner):
         return self.units
 
     def passes(self) -> int:
-        """How often it reads each row, for the estimate of its time."""
+        """Return how often it reads each row, for the estimate of its time."""
         return 1
 
     def basis_cost(self, sizes: Sizes, patch_size: int | None) -> Cost:
-        inputs, rows = (
-            basis_rows(sizes.shape, patch_size),
-            self.patches if patch_size else sizes.train,
-        )
+        inputs = basis_rows(sizes.shape, patch_size)
+        rows = self.patches if patch_size else sizes.train
         weights = inputs * self.units
         seconds = rows * self.passes() * (5e-6 + 10 * weights / FLOPS)
         return Cost(seconds, 12 * rows * inputs + 24 * weights, 4 * weights)

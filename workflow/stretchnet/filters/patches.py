@@ -24,9 +24,11 @@ class PatchSource:
         filled = (maps.max(axis=3) > BLANK) | (maps.min(axis=3) < -BLANK)
         filled = sliding_window_view(filled, size, axis=1).any(axis=3)
         filled = sliding_window_view(filled, size, axis=2).any(axis=3)
-        self.places, self.rng = np.flatnonzero(filled if filled.any() else ~filled), rng
+        self.places = np.flatnonzero(filled if filled.any() else ~filled)
+        self.rng = rng
 
     def __call__(self, count: int) -> Array:
+        """Draw random patches, as (count, values in a patch)."""
         places = np.unravel_index(self.rng.choice(self.places, count), self.windows.shape[:3])
         return self.windows[places].reshape(count, -1)
 
@@ -34,7 +36,7 @@ class PatchSource:
 def sample_patches(
     store: ImageStore, indices: Array, size: int, count: int, rng: np.random.Generator
 ) -> Array:
-    """`count` patches, spread evenly over the images."""
+    """Draw (count, values in a patch) random patches, spread evenly over the images."""
     each = math.ceil(count / len(indices))
     patches = [PatchSource(image, size, rng)(each) for image in store.batches(indices, 1)]
     return rng.permutation(np.concatenate(patches))[:count]

@@ -58,11 +58,11 @@ class Psd(StagewiseLearner, PatchLearner):
         return inputs.as_filters(filters, gain)._replace(offset=bias)
 
     def weights_cost(self, sizes: Sizes, stages: Network) -> Cost:
-        inputs, seconds = patch_source_cost(sizes, stages), 0.0
-        for depth, (stage, shape) in enumerate(
-            zip(stages, shapes(stages, sizes.shape)[:-1], strict=True)
-        ):
-            each = 2e-5 + 20 * stage.size**2 * shape[2] * stage.maps / FLOPS
+        inputs = patch_source_cost(sizes, stages)
+        seconds = 0.0
+        chain = shapes(stages, sizes.shape)
+        for depth, stage in enumerate(stages):
+            each = 2e-5 + 20 * stage.size**2 * chain[depth][2] * stage.maps / FLOPS
             seconds += each * (self.later_patches if depth else self.patches)
         return Cost(inputs.work_seconds + seconds, inputs.working_bytes)
 
@@ -74,25 +74,28 @@ def descend(
     sparsity: float,
     tolerance: float = FISTA_TOLERANCE,
 ) -> Iterator[DeviceArray]:
-    """The codes after each step of FISTA on E, from the encoder's `predicted` ones.
+    """Yield the (patches, units) codes after each step of FISTA on E, from the `predicted`.
 
     The encoder's term makes E strongly convex, so a constant momentum converges linearly.
     """
     from scipy.linalg import eigvalsh
 
-    norm, last = namespace(patches).linalg.norm, dictionary.shape[1] - 1
+    norm = namespace(patches).linalg.norm
+    last = dictionary.shape[1] - 1
     curvature = dictionary.T @ dictionary + beside(np.eye(last + 1, dtype=np.float32), dictionary)
     largest = float(
         eigvalsh(to_host(curvature), subset_by_index=[last, last], check_finite=False)[0]
     )
     momentum = (largest**0.5 - 1) / (largest**0.5 + 1)
-    target, threshold = patches @ dictionary + predicted, sparsity / 2 / largest
+    target = patches @ dictionary + predicted
+    threshold = sparsity / 2 / largest
     codes = ahead = predicted
     for _ in range(FISTA_STEPS):
         moved = ahead - (ahead @ curvature - target) / largest
         shrunk = moved - moved.clip(-threshold, threshold)
         settled = norm(shrunk - ahead) <= tolerance * norm(shrunk)
-        codes, ahead = shrunk, shrunk + momentum * (shrunk - codes)
+        ahead = shrunk + momentum * (shrunk - codes)
+        codes = shrunk
         yield codes
         if settled:
             break
@@ -105,12 +108,14 @@ def infer(
     sparsity: float,
     tolerance: float = FISTA_TOLERANCE,
 ) -> DeviceArray:
-    """The codes that minimise E."""
+    """Return the (patches, units) codes that minimise E."""
     return deque(descend(patches, dictionary, predicted, sparsity, tolerance), maxlen=1)[0]
 
 
 @dataclass
 class Decomposition:
+    """The dictionary W, and the encoder's K, g and any d."""
+
     dictionary: DeviceArray  # (inputs, units)
     filters: DeviceArray  # (inputs, units)
     gain: DeviceArray
@@ -118,32 +123,35 @@ class Decomposition:
 
     @property
     def parameters(self) -> list[DeviceArray]:
+        """These are the arrays that training moves, in the order of the fields."""
         return [part for part in vars(self).values() if part is not None]
 
     def gradients(
         self, patches: DeviceArray, sparsity: float
     ) -> tuple[list[DeviceArray], DeviceArray]:
-        """The gradient of the mean of min E for the `parameters`, and the codes that attain it."""
+        """Return the gradients of the mean of min E, and the (patches, units) codes of the min."""
         drive = patches @ self.filters
         squashed = namespace(drive).tanh(drive if self.bias is None else drive + self.bias)
         codes = infer(patches, self.dictionary, self.gain * squashed, sparsity)
         residual = codes @ self.dictionary.T - patches
         miss = 2 / len(patches) * (self.gain * squashed - codes)
         d_drive = miss * self.gain * (1 - squashed**2)
-        return [
-            residual.T @ (2 / len(patches) * codes),
-            patches.T @ d_drive,
-            (miss * squashed).sum(axis=0),
-            *([] if self.bias is None else [d_drive.sum(axis=0)]),
-        ], codes
+        d_dictionary = residual.T @ (2 / len(patches) * codes)
+        gradients = [d_dictionary, patches.T @ d_drive, (miss * squashed).sum(axis=0)]
+        if self.bias is not None:
+            gradients.append(d_drive.sum(axis=0))
+        return gradients, codes
 
 
 class _Adam:
     """Steps whose size does not depend on the gradient's, which differs widely between stages."""
 
     def __init__(self, parameter: DeviceArray) -> None:
-        self.parameter, self.count, self.xp = parameter, 0, namespace(parameter)
-        self.mean, self.square = self.xp.zeros_like(parameter), self.xp.zeros_like(parameter)
+        self.parameter = parameter
+        self.count = 0
+        self.xp = namespace(parameter)
+        self.mean = self.xp.zeros_like(parameter)
+        self.square = self.xp.zeros_like(parameter)
 
     def step(self, gradient: DeviceArray, size: float) -> None:
         self.count += 1
@@ -160,10 +168,10 @@ def train_dictionary(
     settings: Psd,
     rng: np.random.Generator,
 ) -> tuple[Decomposition, float]:
-    """A model of scaled patches, and the scale. Filters are zero outside the boolean `mask`.
+    """Return a model of scaled patches, and the scale.
 
-    Patches are scaled to a mean squared norm of units / 16, so that a sparsity means the same at
-    any stage.
+    Filters are zero outside the boolean (inputs, units) `mask`. Patches are scaled to a mean
+    squared norm of units / 16, so that a sparsity means the same at any stage.
     """
     inputs, units = mask.shape
     energy = float(np.mean(sample_patches(1000) ** 2, dtype=np.float64)) * inputs
@@ -178,13 +186,14 @@ def train_dictionary(
     optimisers = list(map(_Adam, psd.parameters))
     typical = [inputs**-0.5, inputs**-0.5, 0.1, 0.1]  # Of each parameter's entries or changes.
 
-    xp, steps = backend().xp, max(settings.patches // settings.minibatch, 1)
-    mask, used = to_device(mask), to_device(np.zeros(units, bool))
+    xp = backend().xp
+    steps = max(settings.patches // settings.minibatch, 1)
+    mask = to_device(mask)
+    used = to_device(np.zeros(units, bool))
     for step in progress("PSD steps", range(steps)):
         with np.errstate(over="ignore", invalid="ignore"):
-            gradients, codes = psd.gradients(
-                to_device(scale * sample_patches(settings.minibatch)), settings.sparsity
-            )
+            patches = to_device(scale * sample_patches(settings.minibatch))
+            gradients, codes = psd.gradients(patches, settings.sparsity)
             gradients[1] *= mask
             for optimiser, gradient, size in zip(optimisers, gradients, typical, strict=False):
                 optimiser.step(gradient, settings.step_size * size * (1 - step / steps))
@@ -196,7 +205,8 @@ def train_dictionary(
             )
         if step >= steps // 2:
             used |= codes.any(axis=0)
-    if (unused := units - int(used.sum())) > units / 2:
+    unused = units - int(used.sum())
+    if unused > units / 2:
         raise StretchnetError(
             f"PSD ended with {unused} of {units} filters at zero. Lower `sparsity` "
             f"(now {settings.sparsity:g}) in its entry under `filters`."
@@ -210,6 +220,6 @@ def train_psd(
     settings: Psd,
     rng: np.random.Generator,
 ) -> tuple[Array, Array, Array | None]:
-    """The encoder's filters (inputs, units) for patches as they are sampled, gains, and biases."""
+    """Return the encoder's (inputs, units) filters for unscaled patches, gains and biases."""
     psd, scale = train_dictionary(sample_patches, mask, settings, rng)
     return scale * psd.filters, psd.gain, psd.bias

@@ -53,8 +53,9 @@ class Rbm(PatchLearner):
     def _train(
         self, rows: Array, rng: np.random.Generator
     ) -> tuple["BoltzmannMachine", Array, float]:
-        """A machine of (rows - centre) scale, which overwrites `rows`; that centre; that scale."""
-        centre, scale = np.zeros(rows.shape[1]), self.input_scale
+        """Fit (rows - centre) * scale in place, and return the machine, centre and scale."""
+        centre = np.zeros(rows.shape[1])
+        scale = self.input_scale
         if self.visible == "gaussian":  # Those units have unit variance.
             centre = rows.mean(axis=0, dtype=np.float64)
             rows -= centre
@@ -68,9 +69,9 @@ class Rbm(PatchLearner):
         return Basis(rbm.weights, offset if self.biases else None)
 
     def learn_layers(self, rows: Array, rng: np.random.Generator) -> list[Array]:
-        """A belief network: sigmoid RBMs, each trained on the probabilities of the one before.
+        """Learn a belief network: sigmoid RBMs, each on the probabilities of the one before.
 
-        Returns each layer's weights, with its biases as a last row.
+        Each layer is returned as (inputs + 1, units), with its biases as the last row.
         """
         rbm, centre, scale = self._train(rows, rng)
         layers = [np.vstack([scale * rbm.weights, rbm.hidden_bias - scale * centre @ rbm.weights])]
@@ -84,6 +85,7 @@ class Rbm(PatchLearner):
         return self.epochs
 
     def layers_cost(self, sizes: Sizes) -> Cost:
+        """Estimate the cost of `learn_layers`."""
         units = [sizes.pixels, self.units, *self.later_units]
         weights = sum(map(math.prod, pairwise(units)))
         seconds = sizes.train * self.epochs * 14 * weights / FLOPS
@@ -103,7 +105,7 @@ class Rbm(PatchLearner):
 
 @dataclass
 class BoltzmannMachine:
-    """It computes wherever its arrays are: on the device in training, and then on the host."""
+    """An RBM, which computes wherever its arrays are: on the device, or on the host."""
 
     weights: DeviceArray  # (visible, hidden)
     visible_bias: DeviceArray
@@ -113,35 +115,39 @@ class BoltzmannMachine:
 
     @property
     def parameters(self) -> list[DeviceArray]:
+        """These are the arrays that training moves."""
         return [self.weights, self.visible_bias, self.hidden_bias]
 
     def moved(self, move: Callable[[DeviceArray], DeviceArray]) -> "BoltzmannMachine":
+        """Return it with each array moved by `to_device` or `to_host`."""
         weights, visible_bias, hidden_bias = map(move, self.parameters)
         return BoltzmannMachine(weights, visible_bias, hidden_bias, self.binary, self.sigmoid)
 
     def drive(self, visible: DeviceArray) -> DeviceArray:
+        """Turn (cases, visible) values into the hidden units' (cases, hidden) total inputs."""
         drive = visible @ self.weights
         drive += self.hidden_bias
         return drive
 
     def activate(self, drive: DeviceArray) -> DeviceArray:
-        """The hidden units' values without noise."""
+        """Return the hidden units' (cases, hidden) values without noise."""
         return 0.5 + 0.5 * namespace(drive).tanh(0.5 * drive) if self.sigmoid else drive.clip(0)
 
     def reconstruct(self, hidden: DeviceArray) -> DeviceArray:
-        """The visible units' expected values."""
+        """Return the visible units' (cases, visible) expected values."""
         drive = hidden @ self.weights.T + self.visible_bias
         return backend().sigmoid(drive) if self.binary else drive
 
     def contrastive_divergence(
         self, visible: DeviceArray, noise: DeviceArray
     ) -> tuple[list[DeviceArray], float]:
-        """The CD-1 direction for weights and both biases, and the mean squared error.
+        """Return the CD-1 direction of each of the `parameters`, and the mean squared error.
 
         A rectified unit with drive x is sampled as max(0, x + noise * sqrt(sigmoid(x))), for
         standard normal `noise`. A sigmoid unit is on where uniform `noise` is below sigmoid(x).
         """
-        xp, drive = namespace(visible), self.drive(visible)
+        xp = namespace(visible)
+        drive = self.drive(visible)
         hidden = self.activate(drive)
         if self.sigmoid:
             sampled = to_device(noise < hidden, hidden.dtype)
@@ -157,7 +163,8 @@ class BoltzmannMachine:
 
 
 def _initial(data: Array, settings: Rbm, rng: np.random.Generator) -> BoltzmannMachine:
-    binary, bias = settings.visible == "binary", data.mean(axis=0, dtype=np.float64)
+    binary = settings.visible == "binary"
+    bias = data.mean(axis=0, dtype=np.float64)
     if binary:
         if data.min() < 0 or data.max() > 1:
             raise StretchnetError(
@@ -187,7 +194,9 @@ def _train_epoch(
     settings: Rbm,
     rng: np.random.Generator,
 ) -> float:
-    xp, order, total = namespace(data), to_device(rng.permutation(len(data))), 0.0
+    xp = namespace(data)
+    order = to_device(rng.permutation(len(data)))
+    total = 0.0
     sample_noise = rng.random if rbm.sigmoid else rng.standard_normal
     for start in range(0, len(data), settings.minibatch):
         visible = data[order[start : start + settings.minibatch]]
@@ -195,7 +204,8 @@ def _train_epoch(
         directions, error = rbm.contrastive_divergence(visible, noise)
         if not np.isfinite(error):
             return error
-        rate, decays = settings.learning_rate, [settings.weight_decay, 0, 0]
+        rate = settings.learning_rate
+        decays = [settings.weight_decay, 0, 0]
         if settings.largest_step:
             whole = directions[0] - settings.weight_decay * rbm.weights, *directions[1:]
             length = sum(float(xp.vdot(part.ravel(), part.ravel())) for part in whole) ** 0.5
@@ -211,8 +221,9 @@ def _train_epoch(
 def train_rbm(
     data: Array, settings: Rbm, rng: np.random.Generator
 ) -> tuple[BoltzmannMachine, list[float]]:
-    """Train on float32 rows. Returns the machine and each epoch's reconstruction error."""
-    rbm, data = _initial(data, settings, rng).moved(to_device), to_device(data)
+    """Train on float32 (cases, visible), and return the machine and each epoch's error."""
+    rbm = _initial(data, settings, rng).moved(to_device)
+    data = to_device(data)
     velocities = list(map(backend().xp.zeros_like, rbm.parameters))
     errors = []
     for epoch in progress("RBM epochs", range(1, settings.epochs + 1)):
