@@ -51,26 +51,33 @@ class State:
 
     @property
     def best_epoch(self) -> int:
+        """This is the epoch that validated best so far."""
         return self.best_of(self.history)
 
     @staticmethod
     def best_of(rows: list[Json]) -> int:
+        """Return the epoch of the row with the best score, and of those the lowest loss."""
         return max(rows, key=lambda row: (row["validation"], -row["validation_loss"]))["epoch"]
 
     @contextmanager
     def on_device(self) -> Iterator[None]:
-        """Steps change the arrays in place, which must be contiguous for that."""
+        """Hold the parameters on the device, contiguous so that steps can work in place."""
         contiguous = moved(self.current, lambda value: np.asarray(value, order="C"))
-        self.current, self.velocity = moved(contiguous, to_device), moved(self.velocity, to_device)
+        self.current = moved(contiguous, to_device)
+        self.velocity = moved(self.velocity, to_device)
         yield
-        self.current, self.velocity = moved(self.current, to_host), moved(self.velocity, to_host)
+        self.current = moved(self.current, to_host)
+        self.velocity = moved(self.velocity, to_host)
 
     def arrays(self) -> dict[str, Array]:
+        """Return all the parameters under the names "GROUP.NAME", for a checkpoint."""
         return {f"{g}.{name}": value for g in GROUPS for name, value in getattr(self, g).items()}
 
 
 @dataclass
 class Descent:
+    """The training of one draw's network and classifier, an epoch at a time."""
+
     store: ImageStore
     split: Split
     network: Network
@@ -87,17 +94,18 @@ class Descent:
 
     def _filter_rates(self, values: Parameters, gradients: Parameters) -> dict[str, float]:
         """With momentum, steps of these lengths add up to at most `largest_step` of the norm."""
-        xp, settings = backend().xp, self.settings
-        if not (names := [name for name in gradients if not name.startswith(("bias", "dense"))]):
+        xp = backend().xp
+        settings = self.settings
+        names = [name for name in gradients if not name.startswith(("bias", "dense"))]
+        if not names:
             return {}
         # All are fetched together, since each fetch waits for a card to finish its work.
         norms = xp.stack([xp.linalg.norm(of[name]) for name in names for of in (values, gradients)])
         share = settings.largest_step * (1 - settings.momentum)
+        pairs = to_host(norms).reshape(-1, 2).tolist()
         return {
             name: min(settings.learning_rate, share * value / max(gradient, 1e-30))
-            for name, (value, gradient) in zip(
-                names, to_host(norms).reshape(-1, 2).tolist(), strict=True
-            )
+            for name, (value, gradient) in zip(names, pairs, strict=True)
         }
 
     def _classifier_rate(self, name: str, value: Array) -> float:
@@ -113,13 +121,14 @@ class Descent:
         for name, gradient in gradients.items():
             if name not in state.velocity:
                 state.velocity[name] = backend().xp.zeros_like(state.current[name])
-            value, velocity = state.current[name], state.velocity[name]
+            value = state.current[name]
+            velocity = state.velocity[name]
             rate = pace * (rates[name] if name in rates else self._classifier_rate(name, value))
             pull = penalty * name.startswith("dense")
             backend().descend(value, velocity, gradient, rate, pull, self.settings.momentum)
 
     def _epoch(self, state: State, rows: Array, epoch: int) -> float:
-        """One pass over the training `rows`. Returns the mean loss along the way."""
+        """Make one pass over the training `rows`, and return the mean loss along the way."""
         order = stream("order", self.seed, self.draw, epoch, state.refitted).permutation(rows)
         with state.on_device():
             loss = self._steps(state, order, epoch)
@@ -130,9 +139,11 @@ class Descent:
         return loss
 
     def _steps(self, state: State, order: Array, epoch: int) -> float:
-        size, pace = self.settings.minibatch, self.settings.decay ** (epoch - 1)
+        size = self.settings.minibatch
+        pace = self.settings.decay ** (epoch - 1)
         model = Recogniser(self.network, state.current, self.store.shape, self.settings.recentre)
-        batches, total = self.store.batches(self.split.train[order], size), 0.0
+        batches = self.store.batches(self.split.train[order], size)
+        total = 0.0
         rng = stream("dropout", self.seed, self.draw, epoch, state.refitted)
         dropout = Dropout(self.settings.input_dropout, self.settings.hidden_dropout, rng)
         starts = progress(f"epoch {epoch}", range(0, len(order), size))
@@ -168,12 +179,15 @@ class Descent:
             state.best = {name: value.copy() for name, value in state.current.items()}
 
     def stalled(self, state: State) -> bool:
-        """The first steps unsettle the fitted start, so progress is measured from epoch 1."""
+        """Say whether patience has run out since the best epoch.
+
+        The first steps unsettle the fitted start, so progress is measured from epoch 1.
+        """
         trained = state.history[1:]
         return bool(trained) and len(trained) - state.best_of(trained) >= self.settings.patience
 
     def summary(self, state: State) -> Json:
-        """What a record says of the training."""
+        """Return what a record says of the training."""
         score = state.history[state.best_epoch]["validation"]
         return {
             "c": self.c,
@@ -187,10 +201,12 @@ class Descent:
 
     def _refit(self, state: State, start: Start) -> bool:
         """Do the next epoch on all the training images, if there is one."""
-        rows, retrain = np.arange(len(self.split.train)), self.settings.retrain
+        rows = np.arange(len(self.split.train))
+        retrain = self.settings.retrain
         if not state.refitted:
             best = {name: value.copy() for name, value in state.best.items()}
-            state.current, state.velocity = start(rows) if retrain else best, {}
+            state.current = start(rows) if retrain else best
+            state.velocity = {}
         if state.refitted == (state.best_epoch if retrain else self.settings.refit_epochs):
             return False
         state.refitted += 1
@@ -213,7 +229,8 @@ class Descent:
 def refine(descent: Descent, start: Start, checkpoint: Checkpoint) -> State:
     """Run to the end, from the checkpoint if there is one."""
     state = State({})
-    if saved := checkpoint.load():
+    saved = checkpoint.load()
+    if saved:
         meta, arrays = saved
         current, velocity, best = (named(arrays, group) for group in GROUPS)
         state = State(current, velocity, best, meta["history"], meta["refitted"])

@@ -18,7 +18,7 @@ Parameters: TypeAlias = dict[str, Array]
 
 
 def named(arrays: dict[str, Array], group: str) -> Parameters:
-    """One of the sets of parameters that a saved state of training holds."""
+    """Return one group of the parameters that a saved state of training holds."""
     return {
         key.partition(".")[2]: value for key, value in arrays.items() if key.startswith(f"{group}.")
     }
@@ -32,26 +32,27 @@ class Dropout(NamedTuple):
     rng: np.random.Generator
 
     def factors(self, share: float, shape: tuple[int, ...]) -> Array:
-        """0 for what is left out. The rest is scaled up, so that sums keep their expectation."""
+        """Draw factors of 0 for what is left out, and others that keep sums' expectations."""
         return to_device(
             (self.rng.random(shape, np.float32) >= share) * np.float32(1 / (1 - share))
         )
 
 
 def moved(parameters: Parameters, move: Callable[[Any], Any]) -> Parameters:
-    """By `to_device` or `to_host`."""
+    """Return the parameters with each array moved by `to_device` or `to_host`."""
     return {name: move(value) for name, value in parameters.items()}
 
 
 def head(parameters: Parameters, features: Array, dropout: Dropout | None = None) -> list[Array]:
-    """The input of each of the classifier's layers, then the logits.
+    """Return the (images, units) input of each of the classifier's layers, then the logits.
 
     A hidden unit that is left out goes to -1, which is the 0 of the sigmoid that it stands for.
     """
     steps = [(features - parameters["mean"]) / parameters["scale"]]
-    while f"dense{(i := len(steps) - 1)}" in parameters:
+    depth = sum(name.startswith("dense") for name in parameters)
+    for i in range(depth):
         units = steps[-1] @ parameters[f"dense{i}"] + parameters[f"bias{i}"]
-        if f"dense{i + 1}" in parameters:
+        if i < depth - 1:
             units = namespace(units).tanh(units)
             if dropout and dropout.hidden:
                 units = (units + 1) * dropout.factors(dropout.hidden, units.shape) - 1
@@ -60,14 +61,14 @@ def head(parameters: Parameters, features: Array, dropout: Dropout | None = None
 
 
 def _slope(units: Array, dropped: float) -> Array:
-    """The derivative of hidden units, from their values after any dropout."""
+    """Return the derivative of hidden units, from their values after any dropout."""
     return (units + 1) * (2 - (1 - dropped) * (units + 1)) if dropped else 1 - units**2
 
 
 def head_adjoint(
     parameters: Parameters, inputs: Sequence[Array], grad: Array, dropped: float = 0
 ) -> tuple[Array, Parameters]:
-    """The gradients of the first layer's sums and of the head's parameters, given the logits'."""
+    """Turn the logits' gradient into those of the first layer's sums and the head's weights."""
     gradients: Parameters = {}
     for i, layer_input in reversed(list(enumerate(inputs))):
         gradients |= {f"dense{i}": layer_input.T @ grad, f"bias{i}": grad.sum(axis=0)}
@@ -83,34 +84,40 @@ def _spread(features: Array) -> Array:
 
 
 class Recogniser:
-    """With `recentre`, each minibatch is centred and scaled by its own `statistics`.
+    """A network and its classifier, which together give a minibatch's gradients.
 
-    A step of the filters then cannot move all images' features together, which would act on the
-    classifier as a large random change of its biases.
+    With `recentre`, each minibatch is centred and scaled by its own `statistics`. A step of the
+    filters then cannot move all images' features together, which would act on the classifier as a
+    large random change of its biases.
     """
 
     def __init__(
         self, network: Network, parameters: Parameters, image: Shape, recentre: bool = False
     ) -> None:
         self.network = backend().trainable_pass(network, unpack(parameters), image)
-        self.has_stages, self.recentre = bool(network), recentre
+        self.has_stages = bool(network)
+        self.recentre = recentre
         self.statistics: Parameters = {}
 
     def gradients(
         self, parameters: Parameters, images: Array, labels: Array, dropout: Dropout | None = None
     ) -> tuple[float, Parameters]:
-        """The mean cross-entropy of a minibatch, and its gradient, which is on the device."""
-        xp, parameters = backend().xp, moved(parameters, to_device)
+        """Return a minibatch's mean cross-entropy, and its gradients on the device."""
+        xp = backend().xp
+        parameters = moved(parameters, to_device)
         self.network.load(unpack(parameters))
         maps = self.network(images)
-        features, count = maps.reshape(len(images), -1), len(images)
+        features = maps.reshape(len(images), -1)
+        count = len(images)
         kept = None
         if dropout and dropout.inputs:
             kept = dropout.factors(dropout.inputs, features.shape)
             features = features * kept
         self.statistics = {}
-        if self.recentre and count > 1 and (scale := _spread(features)):
-            self.statistics = {"mean": features.mean(axis=0), "scale": scale}
+        if self.recentre and count > 1:
+            scale = _spread(features)
+            if scale:
+                self.statistics = {"mean": features.mean(axis=0), "scale": scale}
         parameters = parameters | self.statistics
         *inputs, logits = head(parameters, features, dropout)
         loss, grad = cross_entropy(to_host(logits), labels)
@@ -121,9 +128,8 @@ class Recogniser:
         grad = grad @ parameters["dense0"].T
         grad *= 1 / parameters["scale"]
         if self.statistics:
-            grad -= grad.mean(axis=0) + inputs[0] * (
-                xp.vdot(grad.ravel(), inputs[0].ravel()) / (count - 1)
-            )
+            through_scale = xp.vdot(grad.ravel(), inputs[0].ravel()) / (count - 1)
+            grad -= grad.mean(axis=0) + inputs[0] * through_scale
         if kept is not None:
             grad *= kept
         return loss / count, gradients | pack(self.network.backward(grad.reshape(maps.shape)))
@@ -139,12 +145,14 @@ def _features(
 def mean_features(
     network: Network, parameters: Parameters, store: ImageStore, indices: Array
 ) -> Array:
+    """Return the network's mean output over the images `indices`, as (features,)."""
     batches = _features(network, moved(parameters, to_device), store, indices)
     sums = [to_host(features).sum(axis=0, dtype=np.float64) for features in batches]
     return (np.sum(sums, axis=0) / len(indices)).astype(np.float32)
 
 
 def logits(network: Network, parameters: Parameters, store: ImageStore, indices: Array) -> Array:
+    """Return the (images, classes) logits of the images `indices`."""
     parameters = moved(parameters, to_device)
     batches = _features(network, parameters, store, indices)
     return np.concatenate([to_host(head(parameters, features)[-1]) for features in batches])

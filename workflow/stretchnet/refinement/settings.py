@@ -46,8 +46,9 @@ class Refinement(Settings):
     """The same for the units of its hidden layers."""
 
     def cost(self, sizes: Sizes, extractor: Unstretched, classifier: Classifier) -> Cost:
-        """If it runs to its cap on epochs."""
-        (each, buffers, width), training = extractor.pass_cost(sizes), sizes._replace(test=0)
+        """Estimate the cost of a run that reaches its cap on epochs."""
+        each, buffers, width = extractor.pass_cost(sizes)
+        training = sizes._replace(test=0)
         start = extractor.extraction_cost(training)
         head = classifier.fit_cost(sizes, extractor.reading_cost(sizes), 1)
         weights = sum(map(math.prod, pairwise((width, *extractor.pretrained_units, sizes.classes))))

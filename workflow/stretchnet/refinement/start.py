@@ -16,10 +16,11 @@ from stretchnet.seeds import stream
 
 
 def _as_tanh(layers: Sequence[Array], mean: Array, scale: float) -> Iterator[tuple[Array, Array]]:
-    """The same function in the head's own terms, since sigmoid(x) = (1 + tanh(x/2)) / 2."""
+    """Rewrite sigmoid layers as the head's tanh ones, by sigmoid(x) = (1 + tanh(x/2)) / 2."""
     for layer in layers:  # Its last row is its biases.
         yield scale * layer[:-1] / 2, (mean @ layer[:-1] + layer[-1]) / 2
-        mean, scale = np.full(layer.shape[1], 0.5), 0.5
+        mean = np.full(layer.shape[1], 0.5)
+        scale = 0.5
 
 
 def initial_head(
@@ -30,7 +31,7 @@ def initial_head(
     rng: np.random.Generator,
     pretrained: Sequence[Array] = (),
 ) -> Parameters:
-    """A logistic regression fitted to `features`, or a random one after any hidden layers.
+    """Fit a regression to (images, features), or draw a random one after any hidden layers.
 
     Those are the `pretrained` sigmoid layers, then the classifier's own. It overwrites `features`.
     """
@@ -39,7 +40,8 @@ def initial_head(
     squares = np.einsum("ij,ij", features, features, dtype=np.float64)
     scale = float(np.sqrt(squares / len(features))) or 1.0
     layers = list(_as_tanh(pretrained, mean, scale))
-    if units := classifier.hidden_units:
+    units = classifier.hidden_units
+    if units:
         inputs = len(layers[-1][1]) if layers else features.shape[1]
         spread = inputs**-0.5 if layers else 0.5
         layers.append((rng.normal(0, spread, (inputs, units)), np.zeros(units)))
@@ -47,7 +49,8 @@ def initial_head(
         units = len(layers[-1][1])
         layers.append((rng.normal(0, units**-0.5, (units, classes)), np.zeros(classes)))
     else:
-        span, grid = Span(features), classifier.c_grid
+        span = Span(features)
+        grid = classifier.c_grid
         (machine,) = fit_logistic(span.coordinates, labels, classes, grid, classifier.max_steps)
         layers.append((scale * span.lift(machine.weights), machine.intercepts))
     head = {"mean": mean, "scale": np.array(scale)}
@@ -59,11 +62,13 @@ def initial_head(
 def starting_point(
     draw: Draw, stages: Network, learned: Arrays, classifier: Logistic, rows: Array
 ) -> Parameters:
-    """The filters as they were `learned`, and a classifier of those `rows` of training images."""
-    split, weights = draw.split, unpack(learned)
+    """Return the filters as `learned`, with a classifier of those `rows` of training images."""
+    split = draw.split
+    weights = unpack(learned)
     network = backend().forward_pass(stages, weights, draw.images.shape)
     features = pooled_features(draw.images, split.train[rows], network, draw.batch)
-    labels, classes = split.train_labels[rows], int(split.train_labels.max()) + 1
+    labels = split.train_labels[rows]
+    classes = int(split.train_labels.max()) + 1
     pretrained = [layer for name, layer in learned.items() if name.startswith("sigmoid")]
     rng = stream("classifier", draw.position.seed, draw.position.draw)
     copies = {name: value.copy() for name, value in pack(weights).items()}  # Descent is in place.
@@ -71,5 +76,5 @@ def starting_point(
 
 
 def connection_masks(learned: Arrays) -> Parameters:
-    """Each filter bank's connection table, which refinement must keep."""
+    """Return each bank's (channels, maps) connection table, which refinement must keep."""
     return {name: (bank != 0).max(axis=(0, 1)) for name, bank in learned.items() if bank.ndim == 4}

@@ -19,13 +19,13 @@ def _at_contrast(images: Array) -> Array:
 
 
 def starting_noise(stage: Stage, channels: int, rng: np.random.Generator) -> Array:
-    """An image for each map, covering one pooled unit and its normalisation window."""
+    """Draw (maps, side, side, channels) noise that covers a pooled unit and its window."""
     side = stage.size - 1 + stage.pool_size + 2 * layers.WINDOW_RADIUS
     return _at_contrast(rng.standard_normal((stage.maps, side, side, channels), np.float32))
 
 
 def optimal_stimuli(stage: Stage, filters: Filters, images: Array) -> Array:
-    """Gradient ascent on image j, at a fixed contrast, for the central unit of map j."""
+    """Change image j by gradient ascent, at a fixed contrast, to excite map j's central unit."""
     network = [replace(stage, pool_stride=layers.WINDOW_RADIUS)]
     grad = np.zeros((stage.maps, 3, 3, stage.maps), images.dtype)
     grad[:, 1, 1] = np.eye(stage.maps)
@@ -36,7 +36,7 @@ def optimal_stimuli(stage: Stage, filters: Filters, images: Array) -> Array:
 
 
 def orientation_selectivity(images: Array) -> Array:
-    """For each image, |sum P exp(2i angle)| / sum P over its power spectrum P.
+    """Return |sum P exp(2i angle)| / sum P over each image's power spectrum P, as (images,).
 
     It is 1 for a grating and near 0 for white noise. The corners of the spectrum are left out, as
     they would favour the diagonals.
