@@ -39,7 +39,8 @@ class Pooled(NamedTuple):
 
 @lru_cache
 def _holders(length: int, size: int, stride: int) -> Array:
-    starts, at = np.arange(0, length - size + 1, stride), np.arange(length)
+    starts = np.arange(0, length - size + 1, stride)
+    at = np.arange(length)
     return np.stack([np.searchsorted(starts, at - back, "right") for back in (size, 0)], axis=1)
 
 
@@ -50,7 +51,7 @@ def pooled_gradient(
     maximum: bool,
     grad: Array,
 ) -> Pooled:
-    """From the arguments of `loops.scale_and_pool`, with the gradient in the place of `out`."""
+    """Return a `Pooled`, from the arguments of `loops.scale_and_pool` with `grad` for `out`."""
     winners = empty((maximum * len(grad), *grad.shape[1:]))
     _find_winners(*normalised, size, stride, winners)
     down, across = (_holders(length, size, stride) for length in normalised[0].shape[:2])
@@ -71,7 +72,9 @@ def _find_winners(
 ) -> None:
     for row, place, image in np.ndindex(winners.shape[:3]):
         for c in range(0, maps.shape[3], LANES):
-            best, winner, g = full(-np.inf), full(0), load(gain, (c,))
+            best = full(-np.inf)
+            winner = full(0)
+            g = load(gain, (c,))
             for y in range(np.uintp(row * stride), np.uintp(row * stride + size)):
                 for x in range(np.uintp(place * stride), np.uintp(place * stride + size)):
                     value = rectified(load(maps, (y, x, image, c)), g, slope)
@@ -84,8 +87,10 @@ def _find_winners(
 @inlined
 def _spread(pooled: Pooled, y: int, line: Array) -> None:
     """Fill the flat `line` with the gradient of line y. It must hold that of the line before."""
-    grad, winners, down, across = pooled.grad, pooled.winners, pooled.down, pooled.across
-    first, end, values = down[y, 0], down[y, 1], grad.shape[2]
+    grad, winners, down, across = pooled
+    first = down[y, 0]
+    end = down[y, 1]
+    values = grad.shape[2]
     if y and not len(winners) and first == down[y - 1, 0] and end == down[y - 1, 1]:
         return
     for x in range(len(across)):
@@ -94,7 +99,8 @@ def _spread(pooled: Pooled, y: int, line: Array) -> None:
         for row in range(first, end):
             for place in range(across[x, 0], across[x, 1]):
                 for c in range(0, values, LANES):
-                    share, at = load(grad, (row, place, c)), (x * values + c,)
+                    share = load(grad, (row, place, c))
+                    at = (x * values + c,)
                     if len(winners):
                         miss = load(winners, (row, place, c)) - (y * len(across) + x)
                         share = if_above(miss * miss, 0, 0, share)
@@ -104,9 +110,11 @@ def _spread(pooled: Pooled, y: int, line: Array) -> None:
 def gradient_sums(
     maps: Array, gain: Array, slope: np.float32, shift: Array, pooled: Pooled, out: Array
 ) -> None:
-    """The sums over maps of the gradient, and of it times x - shift: (2, height, width, images)."""
-    height, line = len(maps), empty((maps[0].size,))
-    shifts, sums = shift.reshape(height, -1), out.reshape(2, height, -1, copy=False)
+    """Sum the gradient, and it times x - shift, over maps into (2, height, width, images)."""
+    height = len(maps)
+    line = empty((maps[0].size,))
+    shifts = shift.reshape(height, -1)
+    sums = out.reshape(2, height, -1, copy=False)
     _gradient_sums(maps.reshape(height, -1), gain, slope, shifts, pooled, line, sums)
 
 
@@ -123,25 +131,32 @@ def _gradient_sums(
     for y in range(len(lines)):
         _spread(pooled, y, line)
         for i in range(shifts.shape[1]):
-            plain, weighted, centre = full(0), full(0), shifts[y, i]
+            plain = full(0)
+            weighted = full(0)
+            centre = shifts[y, i]
             for c in range(0, len(gain), LANES):
                 at = i * len(gain) + c
                 prefetch(lines, (y, at + AHEAD))
-                d, x = load(line, (at,)), rectified(load(lines, (y, at)), load(gain, (c,)), slope)
-                plain, weighted = plain + d, weighted + d * (x - centre)
-            sums[0, y, i], sums[1, y, i] = total(plain), total(weighted)
+                d = load(line, (at,))
+                x = rectified(load(lines, (y, at)), load(gain, (c,)), slope)
+                plain = plain + d
+                weighted = weighted + d * (x - centre)
+            sums[0, y, i] = total(plain)
+            sums[1, y, i] = total(weighted)
 
 
 def pull_back(
     maps: Array, gain: Array, slope: np.float32, squashed: bool, terms: Array, pooled: Pooled
 ) -> Array:
-    """Overwrite `maps` with the gradient before tanh. Returns those of the gain and the offset.
+    """Overwrite `maps` with the gradient before tanh, and return the gain's and offset's.
 
     `terms` holds shift, scale, a and b, and x's gradient is scale grad + a (x - shift) + b.
     """
-    height, line, sums = len(maps), empty((maps[0].size,)), zeros((len(maps), 2, len(gain)))
-    lines, each = maps.reshape(height, -1, copy=False), terms.reshape(4, height, -1)
-    _pull_back(lines, gain, slope, squashed, each, pooled, line, sums)
+    height = len(maps)
+    line = empty((maps[0].size,))
+    sums = zeros((len(maps), 2, len(gain)))
+    lines = maps.reshape(height, -1, copy=False)
+    _pull_back(lines, gain, slope, squashed, terms.reshape(4, height, -1), pooled, line, sums)
     return sums.sum(axis=0)
 
 
@@ -151,19 +166,23 @@ def _pull_back(
     gain: Array,
     slope: np.float32,
     squashed: bool,
-    each: Array,
+    terms: Array,
     pooled: Pooled,
     line: Array,
     sums: Array,
 ) -> None:
     for y in range(len(lines)):
         _spread(pooled, y, line)
-        for i in range(each.shape[2]):
-            shift, scale, a, b = each[0, y, i], each[1, y, i], each[2, y, i], each[3, y, i]
+        for i in range(terms.shape[2]):
+            shift = terms[0, y, i]
+            scale = terms[1, y, i]
+            a = terms[2, y, i]
+            b = terms[3, y, i]
             for c in range(0, len(gain), LANES):
                 at = i * len(gain) + c
                 prefetch(lines, (y, at + AHEAD))
-                t, g = load(lines, (y, at)), load(gain, (c,))
+                t = load(lines, (y, at))
+                g = load(gain, (c,))
                 d = scale * load(line, (at,)) + a * (rectified(t, g, slope) - shift) + b
                 d = if_above(t * g, 0, d, slope * d)
                 store(sums, (y, 0, c), load(sums, (y, 0, c)) + d * t)

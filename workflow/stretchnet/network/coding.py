@@ -35,24 +35,27 @@ class CodingStage(Settings):
     """The least divisor in normalisation, as a multiple of a whitened patch's mean norm."""
 
     def pooled(self, length: int) -> int:
-        """Small images get fewer cells: each covers two patches or more."""
+        """Return the cells along a side of that length. Each covers two patches or more."""
         return min(self.cells, (length - self.size + 1) // 2)
 
 
 class Dictionary(NamedTuple):
+    """What one stage of our recipe has learned."""
+
     whitening: Array  # (values in a patch, rank). It gives patches a mean norm of 1.
     atoms: Array  # (rank, maps), of norm 1.
 
 
 def bordered(images: Array, first: CodingStage) -> Array:
-    """With zeros around each, so that the first stage sees their outermost pixels in full."""
+    """Pad (images, height, width, channels) with zeros, so that edges are seen in full."""
     margin = (first.size // 2,) * 2
     return np.pad(images, [(0, 0), margin, margin, (0, 0)])
 
 
 def coded_shapes(stages: Sequence[CodingStage], image: Shape) -> list[Shape]:
-    """The shape of the bordered image, then of each stage's output."""
-    border, smallest = stages[0].size // 2 * 2, 1
+    """Return the shape of the bordered image, then of each stage's output."""
+    border = stages[0].size // 2 * 2
+    smallest = 1
     chain = [(image[0] + border, image[1] + border, image[2])]
     for number, stage in enumerate(stages, 1):
         if number > 1 and stages[number - 2].cells <= stage.size:
@@ -69,14 +72,14 @@ def coded_shapes(stages: Sequence[CodingStage], image: Shape) -> list[Shape]:
 
 @cache
 def windows(patches: int, cells: int) -> Array:
-    """Each cell's weights over a line of patches. They sum to 1."""
+    """Return each cell's weights over a line, as (cells, patches). Each row sums to 1."""
     distances = ((np.arange(patches) + 0.5) * cells / patches - np.c_[0.5:cells]) / WINDOW
     weights = np.exp(-(distances**2) / 2) * (np.abs(distances) < REACH)
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def encode(maps: Array, stage: CodingStage, dictionary: Dictionary) -> Array:
-    """From (images, height, width, inputs) to (images, cells, cells, maps).
+    """Turn (images, height, width, inputs) into (images, cells, cells, maps).
 
     A whitened patch z has the contrast n = sqrt(|z|^2 + floor^2), and with an atom d the energy
     n max(z.d / n - threshold, 0)^2. A cell gives the root of its mean energy.
@@ -85,9 +88,11 @@ def encode(maps: Array, stage: CodingStage, dictionary: Dictionary) -> Array:
     from stretchnet.network.coding_loops import pooled_energy
     from stretchnet.network.simd import padded
 
-    whitening, atoms = padded(dictionary.whitening), padded(dictionary.atoms)
+    whitening = padded(dictionary.whitening)
+    atoms = padded(dictionary.atoms)
     down, across = (windows(n - stage.size + 1, stage.pooled(n)) for n in maps.shape[1:3])
-    floor, threshold = np.float32(stage.floor), np.float32(stage.threshold)
+    floor = np.float32(stage.floor)
+    threshold = np.float32(stage.threshold)
     encoded = np.empty((len(maps), len(down), len(across), stage.maps), np.float32)
     for image, out in zip(maps, encoded, strict=True):
         single = np.array(image[:, :, None], np.float32, order="C")

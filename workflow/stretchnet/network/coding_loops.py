@@ -32,14 +32,16 @@ def _normalise(white: Array, floor: np.float32, contrast: Array) -> None:
 
 @inlined
 def _find_reach(across: Array, reach: Array) -> None:
-    """The first patch that each cell weighs, and the end of those."""
+    """Fill `reach` with the first patch that each cell weighs, and the end of those."""
     for cell in range(len(across)):
-        first, end = 0, across.shape[1]
+        first = 0
+        end = across.shape[1]
         while first < end and across[cell, first] == 0:
             first += 1
         while first < end and across[cell, end - 1] == 0:
             end -= 1
-        reach[cell, 0], reach[cell, 1] = first, end
+        reach[cell, 0] = first
+        reach[cell, 1] = end
 
 
 @inlined
@@ -54,7 +56,8 @@ def _pool_row(
     out: Array,
 ) -> None:
     for cell in range(len(across)):
-        first, last = max(reach[cell, 0], start), min(reach[cell, 1], end)
+        first = max(reach[cell, 0], start)
+        last = min(reach[cell, 1], end)
         for c in range(0, matches.shape[1], LANES):
             energy = full(0)
             for x in range(np.uintp(first), np.uintp(last)):
@@ -78,10 +81,12 @@ def _add_rows(
     room: tuple[Array, ...],
     pooled: Array,
 ) -> None:
-    (pixels, taps, rows, columns), (white, whitened, matches, contrast, line, reach) = places, room
+    pixels, taps, rows, columns = places
+    white, whitened, matches, contrast, line, reach = room
     _find_reach(across, reach)
     for y in range(len(spans)):
-        start, end = spans[y, 0], spans[y, 1]
+        start = spans[y, 0]
+        end = spans[y, 1]
         if start >= end:
             continue
         product(values[y * row_length :], pixels[start:end], taps, whitening, white[start:end])
@@ -106,15 +111,22 @@ def pooled_energy(
     down: Array,
     across: Array,
 ) -> Array:
-    """`image` is (height, width, 1, inputs). Blank patches have no energy, and are skipped."""
-    (cells, width), rank, maps = across.shape, whitening.shape[1], atoms.shape[1]
+    """Return the (cells, cells, maps) mean energies of one (height, width, 1, inputs) image.
+
+    Blank patches have no energy, and are skipped.
+    """
+    cells, width = across.shape
+    rank = whitening.shape[1]
+    maps = atoms.shape[1]
     size = image.shape[1] - width + 1
     rows, columns = offsets((1, width, 1, rank), 1, 1)
     places = *offsets(image.shape, size, size), rows, columns[: len(atoms)]
-    white, contrast = empty((width, rank)), np.empty(width, np.float32)
+    white = empty((width, rank))
+    contrast = np.empty(width, np.float32)
     reach = np.empty((cells, 2), np.intp)
     room = white, white.reshape(-1), empty((width, maps)), contrast, empty((cells, maps)), reach
-    spans, pooled = filled_spans(image, size), zeros((len(down), cells, maps))
+    spans = filled_spans(image, size)
+    pooled = zeros((len(down), cells, maps))
     settings = whitening, atoms, floor, threshold, down, across
     _add_rows(image.reshape(-1), image[0].size, spans, places, *settings, room, pooled)
     return pooled

@@ -70,13 +70,13 @@ class _Files:
     """One file for each signature and processor. It starts with its stamp, and appears whole."""
 
     def __init__(self, folder: Path, name: str, stamp: bytes) -> None:
-        self.folder, self.name = folder, f"{name}.{sys.implementation.cache_tag}"
+        self.folder = folder
+        self.name = f"{name}.{sys.implementation.cache_tag}"
         self.stamp = stamp
 
     def _path(self, key: Any) -> Path:
-        return (
-            self.folder / f"{self.name}.{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.nbc"
-        )
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+        return self.folder / f"{self.name}.{digest}.nbc"
 
     def _seal(self, content: bytes) -> bytes:
         """It covers the content too, since damaged machine code would crash the job."""
@@ -90,7 +90,8 @@ class _Files:
         return pickle.loads(saved[32:]) if saved[:32] == self._seal(saved[32:]) else None
 
     def save(self, key: Any, data: Any) -> None:
-        content, partial = serialize.dumps(data), self.folder / f"{uuid.uuid4().hex}.tmp"
+        content = serialize.dumps(data)
+        partial = self.folder / f"{uuid.uuid4().hex}.tmp"
         try:
             partial.write_bytes(self._seal(content) + content)
             partial.replace(self._path(key))
@@ -131,10 +132,10 @@ def cached(loop: Any) -> Any:
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """For a loop that Python calls."""
+    """Compile and cache a loop that Python calls."""
     return cached(numba.njit(**_OPTIONS)(function))
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """For one that only compiled code calls. It is compiled once, and LLVM copies it to each."""
+    """Compile, once, a loop that only compiled code calls. LLVM copies it to each caller."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)

@@ -35,9 +35,14 @@ def _mix(spectrum: Array, filters: Array, inputs: Array, ends: Array, out: Array
         for o in range(out.shape[2]):
             ac = bd = ad = bc = full(0)
             for j in range(ends[o], ends[o + 1]):
-                a, b = load(spectrum, (f, 0, inputs[j], 0)), load(spectrum, (f, 1, inputs[j], 0))
-                c, d = filters[f, 0, j], filters[f, 1, j]
-                ac, bd, ad, bc = ac + a * c, bd + b * d, ad + a * d, bc + b * c
+                a = load(spectrum, (f, 0, inputs[j], 0))
+                b = load(spectrum, (f, 1, inputs[j], 0))
+                c = filters[f, 0, j]
+                d = filters[f, 1, j]
+                ac = ac + a * c
+                bd = bd + b * d
+                ad = ad + a * d
+                bc = bc + b * c
             store(out, (f, 0, o, 0), ac - bd)
             store(out, (f, 1, o, 0), ad + bc)
 
@@ -49,14 +54,19 @@ def _unmix(
     """The adjoint. It adds to `d_spectrum`, and overwrites `filters` with their gradient."""
     for f in range(len(grad)):
         for o in range(grad.shape[2]):
-            p, q = load(grad, (f, 0, o, 0)), load(grad, (f, 1, o, 0))
+            p = load(grad, (f, 0, o, 0))
+            q = load(grad, (f, 1, o, 0))
             for j in range(ends[o], ends[o + 1]):
-                real, imaginary = (f, 0, inputs[j], 0), (f, 1, inputs[j], 0)
-                a, b = load(spectrum, real), load(spectrum, imaginary)
-                c, d = filters[f, 0, j], filters[f, 1, j]
+                real = (f, 0, inputs[j], 0)
+                imaginary = (f, 1, inputs[j], 0)
+                a = load(spectrum, real)
+                b = load(spectrum, imaginary)
+                c = filters[f, 0, j]
+                d = filters[f, 1, j]
                 store(d_spectrum, real, load(d_spectrum, real) + p * c + q * d)
                 store(d_spectrum, imaginary, load(d_spectrum, imaginary) + q * c - p * d)
-                filters[f, 0, j], filters[f, 1, j] = total(p * a + q * b), total(q * a - p * b)
+                filters[f, 0, j] = total(p * a + q * b)
+                filters[f, 1, j] = total(q * a - p * b)
 
 
 def _images_last(maps: Array) -> Array:
@@ -67,13 +77,15 @@ def _images_last(maps: Array) -> Array:
 
 
 class ConnectionConvolution:
-    """A filter of zeros is taken to be outside the table, and its gradient is given as zero."""
+    """It applies a bank by connections. A filter of zeros is none, and gets no gradient."""
 
     group = LANES
 
     def __init__(self, bank: Array, shape: Shape) -> None:
-        (height, self.width, _), size = shape, len(bank)
-        self.bank_shape, self.half = bank.shape, height // 2 + 1
+        height, self.width, _ = shape
+        size = len(bank)
+        self.bank_shape = bank.shape
+        self.half = height // 2 + 1
         self.down, self.bank_down, self.up = column_transforms(height, self.width, size)
         self.across = interleave(*turns(self.width, self.width))
         self.back = interleave(*turns(self.width, self.width - size + 1)).T.copy()
@@ -83,10 +95,13 @@ class ConnectionConvolution:
         self.load(bank)
 
     def load(self, bank: Array) -> None:
-        table, taps = np.transpose(bank.any(axis=(0, 1))), bank.reshape(len(bank) ** 2, -1)
+        """Use this (size, size, inputs, maps) bank from now on."""
+        table = np.transpose(bank.any(axis=(0, 1)))
+        taps = bank.reshape(len(bank) ** 2, -1)
         self.blocks = []
         for first in range(0, len(table), self.block):
-            outputs, inputs = table[maps := slice(first, first + self.block)].nonzero()
+            maps = slice(first, first + self.block)
+            outputs, inputs = table[maps].nonzero()
             ends = np.searchsorted(outputs, np.arange(self.block + 1)).astype(np.uintp)
             places = inputs * len(table) + first + outputs
             if len(places):
@@ -94,7 +109,7 @@ class ConnectionConvolution:
                 self.blocks.append(_Block(maps, inputs.astype(np.uintp), ends, places, columns))
 
     def _spectra(self, maps: Array) -> Iterator[Array]:
-        """At each frequency down the columns."""
+        """Yield the (width, 2, inputs, LANES) spectrum at each frequency down the columns."""
         for column in transform(self.down, _images_last(maps)).reshape(self.half, -1):
             yield transform(self.across, column).reshape(self.width, 2, -1, LANES)
 
@@ -102,11 +117,11 @@ class ConnectionConvolution:
         return transform(self.bank_across, block.columns[k]).reshape(self.width, 2, -1)
 
     def __call__(self, maps: Array, finish: Finish = as_they_are) -> Array:
-        images, tall, wide = maps.shape[2], len(self.up), len(self.back) // 2
-        mixed, out = (
-            empty((self.width, 2, self.block, LANES)),
-            zeros((tall, wide, images, self.bank_shape[3])),
-        )
+        images = maps.shape[2]
+        tall = len(self.up)
+        wide = len(self.back) // 2
+        mixed = empty((self.width, 2, self.block, LANES))
+        out = zeros((tall, wide, images, self.bank_shape[3]))
         restored = empty((len(self.blocks), self.half, 2 * wide, self.block * LANES))
         for k, spectrum in enumerate(self._spectra(maps)):
             for b, block in enumerate(self.blocks):
@@ -119,17 +134,16 @@ class ConnectionConvolution:
         return out
 
     def adjoint(self, maps: Array, grad: Array) -> tuple[Array, Array]:
-        """The gradients of the maps and of the bank."""
-        (height, width, images, inputs), d_bank = maps.shape, zeros(self.bank_shape)
+        """Return the gradients of the maps and of the bank, given that of the output."""
+        height, width, images, inputs = maps.shape
+        d_bank = zeros(self.bank_shape)
         restored = [
             transform(self.up.T, _images_last(grad[..., block.maps])).reshape(self.half, -1)
             for block in self.blocks
         ]
         d_blocks = [empty(block.columns.shape) for block in self.blocks]
-        mixed, d_columns = (
-            empty((width, 2, self.block, LANES)),
-            empty((self.half, 2 * width, inputs * LANES)),
-        )
+        mixed = empty((width, 2, self.block, LANES))
+        d_columns = empty((self.half, 2 * width, inputs * LANES))
         for k, spectrum in enumerate(self._spectra(maps)):
             d_spectrum = zeros(spectrum.shape)
             for b, block in enumerate(self.blocks):

@@ -21,11 +21,11 @@ Finish: TypeAlias = Callable[[Array, int], None]
 
 
 def as_they_are(rows: Array, top: int) -> None:
-    pass
+    """Leave the rows unchanged. This is the default `Finish`."""
 
 
 class DirectConvolution:
-    """Patches times filters. Best with few input maps."""
+    """It multiplies patches by filters, which is best with few input maps."""
 
     def __init__(self, bank: Array, shape: Shape) -> None:
         self.bank_shape = bank.shape
@@ -34,6 +34,7 @@ class DirectConvolution:
         self.load(bank)
 
     def load(self, bank: Array) -> None:
+        """Use this (size, size, inputs, maps) bank from now on."""
         self.filters = winograd.filter_terms(bank)
 
     def __call__(self, maps: Array, finish: Finish = as_they_are) -> Array:
@@ -41,7 +42,7 @@ class DirectConvolution:
         return winograd.correlate(np.ascontiguousarray(maps), size, self.filters, finish)
 
     def adjoint(self, maps: Array, grad: Array) -> tuple[None, Array]:
-        """The bank's gradient alone: this is for a first stage, whose input is the image."""
+        """Return the bank's gradient alone, since a first stage's input is the image."""
         d_bank = patch_products.filters_gradient(np.ascontiguousarray(maps), grad)
         return None, d_bank.reshape(self.bank_shape)
 
@@ -52,11 +53,13 @@ class NoConvolution:
     group = sys.maxsize
 
     def load(self, bank: Array) -> None:
-        pass
+        """Ignore the bank."""
 
     def __call__(self, maps: Array, finish: Finish = as_they_are) -> Array:
-        finish(out := padded(maps), 0)
+        out = padded(maps)
+        finish(out, 0)
         return out
 
     def adjoint(self, maps: Array, grad: Array) -> tuple[Array, Array]:
+        """Return the gradient without its padding, and an empty one for the bank."""
         return grad[..., : maps.shape[3]], np.zeros(0, np.float32)

@@ -43,11 +43,13 @@ class _Pass:
     """Filter bank, tanh, gain, rectifier, normalisation and pooling, in that order."""
 
     def __init__(self, stage: Stage, shape: Shape, convolve: Convolution) -> None:
-        self.stage, self.convolve = stage, convolve
+        self.stage = stage
+        self.convolve = convolve
         self.gain = self.counted = padded(np.ones(stage.maps))
         self.slope = np.float32(layers.SLOPES[stage.rectifier])
         self.offset: Array | None = None
-        self.window, self.maximum = (stage.pool_size, stage.pool_stride), stage.pooling == "max"
+        self.window = (stage.pool_size, stage.pool_stride)
+        self.maximum = stage.pooling == "max"
         self.share = np.float32(1 if self.maximum else 1 / stage.pool_size**2)
         self.pooled = [stage.pooled(length) for length in shape[:2]]
         weights = layers.blur_matrix(2 * layers.WINDOW_RADIUS + 1, "zero")
@@ -64,7 +66,10 @@ class _Pass:
         self.offset = None if filters.offset is None else padded(filters.offset)
 
     def forward(self, inputs: Array, keep: bool) -> Array:
-        spent, self.traces, group, maps = self.traces, [], self.convolve.group, self.stage.maps
+        spent = self.traces
+        self.traces = []
+        group = self.convolve.group
+        maps = self.stage.maps
         out = empty((*self.pooled, inputs.shape[2], maps))
         for start in range(0, inputs.shape[2], group):
             del spent[:1]  # Freed all at once, their memory would go back to the system.
@@ -102,7 +107,10 @@ class _Pass:
 
     def backward(self, grad: Array) -> tuple[Array | None, Filters]:
         """It uses up the traces. A direct convolution gives no gradient of its inputs."""
-        d_inputs, d_banks, d_scalars, start = [], [], [], 0
+        d_inputs = []
+        d_banks = []
+        d_scalars = []
+        start = 0
         for trace in self.traces:
             d_pooled = padded(self.share * grad[:, :, start : start + trace.maps.shape[2]])
             start += d_pooled.shape[2]
@@ -113,17 +121,18 @@ class _Pass:
             )
             assert not isinstance(self.convolve, SpectralConvolution)
             d_maps, d_bank = self.convolve.adjoint(trace.inputs, trace.maps)
-            d_inputs += [] if d_maps is None else [d_maps]
+            if d_maps is not None:
+                d_inputs.append(d_maps)
             d_banks.append(d_bank)
-        d_bank, (d_gain, d_offset) = (
-            reduce(np.add, parts)[..., : self.stage.maps] for parts in (d_banks, d_scalars)
-        )
+        d_bank = reduce(np.add, d_banks)[..., : self.stage.maps]
+        d_gain, d_offset = reduce(np.add, d_scalars)[..., : self.stage.maps]
         filters = Filters(d_bank, d_gain, None if self.offset is None else d_offset)
         return np.concatenate(d_inputs, axis=2) if d_inputs else None, filters
 
     def _contrast_adjoint(self, trace: _Trace, pooled: Pooled) -> tuple[Array, Array]:
-        """The a and b of `pull_back`: what reaches x by way of sigma and of the shift."""
-        sums, depth = np.zeros((2, *trace.mean.shape), np.float32), self.stage.maps
+        """Return the a and b of `pull_back`: what reaches x by way of sigma and of the shift."""
+        sums = np.zeros((2, *trace.mean.shape), np.float32)
+        depth = self.stage.maps
         if not self.stage.normalise:
             return sums[0], sums[1]
         gradient_sums(trace.maps, self.gain, self.slope, trace.shift, pooled, sums)
@@ -139,12 +148,12 @@ def _passes(stage: Stage, shape: Shape, convolve: Convolution) -> list[_Pass]:
     """A stage that normalises anywhere but just before pooling takes two passes."""
     if not stage.normalise or stage.normalise_at == "before_pooling":
         return [_Pass(stage, shape, convolve)]
-    first, second = stage, replace(stage, size=1, tanh=False)
+    second = replace(stage, size=1, tanh=False)
     if stage.normalise_at == "before_rectifier":
-        first = replace(first, rectifier="none", pool_size=1, pool_stride=1)
+        first = replace(stage, rectifier="none", pool_size=1, pool_stride=1)
         second = replace(second, normalise=False)
     else:
-        first = replace(first, normalise=False)
+        first = replace(stage, normalise=False)
         second = replace(second, rectifier="none", pool_size=1, pool_stride=1)
     between = first.pooled(shape[0]), first.pooled(shape[1]), stage.maps
     return [_Pass(first, shape, convolve), _Pass(second, between, NoConvolution())]
@@ -173,14 +182,14 @@ class FastNetwork:
             self._weighted.append(stage_passes[0])
 
     def __call__(self, images: Array) -> Array:
-        """From (images, height, width, channels) to (images, *output_shape), in float32."""
+        """Turn (images, height, width, channels) into float32 (images, *output_shape)."""
         maps = images.transpose(1, 2, 0, 3).astype(np.float32, copy=False)
         for step in self.passes:
             maps = step.forward(maps, keep=self.trainable)
         return maps.transpose(2, 0, 1, 3)
 
     def backward(self, grad: Array) -> Weights:
-        """The weights' gradients, given that of the last call's output. Once for each call."""
+        """Return the weights' gradients, given that of the last call's output, once a call."""
         flowing: Array | None = grad.astype(np.float32, copy=False).transpose(1, 2, 0, 3)
         gradients = []
         for step in reversed(self.passes):
@@ -191,6 +200,7 @@ class FastNetwork:
         return gradients[::-1]
 
     def load(self, weights: Weights) -> None:
+        """Use these weights from now on."""
         for step, filters in zip(self._weighted, weights, strict=True):
             step.convolve.load(padded(filters.bank))
             step.load_scalars(filters)

@@ -14,7 +14,7 @@ PANEL = 256  # OpenBLAS multiplies small matrices where they lie, and first copi
 
 
 def transform(matrix: Array, values: Array, out: Array | None = None) -> Array:
-    """A small matrix times `values`, which are taken as one with as many rows as it needs."""
+    """Multiply `values` by a small matrix, after reshaping them to as many rows as it needs."""
     values = values.reshape(matrix.shape[1], -1)
     out = empty((len(matrix), values.shape[1])) if out is None else out
     if not CACHE_BOUND or values.shape[1] % PANEL:
@@ -31,17 +31,21 @@ def _waves(length: int, frequencies: int, positions: int) -> tuple[Array, Array]
 
 
 def interleave(*planes: Array) -> Array:
+    """Stack (rows, columns) planes into one float32 matrix that takes their rows in turn."""
     return np.stack(planes, axis=1).reshape(-1, planes[0].shape[1]).astype(np.float32)
 
 
 def turns(length: int, positions: int) -> tuple[Array, Array]:
-    """The rows that give the real and imaginary part of a DFT, from both parts side by side."""
+    """Return the two (length, 2 positions) matrices of a DFT's real and imaginary parts.
+
+    Each takes both parts of its input side by side.
+    """
     cos, sin = _waves(length, length, positions)
     return np.hstack([cos, sin]), np.hstack([-sin, cos])
 
 
 def column_transforms(height: int, width: int, size: int) -> tuple[Array, Array, Array]:
-    """`down` for maps and for filters of that `size`, and `up`. Half the frequencies suffice."""
+    """Return `down` for maps, `down` for filters, and `up`. Half the frequencies suffice."""
     half = height // 2 + 1
     cos, sin = _waves(height, half, height)
     down = interleave(cos, -sin)

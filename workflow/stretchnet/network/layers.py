@@ -25,15 +25,16 @@ SLOPES = {"relu": 0, "abs": -1, "none": 1}
 
 
 def convolve(maps: Array, bank: Array) -> Array:
-    """Valid cross-correlation: filters are not flipped, so a patch is its own best filter."""
+    """Take the valid cross-correlation. Filters are not flipped, so a patch matches itself."""
     patches = sliding_window_view(maps, bank.shape[:3], axis=(1, 2, 3))[:, :, :, 0]
     return np.tensordot(patches, bank, axes=3)
 
 
 def convolve_adjoint(maps: Array, bank: Array, grad: Array) -> tuple[Array, Array]:
-    """The gradients of the maps and of the bank."""
+    """Return the gradients of the maps and of the bank."""
     height, width = grad.shape[1:3]
-    d_maps, d_bank = np.zeros_like(maps), np.zeros_like(bank)
+    d_maps = np.zeros_like(maps)
+    d_bank = np.zeros_like(bank)
     for dy, dx in np.ndindex(bank.shape[:2]):
         window = np.s_[:, dy : dy + height, dx : dx + width]
         d_maps[window] += grad @ bank[dy, dx].T
@@ -42,26 +43,28 @@ def convolve_adjoint(maps: Array, bank: Array, grad: Array) -> tuple[Array, Arra
 
 
 def squash(maps: Array, gain: Array, tanh: bool) -> Array:
-    """Equation 1 of the 2009 paper: tanh, then a gain for each map."""
+    """Apply Equation 1 of the 2009 paper: tanh, then a gain for each map."""
     return gain * (np.tanh(maps) if tanh else maps)
 
 
 def squash_adjoint(maps: Array, gain: Array, tanh: bool, grad: Array) -> tuple[Array, Array]:
-    """The gradients of the maps and of the gain."""
+    """Return the gradients of the maps and of the gain."""
     squashed = np.tanh(maps) if tanh else maps
     return grad * gain * (1 - squashed**2 if tanh else 1), (grad * squashed).sum(axis=(0, 1, 2))
 
 
 def rectify(maps: Array, rectifier: str) -> Array:
+    """Keep the positive part, take the absolute value, or do neither."""
     return np.maximum(maps, SLOPES[rectifier] * maps)
 
 
 def rectify_adjoint(maps: Array, rectifier: str, grad: Array) -> Array:
+    """Return the gradient of the maps. At zero, it has the slope of the negative side."""
     return np.where(maps > 0, grad, SLOPES[rectifier] * grad)
 
 
 def blur_matrix(length: int, border: Border) -> Array:
-    """The Gaussian window along one axis: row i holds the weights that give output i."""
+    """Return the Gaussian window as (length, length), whose row i gives output i."""
     taps = np.exp(-0.5 * (np.arange(-WINDOW_RADIUS, WINDOW_RADIUS + 1) / WINDOW_SIGMA) ** 2)
     distance = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
     weights = np.where(distance <= WINDOW_RADIUS, np.exp(-0.5 * (distance / WINDOW_SIGMA) ** 2), 0)
@@ -69,13 +72,13 @@ def blur_matrix(length: int, border: Border) -> Array:
 
 
 def local_mean(maps: Array, border: Border) -> Array:
-    """The Gaussian-weighted mean over a 9x9 window and all maps: (images, height, width, 1)."""
+    """Average over a Gaussian 9x9 window and all maps, to give (images, height, width, 1)."""
     down, across = (blur_matrix(n, border).astype(maps.dtype) for n in maps.shape[1:3])
     return (down @ maps.mean(axis=3) @ across.T)[..., None]
 
 
 def local_mean_adjoint(maps: Array, border: Border, grad: Array) -> Array:
-    """The gradient is the same for all maps, so it has one: (images, height, width, 1)."""
+    """Return the gradient that all maps share, as (images, height, width, 1)."""
     down, across = (blur_matrix(n, border).astype(maps.dtype) for n in maps.shape[1:3])
     return (down.T @ grad.sum(axis=3) @ across)[..., None] / maps.shape[3]
 
@@ -92,18 +95,17 @@ def normalise(maps: Array, border: Border, floor: float, relative: bool = True) 
 
 
 def divisor_adjoint(sigma: Array, floor: float, pixels: tuple[int, int], grad: Array) -> Array:
-    """From the divisor max(c, sigma) back to sigma^2. `pixels` are an image's axes."""
+    """Take a gradient from max(c, sigma) back to sigma^2. `pixels` are an image's axes."""
     least = floor * sigma.mean(axis=pixels, keepdims=True)
     grad = grad * (np.maximum(sigma, least) > SMALLEST_FLOOR)
     d_least = (grad * (sigma < least)).mean(axis=pixels, keepdims=True)
+    d_sigma = grad * (sigma >= least) + floor * d_least
     # Where sigma vanishes, so do the deviations that this is later multiplied by.
-    return (grad * (sigma >= least) + floor * d_least) / (
-        2 * np.maximum(sigma, SMALLEST_FLOOR / 100)
-    )
+    return d_sigma / (2 * np.maximum(sigma, SMALLEST_FLOOR / 100))
 
 
 def normalise_adjoint(maps: Array, border: Border, floor: float, grad: Array) -> Array:
-    """For a relative floor, which is what stages use."""
+    """Return the gradient of the maps for a relative floor, which is what stages use."""
     centred = maps - local_mean(maps, border)
     sigma = np.sqrt(local_mean(centred**2, border))
     least = floor * sigma.mean(axis=(1, 2), keepdims=True)
@@ -115,14 +117,15 @@ def normalise_adjoint(maps: Array, border: Border, floor: float, grad: Array) ->
 
 
 def pool(maps: Array, pooling: str, size: int, stride: int) -> Array:
-    """The average or maximum of each window. Pixels that fill no window are dropped."""
+    """Take the average or maximum of each window. Pixels that fill no window are dropped."""
     windows = sliding_window_view(maps, (size, size), axis=(1, 2))[:, ::stride, ::stride]
     return windows.max(axis=(4, 5)) if pooling == "max" else windows.mean(axis=(4, 5))
 
 
 def pool_adjoint(maps: Array, pooling: str, size: int, stride: int, grad: Array) -> Array:
     """A maximum that several pixels share is credited to the first, row by row."""
-    out, peaks = np.zeros_like(maps), pool(maps, pooling, size, stride)
+    out = np.zeros_like(maps)
+    peaks = pool(maps, pooling, size, stride)
     unclaimed = np.ones(grad.shape, bool)
     for dy, dx in np.ndindex(size, size):
         place = np.s_[:, dy::stride, dx::stride]
@@ -158,7 +161,7 @@ def _unweighted(stage: Stage) -> list[_Layer]:
 
 
 def trace(maps: Array, stage: Stage, filters: Filters) -> dict[str, Array]:
-    """A stage's input, then each layer's output under the layer's name."""
+    """Return a stage's input, then each layer's output under the layer's name."""
     steps = {"input": maps, "filter bank": convolve(maps, filters.bank)}
     if filters.offset is not None:
         steps["filter bank"] += filters.offset
@@ -169,6 +172,7 @@ def trace(maps: Array, stage: Stage, filters: Filters) -> dict[str, Array]:
 
 
 def forward(images: Array, network: Network, weights: Weights) -> Array:
+    """Turn (images, height, width, channels) into the last stage's maps."""
     for stage, filters in zip(network, weights, strict=True):
         *_, images = trace(images, stage, filters).values()
     return images
@@ -177,8 +181,9 @@ def forward(images: Array, network: Network, weights: Weights) -> Array:
 def backward(
     images: Array, network: Network, weights: Weights, grad: Array
 ) -> tuple[Array, Weights]:
-    """The gradients of the images and of the weights, given that of `forward`'s output."""
-    stage, (bank, gain, offset) = network[0], weights[0]
+    """Return the gradients of the images and the weights, given that of `forward`'s output."""
+    stage = network[0]
+    bank, gain, offset = weights[0]
     _, convolved, *inputs, output = trace(images, stage, weights[0]).values()
     later: Weights = []
     if len(network) > 1:

@@ -26,8 +26,9 @@ from stretchnet.network.simd import (
 
 
 def _lambert(terms: int) -> list[tuple[np.float32, ...]]:
-    """P and Q, highest power first, in x P(x^2) / Q(x^2) = x / (1 + x^2 / (3 + x^2 / ...))."""
-    p, q = Polynomial([1]), Polynomial([2 * terms - 1])
+    """Return P and Q, highest power first, in x P(x^2) / Q(x^2) = x / (1 + x^2 / (3 + ...))."""
+    p = Polynomial([1])
+    q = Polynomial([2 * terms - 1])
     for odd in range(2 * terms - 3, 0, -2):
         p, q = q, odd * q + Polynomial([0, 1]) * p
     return [tuple((part.coef[::-1] / q.coef[0]).astype(np.float32)) for part in (p, q)]
@@ -39,7 +40,7 @@ TANH_LIMIT = np.float32(8.5)
 
 
 def tanh(maps: Array) -> None:
-    """In place. Without AVX-512, NumPy's takes longer than the convolution before it."""
+    """Apply tanh in place. Without AVX-512, NumPy's takes longer than the convolution."""
     _tanh(maps.reshape(-1, copy=False))
 
 
@@ -49,14 +50,16 @@ def _tanh(values: Array) -> None:
     for i in range(len(values)):
         x = values[i]
         x = TANH_LIMIT if x > TANH_LIMIT else -TANH_LIMIT if x < -TANH_LIMIT else x
-        p, q = TANH_P[0], TANH_Q[0]
+        p = TANH_P[0]
+        q = TANH_Q[0]
         for k in range(1, len(TANH_P)):
-            p, q = p * (x * x) + TANH_P[k], q * (x * x) + TANH_Q[k]
+            p = p * (x * x) + TANH_P[k]
+            q = q * (x * x) + TANH_Q[k]
         values[i] = x * p / q
 
 
 def add_offset(maps: Array, offset: Array) -> None:
-    """In place. NumPy would start a loop for each pixel."""
+    """Add the (maps,) offset in place. NumPy would start a loop for each pixel."""
     _add_offset(maps.reshape(-1, len(offset), copy=False), offset)
 
 
@@ -69,6 +72,7 @@ def _add_offset(pixels: Array, offset: Array) -> None:
 
 @inlined
 def rectified(t: Vector, gain: Vector, slope: np.float32) -> Vector:
+    """Return x = max(g t, slope g t) for one vector of maps."""
     value = t * gain
     return if_above(value, slope * value, value, slope * value)
 
@@ -76,12 +80,15 @@ def rectified(t: Vector, gain: Vector, slope: np.float32) -> Vector:
 def moments(
     maps: Array, gain: Array, slope: np.float32, counted: Array, mean: Array, variance: Array
 ) -> None:
-    """The mean and variance of x at each (height, width, image), over the maps `counted` by a 1.
+    """Fill the (height, width, images) mean and variance of x, over the maps `counted` by 1.
 
     The variance is taken about the mean, since `b - a^2` cancels in float32 on flat regions.
     """
-    height, depth, count = len(maps), maps.shape[3], np.count_nonzero(counted)
-    means, variances = mean.reshape(height, -1), variance.reshape(height, -1)
+    height = len(maps)
+    depth = maps.shape[3]
+    count = np.count_nonzero(counted)
+    means = mean.reshape(height, -1)
+    variances = variance.reshape(height, -1)
     _moments(maps.reshape(height, -1, depth), gain, slope, count, counted, means, variances)
 
 
@@ -95,7 +102,8 @@ def _moments(
     means: Array,
     variances: Array,
 ) -> None:
-    depth, share = rows.shape[2], np.float32(1 / count)
+    depth = rows.shape[2]
+    share = np.float32(1 / count)
     for y in range(len(rows)):
         for i in range(rows.shape[1]):
             sums = full(0)
@@ -103,7 +111,8 @@ def _moments(
                 sums += rectified(load(rows, (y, i, c)), load(gain, (c,)), slope)
             means[y, i] = total(sums) * share
         for i in range(rows.shape[1]):
-            sums, centre = full(0), means[y, i]
+            sums = full(0)
+            centre = means[y, i]
             for c in range(0, depth, LANES):
                 x = rectified(load(rows, (y, i, c)), load(gain, (c,)), slope)
                 deviation = x - centre * load(counted, (c,))
@@ -131,7 +140,8 @@ def _weighted_sums(values: Array, step: int, taps: Array, out: Array) -> None:
                 out[i] += taps[k] * values[i + k * step]
         return
     for start in range(0, len(out), LANES):
-        i, sums = min(start, len(out) - LANES), full(0)  # The last vector overlaps the one before.
+        i = min(start, len(out) - LANES)  # The last vector overlaps the one before.
+        sums = full(0)
         for k in range(len(taps)):
             sums += taps[k] * load(values, (i + k * step,))
         store(out, (i,), sums)
@@ -139,10 +149,12 @@ def _weighted_sums(values: Array, step: int, taps: Array, out: Array) -> None:
 
 @compiled
 def _blur(flat: Array, taps: Array, images: int, padded: Array, out: Array) -> None:
-    (height, length), radius = out.shape, len(taps) // 2
+    height, length = out.shape
+    radius = len(taps) // 2
     inner = padded[radius * images : radius * images + length]
     for y in range(height):
-        first, end = max(y - radius, 0), min(y + radius + 1, height)
+        first = max(y - radius, 0)
+        end = min(y + radius + 1, height)
         near = taps[first - y + radius : end - y + radius]
         _weighted_sums(flat[first * length :], length, near, inner)
         _weighted_sums(padded, images, taps, out[y])
@@ -183,7 +195,8 @@ def _scale_and_pool(
         for x in range(width):
             for image in range(images):
                 for c in range(0, depth, LANES):
-                    kept, g = start, load(gain, (c,))
+                    kept = start
+                    g = load(gain, (c,))
                     for y in range(np.uintp(row * stride), np.uintp(row * stride + size)):
                         value = rectified(load(maps, (y, x, image, c)), g, slope)
                         value = (value - shift[y, x, image]) * scale[y, x, image]

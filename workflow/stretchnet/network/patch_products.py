@@ -28,7 +28,8 @@ from stretchnet.network.simd import (
 
 # The rows and columns of the result that are in registers at once. They take 12 of AVX2's 16
 # registers, or 24 of AVX-512's 32. Fewer than 8 would leave multiply-adds waiting for others.
-TILE, TILE_WIDTH = 6, 4 * LANES if AVX512 else LANES
+TILE = 6
+TILE_WIDTH = 4 * LANES if AVX512 else LANES
 HALF_WIDTH = 2 * LANES
 
 
@@ -36,7 +37,7 @@ HALF_WIDTH = 2 * LANES
 def product(
     values: Array, outer: Array, inner: Array, matrix: Array, out: Array, ahead: Array | None = None
 ) -> None:
-    """out[i] = the sum over k of values[outer[i] + inner[k]] matrix[k].
+    """Set out[i] to the sum over k of values[outer[i] + inner[k]] matrix[k].
 
     The offsets are unsigned, which spares each read a test for a negative index. `ahead` is any
     flat array that is needed soon: the steps share the work of fetching it.
@@ -60,23 +61,33 @@ def _tiles(
     zero: Vector,
 ) -> int:
     """Fill the columns from `start` with tiles as wide as `zero`. Returns where the last ends."""
-    last, width = len(outer) - 1, lanes_of(zero)
+    last = len(outer) - 1
+    width = lanes_of(zero)
     end = matrix.shape[1] // width * width
     steps = (end - start) // width * -(-len(outer) // TILE) * len(inner)
-    fetched, pace = np.uintp(0), np.uintp(min(-(-len(ahead) // max(steps, 1)), LANES))
+    fetched = np.uintp(0)
+    pace = np.uintp(min(-(-len(ahead) // max(steps, 1)), LANES))
     for c in range(start, end, width):
         for i0 in range(0, len(outer), TILE):
             # The last tile repeats its last row.
-            i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-            i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
-            o0, o1, o2 = outer[i0], outer[i1], outer[i2]
-            o3, o4, o5 = outer[i3], outer[i4], outer[i5]
+            i1 = min(i0 + 1, last)
+            i2 = min(i0 + 2, last)
+            i3 = min(i0 + 3, last)
+            i4 = min(i0 + 4, last)
+            i5 = min(i0 + 5, last)
+            o0 = outer[i0]
+            o1 = outer[i1]
+            o2 = outer[i2]
+            o3 = outer[i3]
+            o4 = outer[i4]
+            o5 = outer[i5]
             s0 = s1 = s2 = s3 = s4 = s5 = zero
             for k in range(len(inner)):
                 if CACHE_BOUND:
                     prefetch(ahead, (fetched,))
                     fetched += pace
-                row, at = load_like(matrix, (k, c), zero), inner[k]
+                row = load_like(matrix, (k, c), zero)
+                at = inner[k]
                 s0 += values[o0 + at] * row
                 s1 += values[o1 + at] * row
                 s2 += values[o2 + at] * row
@@ -104,7 +115,8 @@ def _is_zero(pixels: Array, y: int, x: int) -> bool:
 def _widen_spans(pixels: Array, size: int, spans: Array) -> None:
     height, width, _ = pixels.shape
     for y in range(height):
-        first, end = 0, width
+        first = 0
+        end = width
         while first < end and _is_zero(pixels, y, first):
             first += 1
         while first < end and _is_zero(pixels, y, end - 1):
@@ -116,7 +128,7 @@ def _widen_spans(pixels: Array, size: int, spans: Array) -> None:
 
 
 def filled_spans(maps: Array, size: int) -> Array:
-    """For each output row, the first column that reads more than zeros, and the end of those."""
+    """Return (output rows, 2): the first column that reads more than zeros, and the end."""
     spans = np.zeros((len(maps) - size + 1, 2), np.intp)
     _widen_spans(maps.reshape(*maps.shape[:2], -1), size, spans)
     return spans
@@ -124,7 +136,7 @@ def filled_spans(maps: Array, size: int) -> Array:
 
 @lru_cache
 def offsets(shape: tuple[int, ...], height: int, size: int) -> tuple[Array, Array]:
-    """Of each (column, image) in a row of maps, and each (dy, dx, input) in a patch `size` wide."""
+    """Return the offsets of a row's (column, image) pairs, and of a patch's (dy, dx, input)."""
     _, width, images, inputs = shape
     dy, dx, channel = np.indices((height, size, inputs), np.uintp).reshape(3, -1)
     pixels = np.arange(width * images, dtype=np.uintp) * inputs
@@ -144,7 +156,9 @@ def _sum_rows(
     out: Array,
 ) -> None:
     for y in range(len(spans)):
-        start, end, ahead = spans[y, 0], spans[y, 1], flat_lines[min(y + 1, len(spans) - 1)]
+        start = spans[y, 0]
+        end = spans[y, 1]
+        ahead = flat_lines[min(y + 1, len(spans) - 1)]
         product(values[y * row :], taps, pixels[start:end], lines[y][start:end], part, ahead)
         for tap in range(len(out)):
             for c in range(0, out.shape[1], LANES):
@@ -152,10 +166,16 @@ def _sum_rows(
 
 
 def filters_gradient(maps: Array, grad: Array) -> Array:
-    """That of a convolution's filters, with a row for each tap, given that of its output."""
-    size, images, depth = len(maps) - len(grad) + 1, maps.shape[2], grad.shape[3]
-    (pixels, taps), spans = offsets(maps.shape, size, size), filled_spans(maps, size) * images
-    lines, sums = grad.reshape(len(grad), -1, depth), zeros((len(taps), depth))
-    values, flat_lines, part = maps.reshape(-1), lines.reshape(len(lines), -1), empty(sums.shape)
+    """Return the (taps, maps) gradient of a convolution's filters, given that of its output."""
+    size = len(maps) - len(grad) + 1
+    images = maps.shape[2]
+    depth = grad.shape[3]
+    pixels, taps = offsets(maps.shape, size, size)
+    spans = filled_spans(maps, size) * images
+    lines = grad.reshape(len(grad), -1, depth)
+    sums = zeros((len(taps), depth))
+    values = maps.reshape(-1)
+    flat_lines = lines.reshape(len(lines), -1)
+    part = empty(sums.shape)
     _sum_rows(values, maps[0].size, taps, pixels, spans, lines, flat_lines, part, sums)
     return sums

@@ -36,7 +36,7 @@ CACHE_BOUND = AVX512
 
 
 def empty(shape: Sequence[int]) -> Array:
-    """In float32, and aligned so that no vector straddles two cache lines."""
+    """Allocate a float32 array, aligned so that no vector straddles two cache lines."""
     buffer = np.empty(math.prod(shape) + LANES, np.float32)
     address = ctypes.addressof(ctypes.c_char.from_buffer(buffer.data))  # `.ctypes` is slower.
     skipped = -address // 4 % LANES
@@ -44,16 +44,18 @@ def empty(shape: Sequence[int]) -> Array:
 
 
 def zeros(shape: Sequence[int]) -> Array:
+    """Allocate as `empty` does, and fill with zeros."""
     out = empty(shape)
     out.fill(0)
     return out
 
 
 def padded(values: Array) -> Array:
-    """An aligned copy, with zeros after the last axis up to a whole number of vectors."""
+    """Return an aligned copy, whose last axis is filled with zeros to whole vectors."""
     *others, length = values.shape
     out = empty((*others, length + -length % LANES))
-    out[..., :length], out[..., length:] = values, 0
+    out[..., :length] = values
+    out[..., length:] = 0
     return out
 
 
@@ -96,7 +98,8 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
     def emit(context: Any, builder: Any, *call: Any) -> Any:
         return getattr(builder, instruction)(*_vectors(context, builder, *call), flags=FLAGS)
 
-    vector, scalar = _VectorType, types.Number
+    vector = _VectorType
+    scalar = types.Number
     for each in operators:
         type_callable(each)(lambda _: _result)
         for kinds in [(vector, vector), (vector, scalar), (scalar, vector)]:
@@ -113,7 +116,8 @@ def _holds_vectors(array: Any, index: Any) -> bool:
 
 
 def _address(vector: Any, context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    (kind, index_kinds, *_), (array, index, *_) = signature.args, values
+    kind, index_kinds, *_ = signature.args
+    array, index, *_ = values
     places = zip(cgutils.unpack_tuple(builder, index), index_kinds, strict=True)
     index = [context.cast(builder, place, place_kind, types.intp) for place, place_kind in places]
     array = context.make_array(kind)(context, builder, array)
@@ -128,19 +132,19 @@ def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """The values along the last axis of a float32 array in C order, from the tuple `index` on."""
+    """Read a vector along the last axis of a float32 C array, from the tuple `index` on."""
     return (_VECTOR(array, index), _emit_load) if _holds_vectors(array, index) else None
 
 
 @intrinsic
 def load_like(_: Any, array: Any, index: Any, like: Any) -> Any:
-    """As `load`, for as many values as `like` has."""
+    """Read as `load` does, but as many values as `like` has."""
     return (like(array, index, like), _emit_load) if _holds_vectors(array, index) else None
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """The reverse of `load`."""
+    """Write a vector where `load` would read it."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(vector, context, builder, signature, values), align=4)
@@ -164,12 +168,13 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def full(_: Any, scalar: Any) -> Any:
+    """Return a vector with the scalar in every lane."""
     return _VECTOR(scalar), lambda *call: _vectors(*call)[0]
 
 
 @intrinsic(prefer_literal=True)
 def blank(_: Any, lanes: Any) -> Any:
-    """A constant number of zeros, to go in as many registers as they need."""
+    """Return a constant number of zeros, to go in as many registers as they need."""
     if not isinstance(lanes, types.IntegerLiteral):
         return None
     kind = _VectorType(lanes.literal_value)
@@ -178,6 +183,7 @@ def blank(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def lanes_of(_: Any, vector: Any) -> Any:
+    """Return the number of a vector's lanes, as a constant."""
     return types.intp(vector), lambda context, *_: context.get_constant(types.intp, vector.lanes)
 
 
@@ -197,7 +203,7 @@ def use_whole_registers(_: Any) -> Any:
 
 @intrinsic
 def if_above(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    """In each lane, `then if left > right else otherwise`."""
+    """Return, in each lane, `then if left > right else otherwise`."""
 
     def emit(context: Any, builder: Any, *call: Any) -> Any:
         left, right, then, otherwise = _vectors(context, builder, *call)
@@ -208,7 +214,7 @@ def if_above(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes."""
+    """Return the sum of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _floats(_VECTOR)])

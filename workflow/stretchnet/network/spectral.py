@@ -23,7 +23,8 @@ class SpectralConvolution:
     group = sys.maxsize
 
     def __init__(self, bank: Array, shape: Shape) -> None:
-        (height, width, _), (size, _, inputs, maps) = shape, bank.shape
+        height, width, _ = shape
+        size, _, inputs, maps = bank.shape
         self.down, self.bank_down, self.up = column_transforms(height, width, size)
         real, imaginary = turns(width, width)
         self.across = interleave(real + imaginary, real, imaginary)
@@ -33,17 +34,20 @@ class SpectralConvolution:
         self.bank_across = interleave(real, -imaginary - real, real - imaginary)
 
         self.block = math.gcd(maps, BLOCK_MAPS) if CACHE_BOUND else maps
-        self.half, self.blocks = height // 2 + 1, maps // self.block
+        self.half = height // 2 + 1
+        self.blocks = maps // self.block
         self.spectra = empty((self.half, self.blocks, 3 * width, inputs, self.block))
         self.load(bank)
 
     def load(self, bank: Array) -> None:
+        """Use this (size, size, inputs, maps) bank from now on."""
         for b, block in enumerate(np.split(bank, self.blocks, axis=3)):
             for k, column in enumerate(transform(self.bank_down, block).reshape(self.half, -1)):
                 transform(self.bank_across, column, self.spectra[k, b])
 
     def __call__(self, maps: Array, finish: Finish = as_they_are) -> Array:
-        images, wide = maps.shape[2], len(self.back) // 2
+        images = maps.shape[2]
+        wide = len(self.back) // 2
         mixed = empty((len(self.across), images, self.block))
         restored = empty((self.blocks, self.half, 2 * wide, images * self.block))
         for k, column in enumerate(transform(self.down, maps).reshape(self.half, -1)):

@@ -49,9 +49,11 @@ class Stage(Settings):
     """The step between pooling windows."""
 
     def convolved(self, length: int) -> int:
+        """Return what the filter bank leaves of a side of that length."""
         return length - self.size + 1
 
     def pooled(self, length: int) -> int:
+        """Return what the whole stage leaves of a side of that length."""
         return (self.convolved(length) - self.pool_size) // self.pool_stride + 1
 
 
@@ -64,7 +66,7 @@ class Filters(NamedTuple):
 
     @classmethod
     def of(cls, bank: Array, offset: Array | None = None) -> "Filters":
-        """With a gain of 1."""
+        """Give a bank a gain of 1 for each map."""
         return cls(bank, np.ones(bank.shape[3], bank.dtype), offset)
 
 
@@ -73,7 +75,7 @@ Weights: TypeAlias = Sequence[Filters]
 
 
 def pack(weights: Weights) -> Arrays:
-    """The weights as `bank0`, `gain0`, `bank1` and so on."""
+    """Name the weights' arrays `bank0`, `gain0`, `bank1` and so on."""
     return {
         f"{name}{i}": array
         for i, filters in enumerate(weights)
@@ -83,6 +85,7 @@ def pack(weights: Weights) -> Arrays:
 
 
 def unpack(arrays: Arrays) -> Weights:
+    """Rebuild the weights from the names that `pack` gives, and ignore other arrays."""
     depth = sum(name.startswith("bank") for name in arrays)
     return [
         Filters(arrays[f"bank{i}"], arrays[f"gain{i}"], arrays.get(f"offset{i}"))
@@ -91,7 +94,7 @@ def unpack(arrays: Arrays) -> Weights:
 
 
 def smallest_input(network: Network) -> int:
-    """The side of the smallest image that leaves one value in each of the last maps."""
+    """Return the side of the smallest image that leaves one value in each of the last maps."""
     length = 1
     for stage in reversed(network):
         length = (length - 1) * stage.pool_stride + stage.pool_size + stage.size - 1
@@ -99,7 +102,7 @@ def smallest_input(network: Network) -> int:
 
 
 def shapes(network: Network, image: Shape) -> list[Shape]:
-    """The shape of the image, then of each stage's output. Refuses a network that does not fit."""
+    """Return the shapes of the image and of each stage's output, or refuse a misfit."""
     smallest = smallest_input(network)
     if min(image[:2]) < smallest:
         raise StretchnetError(
@@ -118,6 +121,7 @@ def shapes(network: Network, image: Shape) -> list[Shape]:
 
 
 def forward_cost(network: Network, sizes: Sizes) -> Pass:
+    """Estimate the time and memory of a pass, and count its outputs."""
     chain = shapes(network, sizes.shape)
     flops = buffers = 0.0
     for stage, (height, width, inputs) in zip(network, chain, strict=False):

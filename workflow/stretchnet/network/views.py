@@ -15,7 +15,7 @@ from stretchnet.settings import Settings, implied
 
 
 def resized(image: Array, height: int, width: int) -> Array:
-    """By bicubic interpolation of each channel, in float32."""
+    """Resize each channel of (height, width, channels) bicubically, in float32."""
     planes = (Image.fromarray(plane) for plane in image.astype(np.float32).transpose(2, 0, 1))
     return np.dstack(
         [np.asarray(plane.resize((width, height), Image.Resampling.BICUBIC)) for plane in planes]
@@ -23,7 +23,7 @@ def resized(image: Array, height: int, width: int) -> Array:
 
 
 def _filled(image: Array) -> Array:
-    """The least rectangle that holds all that is not zero. A blank image stays whole."""
+    """Crop to the least rectangle that holds all but zeros. A blank image stays whole."""
     rows, columns = (np.flatnonzero(image.any(axis=(other, 2))) for other in (1, 0))
     return image[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] if len(rows) else image
 
@@ -39,10 +39,12 @@ class View(Settings):
     """Take the mean of the channels."""
 
     def shape(self, image: Shape) -> Shape:
+        """Return the (height, width, channels) that an image of this shape gets."""
         height, width = (max(1, round(self.zoom * side)) for side in image[:2])
         return height, width, 1 if self.grey else image[2]
 
     def stages(self, stages: Sequence[CodingStage]) -> tuple[CodingStage, ...]:
+        """Return the stages, with the first one's `cells` scaled by the zoom."""
         first = replace(stages[0], cells=max(1, round(self.zoom * stages[0].cells)))
         return first, *stages[1:]
 
@@ -59,7 +61,7 @@ class View(Settings):
 
 
 def flips_and_turns(images: Array) -> Iterator[Array]:
-    """The 8 poses of (images, side, side, channels). The first two are plain and mirrored."""
+    """Yield the 8 poses of (images, side, side, channels), plain and mirrored first."""
     for turns in range(4):
         turned = np.rot90(images, turns, axes=(1, 2))
         yield turned

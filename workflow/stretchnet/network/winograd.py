@@ -24,14 +24,16 @@ from stretchnet.network.simd import (
     use_whole_registers,
 )
 
-ROWS, BAND, TERMS = 4, 3, 6
+ROWS = 4
+BAND = 3
+TERMS = 6
 CHUNK = 8 * TILE * LANES  # Outputs in a row whose terms stay in the L1 cache.
 BAND_VALUES = 140_000  # Outputs that are handed on together, while they are in the L2 cache.
 _FILTER = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 
 
 def filter_terms(bank: Array) -> Array:
-    """From (dy, dx, inputs, maps) to (blocks of maps, terms, taps, maps in a block)."""
+    """Turn (dy, dx, inputs, maps) into (blocks of maps, terms, taps, maps in a block)."""
     block = math.gcd(bank.shape[3], TILE_WIDTH)
     bands = np.pad(bank, [(0, -len(bank) % BAND), *3 * [(0, 0)]])
     bands = bands.reshape(len(bands) // BAND, BAND, -1, bank.shape[3] // block, block)
@@ -44,12 +46,20 @@ def filter_terms(bank: Array) -> Array:
 def _input_terms(rows: Array, terms: Array) -> None:
     """Fill `terms` (terms, bands times row) for the outputs that start at the first of `rows`."""
     use_whole_registers()
-    two, four, five = np.float32(2), np.float32(4), np.float32(5)
+    two = np.float32(2)
+    four = np.float32(4)
+    five = np.float32(5)
     length = rows.shape[1]
     for band in range(terms.shape[1] // length):
-        d, first = rows[BAND * band :], np.uintp(band * length)
+        d = rows[BAND * band :]
+        first = np.uintp(band * length)
         for i in range(np.uintp(length)):
-            d0, d1, d2, d3, d4, d5 = d[0, i], d[1, i], d[2, i], d[3, i], d[4, i], d[5, i]
+            d0 = d[0, i]
+            d1 = d[1, i]
+            d2 = d[2, i]
+            d3 = d[3, i]
+            d4 = d[4, i]
+            d5 = d[5, i]
             terms[0, first + i] = four * d0 - five * d2 + d4
             terms[1, first + i] = d4 + d3 - four * (d2 + d1)
             terms[2, first + i] = d4 - d3 - four * (d2 - d1)
@@ -64,9 +74,14 @@ def _outputs(sums: Array, start: int, end: int, first: int, lines: Array) -> Non
     block = sums.shape[2] if TILE_WIDTH > LANES else LANES  # A constant spares AVX2 the loop.
     for i in range(np.uintp(end - start)):
         for c in range(0, block, LANES):
-            pixel, place = np.uintp(start) + i, np.uintp(first + c)
-            m0, m1, m2 = load(sums, (0, i, c)), load(sums, (1, i, c)), load(sums, (2, i, c))
-            m3, m4, m5 = load(sums, (3, i, c)), load(sums, (4, i, c)), load(sums, (5, i, c))
+            pixel = np.uintp(start) + i
+            place = np.uintp(first + c)
+            m0 = load(sums, (0, i, c))
+            m1 = load(sums, (1, i, c))
+            m2 = load(sums, (2, i, c))
+            m3 = load(sums, (3, i, c))
+            m4 = load(sums, (4, i, c))
+            m5 = load(sums, (5, i, c))
             store(lines, (0, pixel, place), m1 + m2 + (m3 + m4) + m0)
             store(lines, (1, pixel, place), m1 - m2 + 2 * (m3 - m4))
             store(lines, (2, pixel, place), m1 + m2 + 4 * (m3 + m4))
@@ -95,18 +110,22 @@ def _fill(
     """`terms` and `sums` are room to work in. `ahead` is the output, flat, from the next strip."""
     _, chunk, maps = sums.shape
     for top in range(0, len(lines), ROWS):
-        strip_spans, strip = spans[top : top + ROWS], lines[top : top + ROWS]
+        strip_spans = spans[top : top + ROWS]
+        strip = lines[top : top + ROWS]
         _input_terms(rows[top:], terms)
-        first, last = lines.shape[1], 0
+        first = lines.shape[1]
+        last = 0
         for y in range(len(strip_spans)):
-            first, last = min(first, strip_spans[y, 0]), max(last, strip_spans[y, 1])
+            first = min(first, strip_spans[y, 0])
+            last = max(last, strip_spans[y, 1])
         for start in range(first, last, chunk):
             end = min(start + chunk, last)
             at = (top * lines.shape[1] + ROWS * start) * lines.shape[2]
             share = ROWS * (end - start) * maps // TERMS
             for block in range(len(filters)):
                 for term in range(TERMS):
-                    bank, soon = filters[block, term], ahead[at : at + share]
+                    bank = filters[block, term]
+                    soon = ahead[at : at + share]
                     product(terms[term], pixels[start:end], taps, bank, sums[term], soon)
                     at += share
                 _outputs(sums, start, end, block * maps, strip)
@@ -126,10 +145,12 @@ def correlate(
     block = filters.shape[3]
     out = empty((height + -height % ROWS, width, maps.shape[2], len(filters) * block))
     lines = out.reshape(len(out), -1, out.shape[3])
-    bands, spans = -(-size // BAND), filled_spans(maps, size) * maps.shape[2]
+    bands = -(-size // BAND)
+    spans = filled_spans(maps, size) * maps.shape[2]
     rows = np.zeros((len(out) + BAND * bands - 1, maps[0].size), np.float32)
     rows[: len(maps)] = maps.reshape(len(maps), -1)
-    terms, sums = empty((TERMS, bands * rows.shape[1])), empty((TERMS, CHUNK // block, block))
+    terms = empty((TERMS, bands * rows.shape[1]))
+    sums = empty((TERMS, CHUNK // block, block))
     work = *offsets(maps.shape, bands, size), filters, terms, sums
     step = ROWS * max(BAND_VALUES // out[:ROWS].size, 1) if CACHE_BOUND else len(out)
     for top in range(0, height, step):
