@@ -18,15 +18,18 @@ class Forward(Protocol):
     """A network that is ready to run."""
 
     @property
-    def output_shape(self) -> Shape: ...
+    def output_shape(self) -> Shape:
+        """This is the (height, width, maps) of one image's output."""
 
     def __call__(self, images: Array) -> DeviceArray:
-        """From (images, height, width, channels) to (images, *output_shape), in float32."""
+        """Turn (images, height, width, channels) into float32 (images, *output_shape)."""
 
 
 class Trainable(Forward, Protocol):
+    """A network that also gives its weights' gradients, and takes new weights."""
+
     def backward(self, grad: DeviceArray) -> Weights:
-        """The weights' gradients, given that of the last call's output. Once for each call.
+        """Return the weights' gradients, given that of the last call's output, once a call.
 
         A filter of zeros is outside the connection table, and its gradient may be given as zero.
         """
@@ -36,6 +39,8 @@ class Trainable(Forward, Protocol):
 
 
 class Backend(Protocol):
+    """The operations that each back end implements for its own arrays."""
+
     name: str  # As a record names it.
     device: str  # As `torch.device` names it.
     # The functions of its arrays: `numpy` or `torch`. Methods use only what the two have in common.
@@ -43,38 +48,39 @@ class Backend(Protocol):
     tile_factor: int  # By which it lengthens the sides of a kernel's tiles.
 
     def to_device(self, array: Any, dtype: Any = None) -> DeviceArray:
-        """It may share the array's memory. `dtype` is one of `xp`."""
+        """Move an array to the device, perhaps sharing its memory. `dtype` is one of `xp`."""
 
     def to_host(self, array: DeviceArray) -> Array:
-        """It may share the array's memory."""
+        """Return a NumPy array, which may share the array's memory."""
 
-    def zeros(self, shape: tuple[int, ...], dtype: Any) -> DeviceArray: ...
+    def zeros(self, shape: tuple[int, ...], dtype: Any) -> DeviceArray:
+        """Return zeros on the device."""
 
     def forward_pass(self, stages: Network, weights: Weights, image: Shape) -> Forward:
-        """`layers.forward`, prepared for images of one shape."""
+        """Prepare `layers.forward` for images of one shape."""
 
     def trainable_pass(self, stages: Network, weights: Weights, image: Shape) -> Trainable:
-        """The same, with `layers.backward`."""
+        """Prepare `layers.forward` and `layers.backward` for images of one shape."""
 
     def coding_pass(
         self, maps: DeviceArray, stage: CodingStage, dictionary: Dictionary
     ) -> DeviceArray:
-        """One stage of our own recipe, as `coding.encode` defines it."""
+        """Apply one stage of our own recipe, as `coding.encode` defines it."""
 
     def inner_products(self, left: DeviceArray, right: DeviceArray) -> DeviceArray:
-        """left @ right.T, in their type."""
+        """Return left @ right.T in their type, for two (images, features) arrays."""
 
     def reusable(self, matrix: DeviceArray) -> Any:
-        """A float32 matrix, made ready for many products `rows @ it` or `rows @ it.T`.
+        """Make a float32 matrix ready for many products `rows @ it` or `rows @ it.T`.
 
         It serves for nothing else, and only until the matrix changes.
         """
 
     def squared_norms(self, rows: DeviceArray) -> DeviceArray:
-        """Summed in float64."""
+        """Return each row's squared norm, summed in float64."""
 
     def solve_positive(self, matrix: DeviceArray, targets: DeviceArray) -> DeviceArray:
-        """The x of matrix @ x = targets. It may overwrite the matrix.
+        """Solve matrix @ x = targets for (n, columns) x. It may overwrite the (n, n) matrix.
 
         Raises NumPy's `LinAlgError` if the matrix is not positive definite.
         """
@@ -82,12 +88,13 @@ class Backend(Protocol):
     def solve_with_diagonal(
         self, matrix: DeviceArray, targets: DeviceArray
     ) -> tuple[DeviceArray, DeviceArray]:
-        """The same x, and the diagonal of the matrix's inverse."""
+        """Return the x of `solve_positive`, and the (n,) diagonal of the matrix's inverse."""
 
-    def sigmoid(self, drive: DeviceArray) -> DeviceArray: ...
+    def sigmoid(self, drive: DeviceArray) -> DeviceArray:
+        """Return 1 / (1 + exp(-drive))."""
 
     def noisy_relu(self, drive: DeviceArray, noise: DeviceArray) -> DeviceArray:
-        """max(0, drive + noise * sqrt(sigmoid(drive))), of float32 matrices."""
+        """Return max(0, drive + noise * sqrt(sigmoid(drive))), for float32 matrices."""
 
     def ascend(
         self,
@@ -112,4 +119,4 @@ class Backend(Protocol):
         decay: float,
         momentum: float,
     ) -> None:
-        """Likewise, with gradient + decay * value in the brackets, and value -= velocity."""
+        """Step as `ascend` does, with gradient + decay * value, and value -= velocity."""

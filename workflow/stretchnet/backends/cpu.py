@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stretchnet.backends.base import Forward, Trainable
+from stretchnet.backends.base import Backend, Forward, Trainable
 from stretchnet.common import Array
 from stretchnet.network.coding import CodingStage, Dictionary, encode
 from stretchnet.network.stages import Network, Shape, Weights
@@ -16,7 +16,9 @@ def _upper_factor(matrix: Array) -> Array:
     return cholesky(matrix.T, overwrite_a=True, check_finite=False)
 
 
-class Cpu:
+class Cpu(Backend):
+    """The default back end, whose device arrays are NumPy's own."""
+
     name = device = "cpu"
     xp: Any = np
     tile_factor = 1

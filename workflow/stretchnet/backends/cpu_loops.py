@@ -10,7 +10,7 @@ from stretchnet.network.compiling import cached, compiled
 @cached
 @njit
 def noisy_relu(drive: Array, squashed: Array, noise: Array) -> Array:
-    """Overwrites `squashed`, which is tanh(drive / 2)."""
+    """Compute `Backend.noisy_relu` into `squashed`, which holds tanh(drive / 2)."""
     half = np.float32(0.5)
     for i in range(drive.shape[0]):
         for j in range(drive.shape[1]):
@@ -29,7 +29,7 @@ def ascend(
     decay: np.float32,
     momentum: np.float32,
 ) -> None:
-    """In one pass, where NumPy's six take a sixth of an RBM's epoch."""
+    """Step flat arrays in one pass, where NumPy's six take a sixth of an RBM's epoch."""
     for i in range(len(values)):
         velocity[i] = momentum * velocity[i] + rate * (direction[i] - decay * values[i])
         values[i] += velocity[i]
@@ -37,7 +37,7 @@ def ascend(
 
 @compiled
 def descend(value: Array, velocity: Array, gradient: Array, factors: Array) -> None:
-    """In one pass, since a one-stage network's classifier has millions of weights."""
+    """Step flat arrays in one pass, since a classifier can have millions of weights."""
     rate, penalty, momentum = factors
     for i in range(len(value)):
         velocity[i] = momentum * velocity[i] + rate * (gradient[i] + penalty * value[i])

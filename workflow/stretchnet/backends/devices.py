@@ -11,14 +11,15 @@ from stretchnet.backends.current import using_backend
 from stretchnet.common import BadValueError, StretchnetError
 from stretchnet.installing import install_command
 
-CPU, TORCH_CPU = "cpu", "torch-cpu"
+CPU = "cpu"
+TORCH_CPU = "torch-cpu"
 CHOICES = "cpu, cuda, cuda:N (card number N), mps or torch-cpu"
 NAME = re.compile(r"cpu|torch-cpu|mps|cuda(:(0|[1-9][0-9]{0,3}))?")
 OTHERWISE = "Or use the device cpu, which is the default."
 
 
 def device_name(given: object) -> str:
-    """Its usual spelling. Raises a `BadValueError` if it names no kind of device."""
+    """Return a device's usual spelling, or raise a `BadValueError` if it names none."""
     name = re.sub(r"\s", "", str(given)).lower().replace("_", "-")
     if not NAME.fullmatch(name):
         raise BadValueError(f"device: {given!r} is not allowed. Use {CHOICES}.")
@@ -26,10 +27,12 @@ def device_name(given: object) -> str:
 
 
 def is_card(name: str) -> bool:
+    """Say whether the device is a graphics card."""
     return name not in (CPU, TORCH_CPU)
 
 
 def require_package(name: str) -> None:
+    """Raise an error that says what to install, if the device needs PyTorch and lacks it."""
     if name != CPU and find_spec("torch") is None:
         raise StretchnetError(
             f"The device {name} needs PyTorch, which is not installed. "
@@ -38,7 +41,7 @@ def require_package(name: str) -> None:
 
 
 def _lacking(name: str) -> str | None:
-    """Why PyTorch cannot use that card."""
+    """Return why PyTorch cannot use that card, or None if it can."""
     import torch
 
     if name == "mps":
@@ -46,7 +49,8 @@ def _lacking(name: str) -> str | None:
         return None if usable else "it needs a Mac with Apple silicon and a recent macOS."
     if not torch.backends.cuda.is_built():
         return f"PyTorch {torch.__version__} was built without CUDA. Install a build that has it."
-    if not (count := torch.cuda.device_count()):
+    count = torch.cuda.device_count()
+    if not count:
         return "PyTorch finds no card. Check `nvidia-smi`, and CUDA_VISIBLE_DEVICES."
     if (torch.device(name).index or 0) >= count:
         return f"the last card is cuda:{count - 1}."
@@ -54,14 +58,17 @@ def _lacking(name: str) -> str | None:
 
 
 def check_device(given: object) -> str:
-    """Its usual spelling. Raises a `StretchnetError` with the way on, if it cannot be used here."""
-    require_package(name := device_name(given))
-    if is_card(name) and (reason := _lacking(name)):
+    """Return a device's usual spelling, or raise an error that says why it cannot be used."""
+    name = device_name(given)
+    require_package(name)
+    reason = _lacking(name) if is_card(name) else None
+    if reason:
         raise StretchnetError(f"The device {name} cannot be used: {reason}\n{OTHERWISE}")
     return name
 
 
 def card_memory_mb(name: str) -> int:
+    """Return the card's memory in megabytes."""
     import torch
 
     if check_device(name) == "mps":
@@ -70,8 +77,9 @@ def card_memory_mb(name: str) -> int:
 
 
 def release_memory() -> None:
-    """PyTorch keeps a card's memory that it has used, in case it needs it again."""
-    if torch := sys.modules.get("torch"):
+    """Give back the card's memory that PyTorch keeps in case it needs it again."""
+    torch = sys.modules.get("torch")
+    if torch:
         torch.cuda.empty_cache()
         if torch.backends.mps.is_available():
             torch.mps.empty_cache()
@@ -80,7 +88,8 @@ def release_memory() -> None:
 @contextmanager
 def using_device(given: object) -> Iterator[None]:
     """Do the heavy work there. It refuses the device as `check_device` does."""
-    if (name := check_device(given)) == CPU:
+    name = check_device(given)
+    if name == CPU:
         with using_backend(Cpu()):
             yield
         return

@@ -19,7 +19,8 @@ SPARSE = 0.35  # Below this share of non-zeros, it pays to pick them out.
 @compiled
 def _lay_out(matrix: Array, panels: Array) -> None:
     for p in range(len(panels)):
-        part, panel = matrix[:, p * WIDTH : (p + 1) * WIDTH], panels[p]
+        part = matrix[:, p * WIDTH : (p + 1) * WIDTH]
+        panel = panels[p]
         for k in range(len(part)):
             for c in range(part.shape[1]):
                 panel[k, c] = part[k, c]
@@ -30,8 +31,10 @@ def _lay_out(matrix: Array, panels: Array) -> None:
 @compiled
 def _dense(rows: Array, panels: Array, out: Array) -> None:
     """`out` has a spare row, so that each panel's columns can start an array of their own."""
-    (count, depth), width = rows.shape, out.shape[1]
-    outer, inner = (np.arange(count) * depth).astype(np.uintp), np.arange(depth).astype(np.uintp)
+    count, depth = rows.shape
+    width = out.shape[1]
+    outer = (np.arange(count) * depth).astype(np.uintp)
+    inner = np.arange(depth).astype(np.uintp)
     for p in range(len(panels)):
         shifted = out.reshape(-1)[p * WIDTH : p * WIDTH + count * width].reshape(count, width)
         product(rows.reshape(-1), outer, inner, panels[p], shifted)
@@ -39,7 +42,8 @@ def _dense(rows: Array, panels: Array, out: Array) -> None:
 
 @compiled
 def _sparse(rows: Array, panels: Array, out: Array) -> None:
-    places, counts = np.empty(rows.shape, np.uint32), np.empty(len(rows), np.uintp)
+    places = np.empty(rows.shape, np.uint32)
+    counts = np.empty(len(rows), np.uintp)
     for i in range(len(rows)):
         found = np.uintp(0)
         for k in range(rows.shape[1]):
@@ -64,6 +68,7 @@ class Panels:
 
     @cached_property
     def T(self) -> "Panels":
+        """This stands for the transposed matrix."""
         return Panels(self._matrix.T)
 
     @cached_property

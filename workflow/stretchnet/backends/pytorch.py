@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.backends import cuda, cudnn, mkldnn
 
-from stretchnet.backends.base import Forward, Trainable
+from stretchnet.backends.base import Backend, Forward, Trainable
 from stretchnet.backends.torch_network import Placement, TorchForward, TorchTrainable, encode
 from stretchnet.common import Array
 from stretchnet.network.coding import CodingStage, Dictionary
@@ -18,7 +18,8 @@ from stretchnet.network.stages import Network, Shape, Weights
 
 # The values in one array of a stage: for a processor's cache, and for a card, which needs that much
 # work in each call to hide the cost of the call.
-PROCESSOR_VALUES, CARD_VALUES = 2**21, 2**26
+PROCESSOR_VALUES = 2**21
+CARD_VALUES = 2**26
 CARD_TILE_FACTOR = 4
 PRECISIONS = cuda.matmul, mkldnn.matmul, cudnn.conv, cudnn.rnn
 
@@ -34,14 +35,15 @@ def _set_precisions(*values: str) -> None:
 
 @contextmanager
 def exact_arithmetic() -> Iterator[None]:
-    """By default, cuDNN rounds a convolution's inputs to TF32's 10 bits, and sums in any order.
+    """Stop cuDNN from rounding a convolution's inputs to 10 bits, and summing in any order.
 
     These settings are the whole process's, so a user's own return afterwards.
     """
     precisions = [owner.fp32_precision for owner in PRECISIONS]
     choices = cudnn.deterministic, cudnn.benchmark
     _set_precisions(*["ieee"] * len(PRECISIONS))
-    cudnn.deterministic, cudnn.benchmark = True, False
+    cudnn.deterministic = True
+    cudnn.benchmark = False
     try:
         yield
     finally:
@@ -49,11 +51,14 @@ def exact_arithmetic() -> Iterator[None]:
         cudnn.deterministic, cudnn.benchmark = choices
 
 
-class Torch:
+class Torch(Backend):
+    """The back end whose device arrays are tensors on one of PyTorch's devices."""
+
     xp: Any = torch
 
     def __init__(self, device: str, name: str) -> None:
-        self.device, self.name = device, name
+        self.device = device
+        self.name = name
         # Apple's cards have no float64, so there the solves take place in main memory.
         self.float64_device = "cpu" if device == "mps" else device
         self.tile_factor = 1 if device == "cpu" else CARD_TILE_FACTOR

@@ -31,10 +31,13 @@ LEAST_VARIANCE = 1e-30  # The root of zero has no gradient.
 
 
 class Placement(NamedTuple):
+    """It says where a network's arrays go, and how many images a stage takes at once."""
+
     move: Callable[[Any], Tensor]  # To the device, in float32.
     group_values: int  # A stage takes as many images at once as give this many values.
 
     def in_groups(self, work: Callable[[Tensor], Tensor], maps: Tensor, each: int) -> Tensor:
+        """Apply `work` to the maps in groups, where one image gives `each` values."""
         groups = maps.split(max(1, self.group_values // each))
         return work(maps) if len(groups) == 1 else torch.cat(list(map(work, groups)))
 
@@ -49,7 +52,7 @@ def _channels_first(layer: Callable[..., Tensor], maps: Tensor, *arguments: Any)
 
 
 def _window_sums(maps: Tensor, down: Tensor, across: Tensor, scale: Tensor | None = None) -> Tensor:
-    """Of the maps times each pixel's `scale`, in windows that are the rows of two matrices."""
+    """Sum the maps times each pixel's `scale`, in windows that are two matrices' rows."""
     if scale is not None and len(across) <= maps.shape[3]:  # The windows are then the smaller.
         across = across * scale[:, :, None]
     elif scale is not None:
@@ -73,7 +76,9 @@ def _waves(length: int, size: int, place: Placement) -> Tensor:
 
 class _TorchStage:
     def __init__(self, stage: Stage, shape: Shape, place: Placement) -> None:
-        self.stage, self.sides, self.place = stage, shape[:2], place
+        self.stage = stage
+        self.sides = shape[:2]
+        self.place = place
         self.spectral = shape[2] >= SPECTRAL_INPUTS
         self.convolved = [stage.convolved(side) for side in self.sides]
         self.averaging = [place.move(_averaging(side, stage)) for side in self.sides]
@@ -84,13 +89,13 @@ class _TorchStage:
             self.waves = down, across[: len(across) // 2 + 1]
 
     def load(self, bank: Tensor, gain: Tensor | None, offset: Tensor | None) -> None:
-        self.gain, self.offset = gain, offset
+        self.gain = gain
+        self.offset = offset
         if self.spectral:  # As two products, since an FFT would work mostly on padding.
             down, across = self.waves
             columns = down @ bank.flatten(1).to(down.dtype)
-            self.bank = (across @ columns.unflatten(1, (len(bank), -1))).unflatten(
-                2, bank.shape[2:]
-            )
+            spectra = across @ columns.unflatten(1, (len(bank), -1))
+            self.bank = spectra.unflatten(2, bank.shape[2:])
         else:
             self.bank = _for_conv2d(bank)
 
@@ -98,7 +103,8 @@ class _TorchStage:
         return self.place.in_groups(self._layers, maps, math.prod(self.convolved) * self.stage.maps)
 
     def _layers(self, maps: Tensor) -> Tensor:
-        stage, maps = self.stage, self._convolve(maps)
+        stage = self.stage
+        maps = self._convolve(maps)
         if self.offset is not None:
             maps = maps + self.offset
         if stage.tanh:
@@ -114,7 +120,8 @@ class _TorchStage:
             return self._normalise(self._pool(maps))
         if stage.pooling == "max" or stage.pool_size == 1:
             return self._pool(self._normalise(maps))
-        (shift, scale), (down, across) = self._contrast(maps), self.averaging
+        shift, scale = self._contrast(maps)
+        down, across = self.averaging
         pooled_shift = down @ (shift * scale) @ across.T
         return _window_sums(maps, down, across, scale) - pooled_shift[..., None]
 
@@ -123,7 +130,8 @@ class _TorchStage:
             return _channels_first(functional.conv2d, maps, self.bank)
         # A valid convolution wraps around nowhere, so the transforms have the maps' own size.
         mixed = torch.fft.rfft2(maps.permute(1, 2, 0, 3), dim=(0, 1)).contiguous() @ self.bank
-        whole, (height, width) = torch.fft.irfft2(mixed, self.sides, dim=(0, 1)), self.convolved
+        whole = torch.fft.irfft2(mixed, self.sides, dim=(0, 1))
+        height, width = self.convolved
         return whole[:height, :width].permute(2, 0, 1, 3).contiguous()
 
     def _rectify(self, maps: Tensor) -> Tensor:
@@ -133,7 +141,8 @@ class _TorchStage:
 
     def _contrast(self, maps: Tensor) -> tuple[Tensor, Tensor]:
         """What normalisation subtracts from each pixel, and then multiplies it by."""
-        (variance, mean), (down, across) = torch.var_mean(maps, 3, correction=0), self.blurs
+        variance, mean = torch.var_mean(maps, 3, correction=0)
+        down, across = self.blurs
         shift = down @ mean @ across.T
         sigma = (down @ (variance + (mean - shift) ** 2) @ across.T).clip(LEAST_VARIANCE).sqrt()
         floor = self.stage.floor * sigma.mean((1, 2), keepdim=True)
@@ -144,7 +153,8 @@ class _TorchStage:
         return (maps - shift[..., None]) * scale[..., None]
 
     def _pool(self, maps: Tensor) -> Tensor:
-        size, stride = self.stage.pool_size, self.stage.pool_stride
+        size = self.stage.pool_size
+        stride = self.stage.pool_stride
         if size == 1:
             return maps[:, ::stride, ::stride]
         if self.stage.pooling == "max":
@@ -153,6 +163,8 @@ class _TorchStage:
 
 
 class TorchForward:
+    """A `Forward` network in PyTorch."""
+
     def __init__(self, network: Network, weights: Weights, image: Shape, place: Placement) -> None:
         *inputs, self.output_shape = shapes(network, image)
         self.move = place.move
@@ -162,10 +174,11 @@ class TorchForward:
         self.load(weights)
 
     def load(self, weights: Weights) -> None:
+        """Use these weights from now on."""
         for stage, (bank, gain, offset) in zip(self.stages, weights, strict=True):
             # A stretched network's gains are all 1, which saves a pass over the maps.
-            scalars = None if (gain == 1).all() else gain, offset
-            stage.load(self.move(bank), *(v if v is None else self.move(v) for v in scalars))
+            gains = None if (gain == 1).all() else self.move(gain)
+            stage.load(self.move(bank), gains, None if offset is None else self.move(offset))
 
     def __call__(self, images: Array) -> Tensor:
         maps = self.move(images)
@@ -175,7 +188,7 @@ class TorchForward:
 
 
 class TorchTrainable(TorchForward):
-    """Autograd gives its gradients."""
+    """A `Trainable` network in PyTorch, whose gradients autograd gives."""
 
     def load(self, weights: Weights) -> None:
         self.leaves = [
@@ -197,7 +210,7 @@ class TorchTrainable(TorchForward):
 
 
 def encode(maps: Tensor, stage: CodingStage, dictionary: Dictionary, place: Placement) -> Tensor:
-    """As `coding.encode`."""
+    """Do as `coding.encode` does, in PyTorch."""
     whitening, atoms = map(place.move, dictionary)
     bank = _for_conv2d(whitening.reshape(stage.size, stage.size, maps.shape[3], -1))
     down, across = (
