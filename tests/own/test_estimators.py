@@ -20,7 +20,8 @@ from stretchnet.commands.arguments import parser
 from stretchnet.commands.training import request_of
 from stretchnet.configuration.loading import load_configuration
 from stretchnet.filters import psd
-from stretchnet.model import estimators
+from stretchnet.model import classifier as classifier_module
+from stretchnet.model import estimator_base
 from support import recipe_for, sample_digits
 
 QUICK = {"filters": "identity", "iterations": 1}
@@ -130,7 +131,7 @@ def test_bad_input_is_a_value_error(options, shape, message):
 
 @pytest.mark.parametrize("estimator", [StretchedClassifier, StretchedFeatures])
 def test_a_million_iterations_are_refused_before_any_work(monkeypatch, estimator):
-    monkeypatch.setattr(estimators, "image_set", lambda *_: pytest.fail("It read an image."))
+    monkeypatch.setattr(estimator_base, "image_set", lambda *_: pytest.fail("It read an image."))
     with pytest.raises(ValueError, match=r"iterations must be at most [\d,]+, not 1000000"):
         estimator(iterations=1_000_000).fit(np.zeros((4, 9, 9)), [0, 1, 0, 1])
 
@@ -227,8 +228,10 @@ def test_the_transformer_takes_best_with_or_without_labels(rng, labelled):
 
 
 def test_routed_groups_reach_fit(digits, monkeypatch):
-    seen, check = [], estimators.checked_groups
-    monkeypatch.setattr(estimators, "checked_groups", lambda g, n: seen.append(n) or check(g, n))
+    seen, check = [], classifier_module.checked_groups
+    monkeypatch.setattr(
+        classifier_module, "checked_groups", lambda g, n: seen.append(n) or check(g, n)
+    )
     options = {"cv": GroupKFold(2), "params": {"groups": np.arange(40) // 2}}
     with config_context(enable_metadata_routing=True):
         cross_val_score(StretchedClassifier(**QUICK), digits[0][:40], digits[1][:40] % 2, **options)

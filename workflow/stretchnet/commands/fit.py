@@ -9,21 +9,25 @@ import numpy as np
 from stretchnet.commands.training import prepare, request_of, running
 from stretchnet.commands.workflow import working_in
 from stretchnet.data.grouping import groups_in_classes
+from stretchnet.model.archive import refuse_replacing
 from stretchnet.model.choosing import candidates
-from stretchnet.model.storage import refuse_replacing, save_model
+from stretchnet.model.storage import save_model
 from stretchnet.model.training import examples_among, fit_model
 
 
 def run(options: Namespace) -> None:
+    """Train a model, write its file, and say what was chosen."""
     path: Path = options.model
     refuse_replacing(path)
     request = request_of(options)
     with working_in(path.with_name(f".{path.name}.work"), options.keep_work), running(options):
         surveyed, recipe, bench, specimens, _ = prepare(options, request, tested=False)
-        labels, classes = surveyed.labels, surveyed.classes
+        labels = surveyed.labels
+        classes = surveyed.classes
         groups = specimens.together(surveyed.is_test).groups
         counts = groups_in_classes(labels, groups, len(classes))
-        if lone := [repr(classes[label]) for label in np.flatnonzero(counts == 1)]:
+        lone = [repr(classes[label]) for label in np.flatnonzero(counts == 1)]
+        if lone:
             print(
                 f"Note: All images of {' and of '.join(lone)} seem to show one specimen. The model "
                 "knows that one, and nothing shows how it will do on another.",

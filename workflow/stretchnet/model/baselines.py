@@ -49,7 +49,7 @@ def logistic(features: Array, examples: Examples, test: Array) -> Array:
 
 
 class Baselines:
-    """The two that prepare the images in their own way. `side` is the images' typical one."""
+    """The two baselines that prepare images in their own way. `side` is the typical side."""
 
     def __init__(self, bench: Workbench, recipe: Recipe, side: int) -> None:
         self.bench = bench

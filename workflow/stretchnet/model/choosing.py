@@ -42,7 +42,7 @@ class Choice(NamedTuple):
         return cls({kind: round(share, 4) for kind, share in shares.items() if share}, symmetry)
 
     def words(self) -> str:
-        """Say what it is, for people."""
+        """Describe the choice in words, for a report or a message."""
         phrases = WORDS | {NETWORK: WORDS[NETWORK] + SYMMETRY_WORDS[self.symmetry]}
         if len(self.shares) == 1:
             return phrases[next(iter(self.shares))]
@@ -57,10 +57,12 @@ class Choice(NamedTuple):
 def candidates(recipe: Recipe) -> Iterator[Choice]:
     """Yield each average that the recipe tries. The plainest come first, and win a tie."""
     preset = recipe.preset
-    for given in product(preset.descriptor_shares, repeat=len(recipe.descriptors)):
-        descriptors = dict(zip(recipe.descriptors, given, strict=True))
-        for toned, symmetry in product(preset.histogram_shares, preset.symmetries or ["none"]):
-            yield Choice.of({HISTOGRAM: toned, **descriptors}, symmetry)
+    for shares in product(preset.descriptor_shares, repeat=len(recipe.descriptors)):
+        descriptors = dict(zip(recipe.descriptors, shares, strict=True))
+        for histogram_share, symmetry in product(
+            preset.histogram_shares, preset.symmetries or ["none"]
+        ):
+            yield Choice.of({HISTOGRAM: histogram_share, **descriptors}, symmetry)
 
 
 def choose(described: Described, examples: Examples, recipe: Recipe) -> Choice:

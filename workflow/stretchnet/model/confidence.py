@@ -22,13 +22,15 @@ class Summaries(NamedTuple):
 
 
 def _neighbours(new: Array, known: Array, groups: Array | None = None) -> tuple[Array, Array]:
-    """Each new row's mean distance to its nearest known ones, and which those are.
+    """Return each new row's mean distance to its nearest known ones, and which those are.
 
     With `groups`, the new are the known, and a row's own group does not count.
     """
-    new, known = new.astype(np.float64), known.astype(np.float64)
+    new = new.astype(np.float64)
+    known = known.astype(np.float64)
     count = min(NEIGHBOURS, len(known) - (0 if groups is None else np.bincount(groups).max()))
-    means, places = np.empty(len(new)), np.empty((len(new), count), int)
+    means = np.empty(len(new))
+    places = np.empty((len(new), count), int)
     for span in spans(len(new)):
         products = to_host(backend().inner_products(new[span], known))
         squares = squared_norms(new[span])[:, None] + squared_norms(known) - 2 * products
@@ -54,19 +56,23 @@ class Familiar:
 
     @classmethod
     def of(cls, summaries: Summaries, groups: Array) -> Self:
+        """Learn from the training images' summaries and their `groups`, which is (images,)."""
         groups = groups if np.ptp(groups) else np.arange(len(groups))
         known = {kind: rows.astype(np.float16) for kind, rows in summaries.features.items()}
-        reach, total = {}, np.zeros(len(groups))
+        reach = {}
+        total = np.zeros(len(groups))
         for kind, rows in known.items():
             distances, places = _neighbours(summaries.features[kind], rows, groups)
             padded = distances + np.median(distances) / 2 + TINY
             ratios = distances / padded[places].mean(axis=1)
             usual = np.quantile(ratios, 0.9) or 1  # It makes the kinds weigh the same.
-            reach[kind], total = padded * usual, total + ratios / usual
+            reach[kind] = padded * usual
+            total = total + ratios / usual
         limit = np.quantile(total, FAMILIAR, method="higher")
         return cls(known, reach, float(limit), float(np.quantile(summaries.contrasts, 0.01)) / 2)
 
     def unfamiliar(self, summaries: Summaries) -> Array:
+        """Return (images,), which is true for each image that is blank or beyond the limit."""
         total = np.zeros(len(summaries.contrasts))
         for kind, known in self.known.items():
             distances, places = _neighbours(summaries.features[kind], known)

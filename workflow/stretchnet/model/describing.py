@@ -66,10 +66,9 @@ class Described:
 
 def preparations(recipe: Recipe) -> Preparations:
     """Return how images are prepared for the network, and for the histogram."""
+    unfitted = NetworkFeatures(recipe.steps, recipe.channels, [])
     return {
-        f"{recipe.steps} {recipe.channels}": NetworkFeatures(
-            recipe.steps, recipe.channels, []
-        ).prepare,
+        f"{recipe.steps} {recipe.channels}": unfitted.prepare,
         f"colours {recipe.channels}": partial(sample_colours, channels=recipe.channels),
     }
 

@@ -30,18 +30,19 @@ _pools = cache(ThreadpoolController)
 
 
 def one_thread() -> AbstractContextManager:
-    """Our products are small. On a busy machine, sharing them among threads is much slower."""
+    """Limit BLAS to one thread, since on a busy machine more slow our small products down."""
     return _pools().limit(limits=1)
 
 
-def chunks(items: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
+def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    """Yield the items in lists of `CHUNK`, of which the last may be shorter."""
     remaining = iter(items)
-    while chunk := list(islice(remaining, size)):
+    while chunk := list(islice(remaining, CHUNK)):
         yield chunk
 
 
 class Verdicts(NamedTuple):
-    """With a row for each image. A model of release 0.2.0 gives only the first."""
+    """What a model says, with a row for each image. One of release 0.2.0 gives only the first."""
 
     decisions: Array  # Each class's score: near 1 for an image's own class, and -1 for the others.
     probabilities: Array | None
@@ -58,21 +59,24 @@ class Mixture:
 
     @property
     def network(self) -> NetworkFeatures:
+        """The network's features, which every model has."""
         return cast(NetworkFeatures, self.fitted[NETWORK])
 
     @property
     def length(self) -> int:
+        """The number of an image's joined features."""
         return sum(self.fitted[kind].length for kind in self.shares)
 
     def prepare(self, pixels: Array) -> Arrays:
+        """Prepare one image of (height, width, channels) for each kind of features."""
         return {kind: fitted.prepare(pixels) for kind, fitted in self.fitted.items()}
 
     def features(self, prepared: Sequence[Arrays]) -> Arrays:
-        """Each kind's, as (images, features)."""
+        """Return each kind's features of the prepared images, as (images, features)."""
         return {kind: fitted(_stacked(prepared, kind)) for kind, fitted in self.fitted.items()}
 
     def joined(self, features: Arrays) -> Array:
-        """The kinds side by side, so that their inner products are the average."""
+        """Put the kinds side by side as (images, length), whose products are the average."""
         return np.hstack([share**0.5 * features[kind] for kind, share in self.shares.items()])
 
 
@@ -82,6 +86,8 @@ def _stacked(prepared: Sequence[Arrays], kind: str) -> Array:
 
 @dataclass
 class Model(Mixture):
+    """A mixture of features, with the classifier that was fitted to their kernel."""
+
     last_layer: LastLayer
     classes: Sequence[str]
     support: Array | Packed  # The joined features of the training images that have a weight.
@@ -98,9 +104,10 @@ class Model(Mixture):
         return support.squares if isinstance(support, Packed) else squared_norms(support)
 
     def _decisions(self, features: Arrays) -> Array:
-        """In float64, whose rounding the result is too coarse to show, whatever the batch."""
+        """Return (images, classes). It sums in float64, so that the batch does not show in them."""
         joined = self.joined(features).astype(np.float64)
-        sums, squares = np.tile(self.intercepts, (len(joined), 1)), squared_norms(joined)
+        sums = np.tile(self.intercepts, (len(joined), 1))
+        squares = squared_norms(joined)
         for span in spans(len(self.support)):
             products = to_host(
                 backend().inner_products(joined, self.support[span].astype(np.float64))
@@ -113,6 +120,7 @@ class Model(Mixture):
         return sums.astype(np.float32)
 
     def judge(self, prepared: Sequence[Arrays]) -> Verdicts:
+        """Score the prepared images, and tell which of them are unfamiliar."""
         features = self.features(prepared)
         decisions = self._decisions(features)
         if self.sharpness is None or self.familiar is None:
@@ -127,7 +135,7 @@ class Model(Mixture):
 
 
 def ranked(decisions: Array) -> tuple[Array, Array, Array]:
-    """Each image's best class, its runner-up, and the margin between their scores."""
+    """From (images, classes), return each image's best class, its runner-up and their margin."""
     best, second = np.argsort(-decisions, axis=1, kind="stable")[:, :2].T
     rows = np.arange(len(decisions))
     return best, second, decisions[rows, best] - decisions[rows, second]

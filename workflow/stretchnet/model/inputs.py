@@ -22,6 +22,7 @@ MOST_COLOURS = 4  # An axis no longer than this looks like one of channels.
 
 
 def require(holds: bool, name: str, expected: str, value: object) -> None:
+    """Raise a `ValueError` that says what the parameter must be, unless the condition holds."""
     if not holds:
         raise ValueError(f"{name} must be {expected}, not {value!r}.")
 
@@ -41,7 +42,7 @@ def _as_image(value: Any) -> AnyImage:
 
 
 def listed_images(X: Any) -> Sequence[AnyImage] | None:
-    """By position, whatever a Series' index. None if X is rows of numbers, or nothing we know."""
+    """Return X's images by position, or None if X is rows of numbers or nothing that we know."""
     if _is_path(X):
         raise ValueError("X is one path, but must be a list of images. For one, pass [path].")
     if isinstance(X, Image.Image):
@@ -60,6 +61,7 @@ def listed_images(X: Any) -> Sequence[AnyImage] | None:
 
 
 def check_shapes(images: Sequence[AnyImage]) -> None:
+    """Raise unless each array is (height, width) or (height, width, channels)."""
     for shape in {image.shape for image in images if isinstance(image, np.ndarray)}:
         if not (
             len(shape) in (2, 3)
@@ -73,19 +75,22 @@ def check_shapes(images: Sequence[AnyImage]) -> None:
 
 
 def name_of(image: AnyImage, position: int) -> str:
+    """Return what a message calls the image: its path, or its place in X."""
     return str(image) if isinstance(image, Path) else f"X[{position}]"
 
 
 def image_set(given: Sequence[AnyImage], used: Array, reading: Reading) -> ImageSet:
-    """The images at the positions `used`, each of which is read once to check it."""
+    """Return the images at the positions `used`, each of which is read once to check it."""
     images = [given[position] for position in used.tolist()]
     names = list(map(name_of, images, used.tolist()))
     probes = []
     for name, image in zip(names, images, strict=True):
-        probes.append(Probe.of(image, reading))
-        if probes[-1].problem:
-            raise BadValueError(f"{name}: {probes[-1].problem}.")
-    if problems := list(channel_problems(names, probes)):
+        probe = Probe.of(image, reading)
+        if probe.problem:
+            raise BadValueError(f"{name}: {probe.problem}.")
+        probes.append(probe)
+    problems = list(channel_problems(names, probes))
+    if problems:
         raise BadValueError("; ".join(dict.fromkeys([problems[0], problems[-1]])) + ".")
     return ImageSet(images, names, probes, np.zeros(len(images), bool), reading)
 
@@ -102,13 +107,15 @@ def _refuse_gaps(values: Any, name: str) -> None:
 def _refuse_respelled(names: Array, what: str) -> None:
     texts = {name for name in names.tolist() if isinstance(name, str)}
     for text in sorted(texts):
-        if (plain := without_decimals(text)) != text and plain in texts:
+        plain = without_decimals(text)
+        if plain != text and plain in texts:
             raise ValueError(
                 f"{what} has both {plain!r} and {text!r}. Make them equal, or distinct."
             )
 
 
 def checked_labels(y: Any) -> Array:
+    """Return y as (images,). Refuse gaps, continuous values and a class with two spellings."""
     _refuse_gaps(y, "y")
     labels = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
     check_classification_targets(labels)
@@ -117,6 +124,7 @@ def checked_labels(y: Any) -> Array:
 
 
 def checked_groups(groups: ArrayLike, count: int) -> Array:
+    """Return the groups as (count,). Refuse gaps, and a group with two spellings."""
     names = np.asarray(groups, object)
     require(names.shape == (count,), "groups", f"of shape ({count},)", names.shape)
     _refuse_gaps(names, "groups")
@@ -125,6 +133,7 @@ def checked_groups(groups: ArrayLike, count: int) -> Array:
 
 
 def checked_weights(sample_weight: ArrayLike | None, count: int) -> Array:
+    """Return the weights as (count,), which are ones by default. None may be negative."""
     if sample_weight is None:
         return np.ones(count)
     weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")

@@ -15,7 +15,7 @@ THREAD_BYTES = 150e6  # For the random network of the baselines, or a pretrained
 
 
 def threads_within(budget_mb: int, cores: int, recipe: Recipe, images: int, reading: float) -> int:
-    """As many of the `cores` as the budget allows. It refuses a run that one would overrun.
+    """Return as many of the `cores` as the budget allows. Refuse a run that one would overrun.
 
     `reading` is the bytes that it takes to read the largest image.
     """
@@ -26,19 +26,19 @@ def threads_within(budget_mb: int, cores: int, recipe: Recipe, images: int, read
     sizes = Sizes(images, 0, images, 0, shape, BATCH)
     extractor = recipe.extractor
     _, buffers, width = extractor.pass_cost(sizes)
-    row = 4 * width * (len(recipe.preset.symmetries) or 1)
-    held = BASE_BYTES + images * recipe.iterations * row
+    row_bytes = 4 * width * (len(recipe.preset.symmetries) or 1)
+    held = BASE_BYTES + images * recipe.iterations * row_bytes
     for descriptor in recipe.descriptors.values():
         held += descriptor.working_bytes + 4 * images * descriptor.length(shape)
     # The kernel, and the solver's two copies; or a copy of the features, to multiply or to store.
     solving = max(24 * images**2, 8 * images**2 + 4 * images * width * (1 + recipe.iterations))
     solving += 60 * min(images, MOST_LEFT_OUT) ** 2
-    thread = THREAD_BYTES + max(reading, buffers + 2 * PIECE * row)
-    needed = held + max(extractor.learning.cost(sizes).working_bytes, solving, thread)
+    per_thread = THREAD_BYTES + max(reading, buffers + 2 * PIECE * row_bytes)
+    needed = held + max(extractor.learning.cost(sizes).working_bytes, solving, per_thread)
     if needed > 1e6 * budget_mb:
         raise StretchnetError(
             f"Nothing was started: this needs about {math.ceil(needed / 1e6):,} MB of memory, and "
             f"the budget is {budget_mb:,} MB. Raise --memory-mb if the machine has more, or use "
             "fewer images, fewer --iterations or a smaller --size."
         )
-    return min(cores, int((1e6 * budget_mb - held) / thread))
+    return min(cores, int((1e6 * budget_mb - held) / per_thread))

@@ -28,7 +28,10 @@ class Packed:
 
     @classmethod
     def of(cls, matrix: Array, columns: int, weights: Array) -> Self:
-        """`weights` are the classifier's times the last layer's slope, as (rows, classes)."""
+        """Pack the first `columns` of a matrix of (rows, all columns).
+
+        `weights` are the classifier's times the last layer's slope, as (rows, classes).
+        """
         first = matrix[:, :columns]
         lowest = first.min(axis=0).astype(np.float32)
         step = (first.max(axis=0) - lowest) / HIGHEST
@@ -37,8 +40,13 @@ class Packed:
             rounded = np.rint((first[span] - lowest) / np.where(step, step, 1)).astype(np.uint8)
             codes[span] = rounded[:, ::2]
             codes[span, : columns // 2] |= rounded[:, 1::2] << 4
-        kept = np.stack([lowest, step]), matrix[:, columns:].copy(), np.zeros(len(matrix))
-        packed = cls(codes, *kept, np.zeros((matrix.shape[1], weights.shape[1]), np.float32))
+        packed = cls(
+            codes=codes,
+            levels=np.stack([lowest, step]),
+            rest=matrix[:, columns:].copy(),
+            squares=np.zeros(len(matrix)),
+            lost=np.zeros((matrix.shape[1], weights.shape[1]), np.float32),
+        )
         for span in spans(len(matrix)):
             packed.squares[span] = squared_norms(matrix[span])
             packed.lost += (matrix[span] - packed[span]).T @ weights[span].astype(np.float32)
@@ -62,9 +70,11 @@ class Packed:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The shape of the matrix before it was packed."""
         return len(self), self.levels.shape[1] + self.rest.shape[1]
 
     def __getitem__(self, rows: slice) -> Array:
-        codes, (lowest, step) = self.codes[rows], self.levels
+        codes = self.codes[rows]
+        lowest, step = self.levels
         halves = np.stack([codes & HIGHEST, codes >> 4], axis=2).reshape(len(codes), -1)
         return np.hstack([halves[:, : len(step)] * step + lowest, self.rest[rows]])

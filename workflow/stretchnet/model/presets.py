@@ -67,7 +67,7 @@ RBM = Rbm(patches=30_000, epochs=5, learning_rate=0.005, largest_step=0.03)
 
 
 def _stretched(name: str, size: int, first: Stage, pool_size: int, pool_stride: int) -> Preset:
-    """The 2014 paper's kind of network, whose second stage has that pooling.
+    """Return the 2014 paper's kind of network, whose second stage has that pooling.
 
     The first stage keeps the positive part, as abs would confuse opposite colours.
     """

@@ -54,12 +54,12 @@ class Recipe:
 
     @property
     def extractor(self) -> IteratedExtractor:
-        """What a row of the workflow with this network and these filters has too."""
+        """The extractor that a row of the workflow has for this network and these filters."""
         return cast(IteratedExtractor, stretched_extractor(self.preset.stages, self.filters))
 
     @property
     def methods(self) -> list[Method]:
-        """Each method that it runs."""
+        """The methods that the recipe runs."""
         last_layer = self.classifier.finish.last_layer
         return [self.filters, self.classifier, last_layer, *self.descriptors.values()]
 

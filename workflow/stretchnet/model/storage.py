@@ -1,25 +1,18 @@
-"""The model file: arrays and JSON in one zip file, with no pickle. See docs/own-images.md."""
+"""What a model file holds: a description and arrays, with no pickle. See docs/own-images.md."""
 
 import json
-import lzma
-import math
-import zipfile
-import zlib
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from annotated_types import Le, MinLen
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from stretchnet import __version__
-from stretchnet.common import Array, Arrays, Json, StretchnetError
+from stretchnet.common import Arrays, Json, StretchnetError
 from stretchnet.configuration.limits import MOST_ITERATIONS
 from stretchnet.configuration.parsing import parse_method
-from stretchnet.data.arrays import shape_and_type
-from stretchnet.data.images import why_absent
 from stretchnet.data.levels import OwnScale, Scale
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.reader import Reader
@@ -31,9 +24,15 @@ from stretchnet.extractors.descriptor import Descriptor, DescriptorFeatures
 from stretchnet.extractors.fitted import FittedFeatures, NetworkFeatures, named_under
 from stretchnet.extractors.stretched import Convolutional
 from stretchnet.extractors.symmetry import Symmetric
-from stretchnet.files import digest, whole_file
 from stretchnet.kernels.last_layers.base import LastLayer
-from stretchnet.methods import NotAllowedError
+from stretchnet.model.archive import (
+    DESCRIPTION,
+    KIND,
+    as_damage,
+    read_arrays,
+    read_description,
+    write_archive,
+)
 from stretchnet.model.confidence import Familiar
 from stretchnet.model.fitted import Model
 from stretchnet.model.packing import Packed
@@ -44,19 +43,11 @@ from stretchnet.network.stages import Stage
 from stretchnet.network.views import View
 from stretchnet.settings import Count, NonNegative, Positive, plain
 
-KIND = "stretchnet model"
 FORMAT = 4
-DESCRIPTION = "model.json"
 PACKED = tuple(f"support/{name}" for name in ("codes", "levels", "rest", "squares", "lost"))
 NETWORKS: dict[int, type[FittedNetwork]] = {
     kind.FORMAT: kind for kind in (Convolutional, Coder, Symmetric)
 }
-MOST_EXPANSION = 20  # We do not compress, and a model that another program did shrinks by less.
-# What reading a file that is not sound can raise. Zip raises the last for a password, say.
-FAULTS = (
-    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError),
-    *(LookupError, ValueError, TypeError, RuntimeError),
-)
 
 
 class _Description(BaseModel):
@@ -110,7 +101,8 @@ def _contents(model: Model) -> tuple[Json, Arrays]:
         "last_layer": plain(model.last_layer),
         "training": model.training,
     }
-    if views := [net.view for net in network.iterations if isinstance(net, Symmetric)]:
+    views = [each.view for each in network.iterations if isinstance(each, Symmetric)]
+    if views:
         description["views"] = plain(views)
     if model.mix is not None:
         description["mix"] = model.mix.tolist()
@@ -124,7 +116,8 @@ def _contents(model: Model) -> tuple[Json, Arrays]:
         arrays |= {prefix + name: array for name, array in fitted.arrays().items()}
         if isinstance(fitted, DescriptorFeatures):
             description["descriptors"][kind] = plain(fitted.descriptor)
-    if familiar := model.familiar:
+    familiar = model.familiar
+    if familiar:
         description["sharpness"] = model.sharpness
         description["familiar"] = familiar.limit, familiar.least_contrast
         for kind in familiar.known:
@@ -132,68 +125,13 @@ def _contents(model: Model) -> tuple[Json, Arrays]:
     return description, arrays
 
 
-def _seal(archive: zipfile.ZipFile) -> bytes:
-    return digest([(member.filename, member.CRC) for member in archive.filelist]).encode()
-
-
-def _is_unedited(path: Path) -> bool:
-    """Our members have no date, and any program that edits a zip file gives them one.
-
-    From format 4, the file's comment is also a digest of the members.
-    """
-    with _opened(path) as archive:
-        undated = all(
-            member.date_time == zipfile.ZipInfo().date_time for member in archive.filelist
-        )
-        sealed = json.loads(archive.read(DESCRIPTION)).get("format") not in (1, 2, 3)
-        return undated and archive.comment == (_seal(archive) if sealed else b"")
-
-
-def refuse_replacing(path: Path) -> None:
-    """Only an empty file, or a model as we wrote it, may be replaced by a model."""
-    if not path.exists() or (path.is_file() and not path.stat().st_size):
-        return
-    if not (path.is_file() and is_model(path)):
-        raise StretchnetError(
-            f"{path} exists and is not a model, so it is left alone. Name another."
-        )
-    if not _is_unedited(path):
-        raise StretchnetError(
-            f"{path} is a model that has been edited, so it is left alone. Name another."
-        )
-
-
 def save_model(model: Model, path: Path) -> None:
-    refuse_replacing(path)
-    description, arrays = _contents(model)
-    with whole_file(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        # A bare ZipInfo carries no date, so equal models are equal files.
-        archive.writestr(zipfile.ZipInfo(DESCRIPTION), json.dumps(description, indent=1))
-        for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
-        archive.comment = _seal(archive)
-
-
-def _opened(path: Path) -> zipfile.ZipFile:
-    archive = zipfile.ZipFile(path)
-    if sum(member.file_size for member in archive.filelist) > MOST_EXPANSION * path.stat().st_size:
-        archive.close()
-        raise ValueError(f"it unpacks to more than {MOST_EXPANSION} times its size")
-    return archive
-
-
-def is_model(path: Path) -> bool:
-    """Of any format."""
-    try:
-        with _opened(path) as archive:
-            return json.loads(archive.read(DESCRIPTION))["kind"] == KIND
-    except FAULTS:
-        return False
+    """Write the model's file. It replaces only what `refuse_replacing` allows."""
+    write_archive(path, *_contents(model))
 
 
 def _migrated(description: Json) -> Json:
-    """The description of any format, as format 4 has it.
+    """Return the description of any format as format 4 has it.
 
     Before that, the format was the network's own, and there was one way to read images.
     """
@@ -213,24 +151,6 @@ def _migrated(description: Json) -> Json:
     }
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
-    with archive.open(name) as member:
-        shape, dtype = shape_and_type(member)
-        kind = "u" if name == "support/codes.npy" else "f"
-        if (
-            dtype.kind != kind
-            or math.prod(shape) * dtype.itemsize > archive.getinfo(name).file_size
-        ):
-            raise ValueError(f"{name} does not hold the real numbers that it should")
-        member.seek(0)
-        array = np.load(member, allow_pickle=False)
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name} has values that are NaN or infinite")
-    if name.endswith("moments.npy") and not (array[1] > 0).all():
-        raise ValueError(f"{name} has divisors that are not positive")
-    return array
-
-
 def _checked(description: Json) -> _Description:
     kind = _OfStages if description["network_format"] == Convolutional.FORMAT else _OfCodingStages
     try:
@@ -245,8 +165,9 @@ def _checked(description: Json) -> _Description:
         raise ValueError("two of its classes have one name")
     if typed.mix and len(typed.mix) != len(typed.classes):
         raise ValueError("its `mix` does not have a share for each class")
-    if not isinstance(scale := typed.scale, OwnScale) and not (
-        len(scale.low) == len(scale.high) in (1, typed.channels)
+    scale = typed.scale
+    if not (
+        isinstance(scale, OwnScale) or len(scale.low) == len(scale.high) in (1, typed.channels)
     ):
         raise ValueError("its `scale` does not fit its channels")
     return typed
@@ -288,7 +209,8 @@ def _assemble(
     fitted = _fitted(description, typed, arrays, allowed)
     classes = typed.classes
     support = arrays["support"] if "support" in arrays else Packed(*(arrays[k] for k in PACKED))
-    weights, intercepts = arrays["weights"], arrays["intercepts"]
+    weights = arrays["weights"]
+    intercepts = arrays["intercepts"]
     if not (
         support.shape[1:] == (sum(fitted[kind].length for kind in typed.shares),)
         and len(support)
@@ -313,53 +235,23 @@ def _assemble(
     )
 
 
-def _read(path: Path) -> tuple[Json, _Description, Arrays] | int:
-    """Return the checked contents, or else the format if it is one that we do not know."""
-    with _opened(path) as archive:
-        description: Any = json.loads(archive.read(DESCRIPTION))
-        if description["format"] not in range(1, FORMAT + 1):
-            return description["format"]
-        description = _migrated(description)
-        typed = _checked(description)
-        names = [name for name in archive.namelist() if name.endswith(".npy")]
-        arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
-    return description, typed, arrays
-
-
-@contextmanager
-def _as_damage(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except NotAllowedError:
-        raise
-    except (*FAULTS, StretchnetError) as error:
-        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise StretchnetError(f"{path} is damaged: {reason}.") from error
-
-
 def load_model(path: Path, pretrained: str | None = None, allowed: Collection[str] = ()) -> Model:
     """Read a model of any format, and check all of it.
 
     `pretrained` is another place that has the weights which it pins. `allowed` names the user's own
     classes that may be imported for it.
     """
-    if not path.is_file():
-        raise StretchnetError(f"There is no model file {path}.")
-    if cause := why_absent(path):
-        raise StretchnetError(f"{path} is not a model: {cause}.")
-    if not is_model(path):
+    description = read_description(path)
+    with as_damage(path):
+        written_format = description["format"]
+    if written_format not in range(1, FORMAT + 1):
         raise StretchnetError(
-            f"{path} is not a model that `stretchnet fit` wrote, or is cut short or damaged."
-        )
-    with _as_damage(path):
-        contents = _read(path)
-    if not isinstance(contents, tuple):
-        raise StretchnetError(
-            f"{path} has model format {contents!r}, and this version reads up to {FORMAT}. "
+            f"{path} has model format {written_format!r}, and this version reads up to {FORMAT}. "
             "Update stretchnet."
         )
-    description, typed, arrays = contents
-    if pretrained and PRETRAINED in typed.descriptors:
-        typed.descriptors["pretrained"]["name"] = pretrained
-    with _as_damage(path):
-        return _assemble(description, typed, arrays, allowed)
+    with as_damage(path):
+        description = _migrated(description)
+        typed = _checked(description)
+        if pretrained and PRETRAINED in typed.descriptors:
+            typed.descriptors["pretrained"]["name"] = pretrained
+        return _assemble(description, typed, read_arrays(path), allowed)

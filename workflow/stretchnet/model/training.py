@@ -76,7 +76,7 @@ def train(described: Described, examples: Examples, recipe: Recipe) -> Trained:
 
 
 def _kept(described: Described, choice: Choice) -> dict[str, Features]:
-    """The histogram stays even if it was not chosen, since it tells the unfamiliar too."""
+    """Return the chosen features, and always the histogram, which tells the unfamiliar too."""
     features = described.with_symmetry(choice.symmetry)
     return {kind: made for kind, made in features.items() if kind in {HISTOGRAM, *choice.shares}}
 
@@ -98,7 +98,7 @@ def _mixture(described: Described, choice: Choice, images: ImageSet, recipe: Rec
 def _support(
     described: Described, trained: Trained, mixture: Mixture, rows: Array, recipe: Recipe
 ) -> Array | Packed:
-    """The joined features of those images. Standardised ones can be kept in fewer bits."""
+    """Return the joined features of those images. Standardised ones are kept in fewer bits."""
     standardised = bool(recipe.preset.symmetries)
     features = _kept(described, trained.choice)
     support = np.empty((len(rows), mixture.length), np.float16 if standardised else np.float32)

@@ -19,7 +19,7 @@ Preparations = Mapping[str, Callable[[Array], Array]]
 
 
 def distinct(digests: Array) -> tuple[Array, Array]:
-    """The first image with each digest, in the digests' order, and each image's place among those.
+    """Return the first image with each digest, in the digests' order, and each image's place.
 
     BLAS rounds a row differently at each place in a matrix. Computing on these alone gives the same
     bits however the images are ordered or repeated.
@@ -29,7 +29,7 @@ def distinct(digests: Array) -> tuple[Array, Array]:
 
 @dataclass
 class Workbench:
-    """With a `folder`, results are kept there under their keys, so that a later run resumes.
+    """The images. With a `folder`, results are kept there, so that a later run resumes.
 
     The folder must be for these images alone.
     """
@@ -40,12 +40,13 @@ class Workbench:
     _stores: dict[str, ImageStore] = field(default_factory=dict)
 
     def prepared(self, preparations: Preparations) -> list[ImageStore]:
-        """All images after each preparation. An image is read once for all that are new."""
+        """Return all images after each preparation. An image is read once for all that are new."""
         if self.folder:
             for key in preparations.keys() - self._stores.keys():
                 with suppress(FileNotFoundError, DamagedFileError):
                     self._stores[key] = ImageStore(self.folder / f"{digest(key)}.npy")
-        if new := {key: step for key, step in preparations.items() if key not in self._stores}:
+        new = {key: step for key, step in preparations.items() if key not in self._stores}
+        if new:
             self._stores.update(zip(new, map(ImageStore, self._prepare(new)), strict=True))
         return [self._stores[key] for key in preparations]
 
@@ -70,13 +71,17 @@ class Workbench:
         return paths
 
     def kept(self, key: object, compute: Callable[[], Arrays]) -> Arrays:
-        """The `repr` of the `key` must tell it from all else that is computed from these images."""
+        """Return what `compute` gives, from the folder if it is there already.
+
+        The `repr` of the `key` must tell it from all else that is computed from these images.
+        """
         if not self.folder:
             return compute()
         path = self.folder / f"{digest(repr(key))}.npz"
         with suppress(FileNotFoundError, DamagedFileError):
             return load_bundle(path)[1]
-        save_bundle(path, {}, arrays := compute())
+        arrays = compute()
+        save_bundle(path, {}, arrays)
         return arrays
 
     def fill(
