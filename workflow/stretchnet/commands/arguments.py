@@ -48,8 +48,9 @@ def _path(text: str) -> Path:
 
 
 def _name_or_folder(text: str) -> str:
-    """A command works in another folder than the user's."""
-    return str(folder) if (folder := _path(text)).is_dir() else text
+    """Make a folder's path absolute, since a command works in another folder than the user's."""
+    folder = _path(text)
+    return str(folder) if folder.is_dir() else text
 
 
 def _method(text: str) -> str | Json:
@@ -138,6 +139,7 @@ def _training_options(command: ArgumentParser) -> None:
 
 
 def parser() -> ArgumentParser:
+    """Return the parser of all the commands."""
     top = ArgumentParser(
         prog="stretchnet",
         description="Classify images, with filters that are learned without labels.",

@@ -14,7 +14,10 @@ from stretchnet.commands.workflow import working_in
 from stretchnet.common import Json, StretchnetError
 from stretchnet.files import json_text
 
-OUTPUTS = TABLE, PAGE, METRICS = "predictions.csv", "report.html", "metrics.json"
+TABLE = "predictions.csv"
+PAGE = "report.html"
+METRICS = "metrics.json"
+OUTPUTS = TABLE, PAGE, METRICS
 
 
 def _refuse_output(out: Path, data: Path) -> None:
@@ -30,16 +33,20 @@ def _refuse_output(out: Path, data: Path) -> None:
 def _tell(metrics: Json, report: Path) -> None:
     for sentence in metrics["giveaways"]:
         print(f"The score may be too high. {sentence}")
-    accuracy, (low, high) = metrics["balanced_accuracy"], metrics["interval"]
+    accuracy = metrics["balanced_accuracy"]
+    low, high = metrics["interval"]
     print(f"Balanced accuracy {accuracy:.1f}% (95% interval {low:.1f} to {high:.1f}).")
-    scores = metrics["baselines"].items()
-    print("Baselines:", ", ".join(f"{name} {s['balanced_accuracy']:.1f}%" for name, s in scores))
-    if sentence := further_shots(metrics):
+    baselines = metrics["baselines"]
+    scores = [f"{name} {score['balanced_accuracy']:.1f}%" for name, score in baselines.items()]
+    print("Baselines:", ", ".join(scores))
+    sentence = further_shots(metrics)
+    if sentence:
         print(sentence)
     print(f"The report is {report}")
 
 
 def run(options: Namespace) -> None:
+    """Score the method and its baselines, and write the predictions, report and metrics."""
     out: Path = options.out
     _refuse_output(out, options.data)
     request = request_of(options)

@@ -45,6 +45,7 @@ def _run(arguments: Sequence[str]) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command that the arguments name, which are the process's own by default."""
     arguments = sys.argv[1:] if arguments is None else arguments
     command = arguments[0] if arguments else None
     try:

@@ -19,11 +19,12 @@ FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+$))")  # A signed number is none.
 
 
 def as_cell(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the text as a formula."""
+    """Return the text, with an apostrophe first if a spreadsheet would run it as a formula."""
     return f"'{text}" if FORMULA.match(text) else text
 
 
 def table_bytes(rows: Iterable[Iterable[str]]) -> bytes:
+    """Return the rows as a CSV file that a spreadsheet opens safely."""
     table = io.StringIO()
     csv.writer(table).writerows(map(as_cell, row) for row in rows)
     # Excel needs the byte-order mark to read accents, and some programs stumble on it.
@@ -40,7 +41,7 @@ def _checksum(path: Path) -> str:
 
 
 def refuse_replacing(path: Path) -> None:
-    """Only an empty file, or one that is as we wrote it, may be replaced."""
+    """Raise unless the path is free, an empty file, or a file that is as we wrote it."""
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
     why = "exists, and nothing shows that stretchnet wrote it"
@@ -52,13 +53,14 @@ def refuse_replacing(path: Path) -> None:
 
 
 def write_outputs(contents: Mapping[Path, bytes]) -> None:
-    """None is written if one is in the way, which it may have come to be during a long run."""
+    """Write each file and its receipt. If one of the user's is in the way by now, write none."""
     for path in contents:
         refuse_replacing(path)
     for path, content in contents.items():
         # The receipt vouches for both versions, since a run may be killed between the two writes.
         checksums = [hashlib.sha256(content).hexdigest()]
-        checksums += [_checksum(path)] if path.exists() else []
+        if path.exists():
+            checksums.append(_checksum(path))
         write_text(_receipt(path), "".join(f"{checksum}\n" for checksum in checksums))
         with whole_file(path) as stream:
             stream.write(content)

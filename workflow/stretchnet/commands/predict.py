@@ -30,6 +30,8 @@ GROUP_COLUMNS = ["group", "group_label", "group_agreement"]
 
 
 class Listed(NamedTuple):
+    """An image to label, with its name in the output and its group if a table gives one."""
+
     path: Path | Member
     name: str
     group: str | None = None
@@ -61,18 +63,21 @@ def _note(notes: Iterable[str]) -> None:
 
 
 def _find(given: Sequence[Path], encoding: str | None) -> list[Listed]:
-    refuse_all("These do not exist:", (as_text(p) for p in given if not os.path.lexists(p)))
+    missing = (as_text(path) for path in given if not os.path.lexists(path))
+    refuse_all("These do not exist:", missing)
     if len(given) == 1 and holds_images(given[0]):
-        return [Listed(e.path, e.given) for e in list_archive(given[0], labelled=False).entries]
-    table = len(given) == 1 and given[0].is_file() and not is_image(given[0])
-    if not (images := _from_table(given[0], encoding) if table else _from_paths(given)):
+        entries = list_archive(given[0], labelled=False).entries
+        return [Listed(entry.path, entry.given) for entry in entries]
+    is_table = len(given) == 1 and given[0].is_file() and not is_image(given[0])
+    images = _from_table(given[0], encoding) if is_table else _from_paths(given)
+    if not images:
         raise StretchnetError(f"There are no images in {', '.join(map(as_text, given))}.")
     return images
 
 
 @dataclass
 class Answer:
-    """For one image."""
+    """One image's row of the output, and what its group's label is computed from."""
 
     cells: dict[str, str]
     remark: str = ""
@@ -81,7 +86,8 @@ class Answer:
 
 def _answers(model: Model, images: Sequence[Listed]) -> list[Answer]:
     answers = [Answer({"path": image.name}) for image in images]
-    read, prepared = [], []
+    read = []
+    prepared = []
     for image, answer in zip(images, answers, strict=True):
         try:
             picture = model.reader(image.path)
@@ -94,14 +100,14 @@ def _answers(model: Model, images: Sequence[Listed]) -> list[Answer]:
         return answers
     decisions, chances, unfamiliar = model.judge(prepared)
     scores = decisions if model.sharpness is None else probabilities(decisions, model.sharpness)
-    for row, (answer, best, second, margin) in enumerate(
-        zip(read, *ranked(decisions), strict=True)
-    ):
+    best, second, margins = ranked(decisions)
+    for row, answer in enumerate(read):
         answer.scores = scores[row]
-        answer.cells |= {"label": model.classes[best], "runner_up": model.classes[second]}
-        answer.cells["margin"] = f"{margin:.4f}"
+        answer.cells["label"] = model.classes[best[row]]
+        answer.cells["runner_up"] = model.classes[second[row]]
+        answer.cells["margin"] = f"{margins[row]:.4f}"
         if chances is not None and unfamiliar is not None:
-            answer.cells["probability"] = f"{chances[row, best]:.4f}"
+            answer.cells["probability"] = f"{chances[row, best[row]]:.4f}"
             answer.cells["unfamiliar"] = "yes" if unfamiliar[row] else "no"
     return answers
 
@@ -112,10 +118,14 @@ def _label_groups(model: Model, images: Sequence[Listed], answers: Sequence[Answ
     for image, answer in zip(images, answers, strict=True):
         groups[image.group].append(answer)
     for name, members in groups.items():
-        read, cells = [a for a in members if a.scores is not None], {"group": name or ""}
-        if counted := [a for a in read if a.cells.get("unfamiliar") != "yes"] or read:
-            label = model.classes[np.array([a.scores for a in counted]).mean(axis=0).argmax()]
-            agreement = np.mean([a.cells["label"] == label for a in counted])
+        cells = {"group": name or ""}
+        read = [answer for answer in members if answer.scores is not None]
+        familiar = [answer for answer in read if answer.cells.get("unfamiliar") != "yes"]
+        counted = familiar or read
+        if counted:
+            scores = np.array([answer.scores for answer in counted])
+            label = model.classes[scores.mean(axis=0).argmax()]
+            agreement = np.mean([answer.cells["label"] == label for answer in counted])
             cells |= {"group_label": label, "group_agreement": f"{agreement:.4f}"}
         for answer in members:
             answer.cells |= cells
@@ -140,8 +150,10 @@ def _load(options: Namespace) -> Model:
 
 
 def run(options: Namespace) -> None:
+    """Label the images, write the table, and say how many were unfamiliar or unreadable."""
     _refuse_output(options.output, [options.model, *options.images])
-    model, images = _load(options), _find(options.images, options.encoding)
+    model = _load(options)
+    images = _find(options.images, options.encoding)
     answers: list[Answer] = []
     with progress("predicting", total=len(images), unit="image") as meter:
         for chunk in chunks(images):
@@ -161,7 +173,8 @@ def run(options: Namespace) -> None:
             f"{answers[0].cells['path']}, {answers[0].cells['error']}."
         )
     summary = f"Wrote {options.output}, with labels for {len(answers) - failed:,} images."
-    if strange := sum(answer.cells.get("unfamiliar") == "yes" for answer in answers):
+    strange = sum(answer.cells.get("unfamiliar") == "yes" for answer in answers)
+    if strange:
         summary += f" Unlike the training images: {strange:,}, in its column `unfamiliar`."
     if failed:
         summary += f" {failed:,} more could not be read: see its column `error`."

@@ -64,7 +64,7 @@ class _Tested(NamedTuple):
 
 
 class Answers:
-    """Its arrays have a row for each of the `tested`: the first split's test images, and so on."""
+    """The results of all splits. Its arrays have a row for each of the `tested`, split by split."""
 
     def __init__(self, evaluation: Evaluation, splits: list[Split], groups: Array) -> None:
         self._evaluation = evaluation
@@ -86,7 +86,7 @@ class Answers:
         self.curve[self._recipe.iterations] = self.predicted
 
     def _examples(self, rows: Array) -> Examples:
-        """As `fit` would have them, if it were given those images."""
+        """Return those images as the examples that `fit` would make of them."""
         return examples_among(rows, self.survey.labels, self._groups, self._recipe.seed)
 
     def _kernel_of_split(self, number: int) -> Kernel:

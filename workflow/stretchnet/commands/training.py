@@ -26,6 +26,8 @@ KEPT = Path("features")  # In the work folder.
 
 
 class Task(NamedTuple):
+    """The user's images after they were checked, and the recipe to apply to them."""
+
     survey: Survey
     recipe: Recipe
     bench: Workbench
@@ -34,6 +36,7 @@ class Task(NamedTuple):
 
 
 def refuse_inside(output: Path, data: Path) -> None:
+    """Raise if the output would lie inside the folder of images."""
     if data.is_dir() and output.resolve().is_relative_to(data.resolve()):
         raise StretchnetError(
             f"{output} is inside DATA, where it would be taken for a class. Put it elsewhere."
@@ -42,26 +45,28 @@ def refuse_inside(output: Path, data: Path) -> None:
 
 @contextmanager
 def running(options: Namespace) -> Iterator[None]:
-    """On the cores that the options allow."""
+    """Run the block with the cores and the memory that the options allow."""
     allow(options.cores, options.memory_mb)
     with using_threads(usable_cores()):
         yield
 
 
 def _users_code(recipe: Recipe) -> list[Path]:
-    """Each file of the packages that the user's own methods come from."""
+    """Return each file of the packages that the user's own methods come from."""
     files: list[Path] = []
     for method in recipe.methods:
         if is_users(method.method):
             top = sys.modules[type(method).__module__.partition(".")[0]]
             folders = getattr(top, "__path__", [])
-            files += [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
-            files += [] if folders else [Path(str(top.__file__))]
+            for folder in folders:
+                files += sorted(Path(folder).rglob("*.py"))
+            if not folders:
+                files.append(Path(str(top.__file__)))
     return files
 
 
 def _workbench(surveyed: Survey, recipe: Recipe) -> Workbench:
-    """Its files serve only for the same pixels in the same order, and the same code."""
+    """Return a bench whose files serve only the same code, and the same pixels in order."""
     images = surveyed.images
     code = file_digest(*sorted(PACKAGE.rglob("*.py")), *_users_code(recipe))
     name = digest(code, images.digests.tolist(), repr(images.scale))
@@ -69,11 +74,12 @@ def _workbench(surveyed: Survey, recipe: Recipe) -> Workbench:
 
 
 def _specimens(surveyed: Survey, bench: Workbench) -> Specimens:
-    images, labels, grouped = surveyed.images, surveyed.labels, surveyed.grouped
+    images = surveyed.images
+    labels = surveyed.labels
+    grouped = surveyed.grouped
     key = "pairs", digest(labels, surveyed.is_test), grouped, images.separate
-    return surveyed_specimens(
-        surveyed, bench.kept(key, lambda: Likeness.of(images, grouped).pairs(labels))
-    )
+    pairs = bench.kept(key, lambda: Likeness.of(images, grouped).pairs(labels))
+    return surveyed_specimens(surveyed, pairs)
 
 
 def _summary(surveyed: Survey, recipe: Recipe) -> str:

@@ -14,24 +14,26 @@ from stretchnet.commands.evaluation.pictures import address
 from stretchnet.common import Json
 from stretchnet.figures.frame import STYLE
 
-BLUE, GREY = "#2a6fb5", "#525c6b"
+BLUE = "#2a6fb5"
+GREY = "#525c6b"
 
 
 @contextmanager
 def _chart(content: io.BytesIO, **labels: str) -> Iterator[Axes]:
     with rc_context(STYLE):
         figure = Figure(figsize=(4, 2.6), dpi=240, layout="constrained")
-        yield (axes := figure.subplots())
+        axes = figure.subplots()
+        yield axes
         axes.set(ylim=(0, 102), **labels)
         figure.savefig(content, format="png", metadata={"Software": None})
 
 
 def learning_curve(metrics: Json) -> str:
+    """Draw the score against the number of training images, and return the picture's address."""
     points = metrics["learning_curve"]["points"]
-    sizes, scores, intervals = (
-        [point[key] for point in points]
-        for key in ("training_images", "balanced_accuracy", "interval")
-    )
+    sizes = [point["training_images"] for point in points]
+    scores = [point["balanced_accuracy"] for point in points]
+    intervals = [point["interval"] for point in points]
     chance = metrics["baselines"]["majority"]["balanced_accuracy"]
     content = io.BytesIO()
     with _chart(content, xlabel="images trained on", ylabel="balanced accuracy (%)") as axes:
@@ -46,10 +48,9 @@ def learning_curve(metrics: Json) -> str:
 
 
 def iterations(metrics: Json) -> str:
-    steps, scores = (
-        [point[key] for point in metrics["iterations"]]
-        for key in ("iterations", "balanced_accuracy")
-    )
+    """Draw the score against the number of iterations, and return the picture's address."""
+    steps = [point["iterations"] for point in metrics["iterations"]]
+    scores = [point["balanced_accuracy"] for point in metrics["iterations"]]
     content = io.BytesIO()
     with _chart(content, xlabel="sets of patterns", ylabel="balanced accuracy (%)") as axes:
         axes.plot(steps, scores, "o-", color=BLUE)

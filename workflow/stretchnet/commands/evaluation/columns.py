@@ -9,11 +9,12 @@ from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.common import Array, Json
 from stretchnet.data.splits import Split
 
-MOST_VALUES, MOST_NUMBERS = 50, 12
+MOST_VALUES = 50
+MOST_NUMBERS = 12
 
 
 def categories(cells: Sequence[str]) -> tuple[list[str], Array]:
-    """A column's values in order, and each image's place among them. Many numbers make 4 ranges."""
+    """Return the values in order, and each image's place among them. Many numbers make 4 ranges."""
     texts = np.array(cells, object)
     filled = ~np.isin(texts, ["", "NA", "NaN", "nan"])
     # A comma may be the decimal point. As a separator of thousands, it keeps whole numbers apart.
@@ -35,7 +36,7 @@ def categories(cells: Sequence[str]) -> tuple[list[str], Array]:
 
 
 def _guessed(places: Array, labels: Array, splits: Sequence[Split]) -> Array:
-    """Each tested image's class, as the training images with its value alone would have it."""
+    """Guess each tested image's class from the training images that share its value."""
     guesses = []
     for split in splits:
         counts = np.zeros((places.max() + 1, labels.max() + 1))
@@ -47,7 +48,7 @@ def _guessed(places: Array, labels: Array, splits: Sequence[Split]) -> Array:
 def by_column(
     cells: Sequence[str], outcomes: Outcomes, labels: Array, groups: Array, splits: Sequence[Split]
 ) -> Json | None:
-    """None for a column with one value, or with too many to list."""
+    """Score each of a column's values. Return None if it has only one, or too many to list."""
     names, places = categories(cells)
     if not 1 < len(names) <= MOST_VALUES:
         return None

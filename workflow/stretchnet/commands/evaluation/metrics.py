@@ -16,8 +16,9 @@ FORMAT = 1
 
 
 def _sets(surveyed: Survey, pairs: Array) -> list[list[str]]:
-    """The paths that chains of pairs link, the set with the closest pair first."""
-    chains, sets = components(pairs, len(surveyed.entries)), dict[int, list[str]]()
+    """Return the paths that chains of pairs link, the set with the closest pair first."""
+    chains = components(pairs, len(surveyed.entries))
+    sets: dict[int, list[str]] = {}
     for image in dict.fromkeys(pairs.ravel().tolist()):
         sets.setdefault(chains[image], []).append(surveyed.entries[image].given)
     return list(sets.values())
@@ -33,7 +34,9 @@ def _look_alikes(trial: Trial) -> Json:
 
 
 def _misjudged(trial: Trial) -> Json:
-    surveyed, results, outcomes = trial.task.survey, trial.scored.results, trial.scored.outcomes()
+    surveyed = trial.task.survey
+    results = trial.scored.results
+    outcomes = trial.scored.outcomes()
 
     def named(image: int, predicted: int) -> Json:
         entry = surveyed.entries[image]
@@ -53,9 +56,13 @@ def _misjudged(trial: Trial) -> Json:
 
 
 def measure(trial: Trial) -> Json:
-    surveyed, recipe, scored = trial.task.survey, trial.task.recipe, trial.scored
+    """Return all that metrics.json holds. It fits the baselines and the learning curve too."""
+    surveyed = trial.task.survey
+    recipe = trial.task.recipe
+    scored = trial.scored
     (groups, left_out), results = scored
-    outcomes, labels = scored.outcomes(), surveyed.labels
+    outcomes = scored.outcomes()
+    labels = surveyed.labels
     reading = surveyed.reading._asdict()
     return {
         "format": FORMAT,

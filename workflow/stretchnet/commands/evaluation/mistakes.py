@@ -9,8 +9,10 @@ DOUBTING_ODDS = 10
 
 
 def worst_first(outcomes: Outcomes, decisions: Array) -> list[tuple[int, int, float]]:
-    """Each mistaken image, the class that it got, and by what margin at most."""
-    images, truth, predicted = outcomes.images, outcomes.truth, outcomes.predicted
+    """From (tested, classes), list each mistaken image, the class it got and its worst margin."""
+    images = outcomes.images
+    truth = outcomes.truth
+    predicted = outcomes.predicted
     margins = decisions.max(axis=1) - decisions[np.arange(len(truth)), truth]
     worst: dict[int, tuple[int, int, float]] = {}
     for row in np.argsort(-margins, kind="stable"):
@@ -21,14 +23,16 @@ def worst_first(outcomes: Outcomes, decisions: Array) -> list[tuple[int, int, fl
 
 
 def doubted(outcomes: Outcomes, probabilities: Array) -> list[tuple[int, int, float, float]]:
-    """Each image whose label is far less probable than another class, the most doubted first.
+    """List each image whose label is far less probable than another class, most doubted first.
 
     With it come that class, its probability and the label's, averaged over the image's tests.
+    `probabilities` is (tested, classes).
     """
     images, first, place = np.unique(outcomes.images, return_index=True, return_inverse=True)
     means = np.zeros((len(images), probabilities.shape[1]))
     np.add.at(means, place, probabilities / np.bincount(place)[place, None])
-    best, own = means.max(axis=1), means[np.arange(len(images)), outcomes.truth[first]]
+    best = means.max(axis=1)
+    own = means[np.arange(len(images)), outcomes.truth[first]]
     return [
         (int(images[row]), int(means[row].argmax()), float(best[row]), float(own[row]))
         for row in np.argsort(own / best, kind="stable")

@@ -17,8 +17,9 @@ SHARES = 8, 4, 2  # One training image in so many.
 def learning_curve(
     results: Answers, outcomes: Outcomes, labels: Array, groups: Array, seed: int
 ) -> Json:
-    """The score at each size, and what the last step gained."""
-    sizes, answers = defaultdict(list), defaultdict(list)
+    """Return the score at each size of training set, and what the last step gained."""
+    sizes = defaultdict(list)
+    answers = defaultdict(list)
     for number, split in enumerate(progress("training on fewer images", results.splits)):
         for share in SHARES:
             rng = stream("fewer images", seed, number, share)
@@ -29,7 +30,8 @@ def learning_curve(
     points = {round(np.mean([len(split.train) for split in results.splits])): outcomes}
     for share in reversed(SHARES):
         # With few groups, a smaller share may be hardly smaller, since it must hold every class.
-        if (size := round(np.mean(sizes[share]))) <= 0.8 * min(points):
+        size = round(np.mean(sizes[share]))
+        if size <= 0.8 * min(points):
             images, truth, predicted = map(np.concatenate, zip(*answers[share], strict=True))
             points[size] = Outcomes(images, truth, predicted, outcomes.crossed)
     ordered = sorted(points)

@@ -17,7 +17,8 @@ from stretchnet.data.survey import Survey
 from stretchnet.model.choosing import candidates
 
 LARGEST_MATRIX = 120  # Classes. Beyond that, the page lists the commonest confusions alone.
-MISTAKES, PAIRS = 24, 6
+MISTAKES = 24
+PAIRS = 6
 
 
 def _shown(surveyed: Survey, image: int) -> Json:
@@ -26,7 +27,7 @@ def _shown(surveyed: Survey, image: int) -> Json:
 
 
 def _pairs(surveyed: Survey, pairs: Array) -> list[list[Json]]:
-    """A pair from each of a few sets, from the closest to the least close."""
+    """Show a pair from each of a few sets, from the closest to the least close."""
     chains = components(pairs, len(surveyed.entries))[pairs[:, 0]]
     firsts = np.sort(np.unique(chains, return_index=True)[1])
     spread = np.linspace(0, len(firsts) - 1, min(PAIRS, len(firsts))).round().astype(int)
@@ -34,7 +35,8 @@ def _pairs(surveyed: Survey, pairs: Array) -> list[list[Json]]:
 
 
 def _confusions(metrics: Json) -> list[tuple[str, str, int]]:
-    wrong, names = np.array(metrics["confusion"]), metrics["classes"]
+    wrong = np.array(metrics["confusion"])
+    names = metrics["classes"]
     np.fill_diagonal(wrong, 0)
     rows, columns = np.unravel_index(np.argsort(-wrong, axis=None, kind="stable")[:10], wrong.shape)
     return [
@@ -45,7 +47,9 @@ def _confusions(metrics: Json) -> list[tuple[str, str, int]]:
 
 
 def page(metrics: Json, trial: Trial) -> str:
-    surveyed, results = trial.task.survey, trial.scored.results
+    """Return the report as HTML."""
+    surveyed = trial.task.survey
+    results = trial.scored.results
     numbers = {entry.name: number for number, entry in enumerate(surveyed.entries)}
 
     def pictured(rows: list[Json]) -> list[Json]:

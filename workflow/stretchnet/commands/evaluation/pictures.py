@@ -12,26 +12,31 @@ from stretchnet.data.images import as_picture, with_channels
 from stretchnet.data.survey import Survey
 from stretchnet.extractors.fitted import NetworkFeatures
 
-EXAMPLES, MAPS, FILTERS, THUMBNAIL = 4, 5, 32, 224
+EXAMPLES = 4
+MAPS = 5
+FILTERS = 32
+THUMBNAIL = 224
 
 
 def address(content: io.BytesIO, kind: str) -> str:
+    """Return a `data:` address that holds an image file of that kind, such as png."""
     return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
 def picture(pixels: Array, kind: str = "png") -> str:
-    """Stretched to the full range, so that 16-bit images and a network's maps can be seen."""
+    """Return the address of (height, width[, channels]), stretched so that any range shows."""
     pixels = as_picture(np.atleast_3d(pixels))
     span = np.ptp(pixels)
     shown = (pixels - pixels.min()) * (255 / span) if span else pixels.clip(0, 255)
     image = Image.fromarray(with_channels(shown, 3).round().astype(np.uint8))
     image.thumbnail((THUMBNAIL, THUMBNAIL))
-    image.save(content := io.BytesIO(), kind)
+    content = io.BytesIO()
+    image.save(content, kind)
     return address(content, kind)
 
 
 def network_views(surveyed: Survey, extractor: NetworkFeatures) -> Iterator[Json]:
-    """A few classes' first images: as given, as prepared, and after the first stage."""
+    """Yield a few classes' first images: as given, as prepared, and after the first stage."""
     for first in np.unique(surveyed.labels, return_index=True)[1][:EXAMPLES]:
         pixels = surveyed.images.pixels(first)
         prepared = extractor.prepare(pixels)
@@ -44,4 +49,5 @@ def network_views(surveyed: Survey, extractor: NetworkFeatures) -> Iterator[Json
 
 
 def first_filters(extractor: NetworkFeatures) -> list[str]:
+    """Return the addresses of pictures of the first stage's filters."""
     return list(map(picture, extractor.iterations[0].first_filters()[:FILTERS]))

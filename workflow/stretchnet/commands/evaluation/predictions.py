@@ -10,8 +10,9 @@ COLUMNS = ["path", "label", "predicted", "probability", "split", "group"]
 
 
 def _group_names(trial: Trial) -> list[str]:
-    """The user's names, if they gave groups. Otherwise a specimen of several images has one."""
-    surveyed, groups = trial.task.survey, trial.scored.grouping.groups
+    """Return each image's group by the user's name, or else by number if it has several images."""
+    surveyed = trial.task.survey
+    groups = trial.scored.grouping.groups
     if surveyed.grouped:
         return [entry.group or "" for entry in surveyed.entries]
     shared = np.flatnonzero(np.bincount(groups) > 1)
@@ -20,13 +21,16 @@ def _group_names(trial: Trial) -> list[str]:
 
 
 def predictions(trial: Trial) -> Iterator[list[str]]:
-    """A heading, and then a row for each time that an image was tested, by path."""
-    surveyed, results, groups = trial.task.survey, trial.scored.results, _group_names(trial)
+    """Yield a heading, and then a row for each time that an image was tested, by path."""
+    surveyed = trial.task.survey
+    results = trial.scored.results
+    groups = _group_names(trial)
     splits = np.repeat(range(len(results.splits)), [len(split.test) for split in results.splits])
     paths = [surveyed.entries[image].given for image in results.tested]
     yield COLUMNS
     for row in sorted(range(len(paths)), key=paths.__getitem__):
-        image, predicted = results.tested[row], results.predicted[row]
+        image = results.tested[row]
+        predicted = results.predicted[row]
         yield [
             paths[row],
             surveyed.entries[image].label,

@@ -12,8 +12,9 @@ PROBABILITY_BANDS = 0, 50, 70, 90, 99, 100
 
 
 def summary(scored: Scored, predicted: Array | None = None) -> Json:
-    """Of the method, unless another's answers are given."""
-    outcomes, groups = scored.outcomes(predicted), scored.grouping.groups
+    """Score the method, or else another's answers, which are `predicted` as (tested,)."""
+    outcomes = scored.outcomes(predicted)
+    groups = scored.grouping.groups
     ends = np.cumsum([len(split.test) for split in scored.results.splits])
     return {
         "balanced_accuracy": outcomes.balanced_accuracy(),
@@ -27,13 +28,14 @@ def summary(scored: Scored, predicted: Array | None = None) -> Json:
 
 
 def confusion(outcomes: Outcomes, classes: int) -> list[list[int]]:
+    """Count the answers, with a row for each true class and a column for each predicted one."""
     counts = np.zeros((classes, classes), int)
     np.add.at(counts, (outcomes.truth, outcomes.predicted), 1)
     return counts.tolist()
 
 
 def per_class(outcomes: Outcomes, names: list[str], groups: Array) -> list[Json]:
-    """A class that was never tested has no recall, and one that was never answered no precision."""
+    """Return each class's recall and precision, which are None if never tested or answered."""
     recalls = outcomes.by_class(outcomes.truth, groups)
     precisions = outcomes.by_class(outcomes.predicted, groups)
     rows = []
@@ -46,9 +48,10 @@ def per_class(outcomes: Outcomes, names: list[str], groups: Array) -> list[Json]
 
 
 def calibration(outcomes: Outcomes, probabilities: Array, groups: Array) -> list[Json]:
-    """How often the answer was right, in each band of the probability that came with it."""
+    """From (tested, classes), tell how often the answer was right in each band of probability."""
     stated = 100 * probabilities[np.arange(len(probabilities)), outcomes.predicted]
-    bands, limits = np.digitize(stated, PROBABILITY_BANDS[1:-1]), list(pairwise(PROBABILITY_BANDS))
+    bands = np.digitize(stated, PROBABILITY_BANDS[1:-1])
+    limits = list(pairwise(PROBABILITY_BANDS))
     return [
         {
             "band": limits[band],

@@ -17,12 +17,15 @@ SECOND_SCORE_FROM = 0.1  # The share of images with a look-alike. With fewer, it
 
 
 class Scored(NamedTuple):
+    """The results of testing under one grouping of the images."""
+
     grouping: Grouping
     results: Answers
 
     def outcomes(self, predicted: Array | None = None) -> Outcomes:
-        """The method's own, unless another's answers are given."""
-        tested, surveyed = self.results.tested, self.results.survey
+        """Return the method's outcomes, or those of another's answers, `predicted` as (tested,)."""
+        tested = self.results.tested
+        surveyed = self.results.survey
         answers = self.results.predicted if predicted is None else predicted
         return Outcomes(
             tested, surveyed.labels[tested], answers, crossed=not surveyed.is_test.any()
@@ -31,6 +34,8 @@ class Scored(NamedTuple):
 
 @dataclass
 class Trial:
+    """All that an evaluation found, from which its three files are written."""
+
     task: Task
     notes: list[str]
     scored: Scored
@@ -38,7 +43,9 @@ class Trial:
 
 
 def run_trial(task: Task, splits: int | None) -> Trial:
-    surveyed, specimens = task.survey, task.specimens
+    """Score on new specimens and, if many images have look-alikes, with those apart too."""
+    surveyed = task.survey
+    specimens = task.specimens
     together = specimens.together(surveyed.is_test)
     refuse_too_few(surveyed, together)
     notes = specimen_notes(surveyed, specimens, together)

@@ -21,6 +21,7 @@ BASELINES = {
 
 
 def specimen_notes(surveyed: Survey, specimens: Specimens, grouping: Grouping) -> list[str]:
+    """Return notes on the copies and look-alikes that were found, and what became of them."""
     groups, left_out = grouping
     _, copies, look_alikes = specimens
 
@@ -33,7 +34,8 @@ def specimen_notes(surveyed: Survey, specimens: Specimens, grouping: Grouping) -
             f"{len(np.unique(copies)):,} images are near-copies of one another, such as "
             f"{example(copies)}. These are never split between training and testing."
         )
-    if len(mixed := copies[surveyed.labels[copies[:, 0]] != surveyed.labels[copies[:, 1]]]):
+    mixed = copies[surveyed.labels[copies[:, 0]] != surveyed.labels[copies[:, 1]]]
+    if len(mixed):
         notes.append(f"Near-copies have different labels, such as {example(mixed)}.")
     if len(look_alikes):
         notes.append(
@@ -52,8 +54,9 @@ def specimen_notes(surveyed: Survey, specimens: Specimens, grouping: Grouping) -
 
 
 def further_shots(metrics: Json) -> str:
-    """A sentence on the score with look-alikes apart, if there is one."""
-    if not (apart := metrics["look_alikes"]["apart"]):
+    """Return a sentence on the score with look-alikes apart, if there is one."""
+    apart = metrics["look_alikes"]["apart"]
+    if not apart:
         return ""
     return (
         "On further shots of the specimens that it trained on, it would score about "
@@ -62,11 +65,13 @@ def further_shots(metrics: Json) -> str:
 
 
 def more_images_verdict(metrics: Json) -> tuple[str, str]:
-    """The answer, and the evidence for it."""
-    points, step = (metrics["learning_curve"][key] for key in ("points", "last_step"))
+    """Return whether more images would help, and the evidence for that, as two sentences."""
+    points = metrics["learning_curve"]["points"]
+    step = metrics["learning_curve"]["last_step"]
     if not step:
         return "It is too early to tell.", "There are too few images to try training on fewer."
-    gain, (low, high) = step["gain"], step["interval"]
+    gain = step["gain"]
+    low, high = step["interval"]
     fewer, most = (point["training_images"] for point in points[-2:])
     evidence = (
         f"Going from {fewer:,} training images to {most:,} changed the score by {gain:+.1f} points "
