@@ -12,20 +12,25 @@ from PIL import Image
 from stretchnet.common import Array
 from stretchnet.data.grouping import closest_first
 
-SIDE, RINGS, ANGLES = 64, 24, 128
+SIDE = 64
+RINGS = 24
+ANGLES = 128
 RADII = np.linspace(1, SIDE / 2 - 5, RINGS)[:, None]  # Clear of a turned picture's blank corners.
 HARMONICS = 12  # Of each ring, in the signature that finds candidates.
 CANDIDATES = 0, 1, 2, 3, 5, 8, 13  # Ranks. The later ones link the sets of a picture's many copies.
-STRANGERS, STRANGERS_RANK = 3, 60
+STRANGERS = 3
+STRANGERS_RANK = 60
 # Detail is what a blur keeps, and twice that blur removes. Small pictures have only coarser detail.
-TYPICAL_SIDES, BLURS = (32, SIDE), (1.4, 0.7)
+TYPICAL_SIDES = (32, SIDE)
+BLURS = (1.4, 0.7)
 # A copy's mismatch is below the first, and below that share of either picture's with strangers.
-LARGEST_MISMATCH, LARGEST_SHARE = 0.1, 0.12
+LARGEST_MISMATCH = 0.1
+LARGEST_SHARE = 0.12
 BLOCK = 256
 
 
 def rings(pixels: Array, typical_side: int) -> Array:
-    """(views, rings, angles), each view of unit length, or zero if it has no detail.
+    """Sample a picture as (views, rings, angles). A view has length 1, or 0 if it has no detail.
 
     The views are the whole picture squeezed into a square, and its central square.
     """
@@ -35,7 +40,8 @@ def rings(pixels: Array, typical_side: int) -> Array:
     angles = np.arange(ANGLES) * (2 * np.pi / ANGLES)
     places = (SIDE - 1) / 2 + RADII * np.array([np.sin(angles), np.cos(angles)])[:, None]
     left, top = (np.array(image.size) - min(image.size)) / 2
-    views, blur = [], np.interp(typical_side, TYPICAL_SIDES, BLURS)
+    views = []
+    blur = np.interp(typical_side, TYPICAL_SIDES, BLURS)
     for box in None, (left, top, image.width - left, image.height - top):
         small = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box))
         detail = gaussian_filter(small, blur) - gaussian_filter(small, 2 * blur)
@@ -49,10 +55,11 @@ def rings(pixels: Array, typical_side: int) -> Array:
 
 
 def mismatch(spectra: Array, pairs: Array) -> Array:
-    """1 less each pair's correlation at its best angle: as it is, and with one picture mirrored."""
+    """Return 1 less each pair's best correlation, as (2, pairs): as it is, and mirrored."""
     from scipy.fft import irfft
 
-    found, finer = np.empty((2, len(pairs))), 3  # The angles tried between two samples of a ring.
+    found = np.empty((2, len(pairs)))
+    finer = 3  # The angles tried between two samples of a ring.
     for start in range(0, len(pairs), BLOCK):
         one, other = spectra[pairs[start : start + BLOCK].T]
         products = np.array([(one * way).sum(axis=1) for way in (other.conj(), other)])
@@ -61,9 +68,10 @@ def mismatch(spectra: Array, pairs: Array) -> Array:
 
 
 def _neighbours(spectra: Array, count: int) -> Array:
-    """For each picture, the others with the nearest signatures, which no turn or flip changes."""
+    """Return each picture's nearest others, by signatures that no turn or flip changes."""
     signatures = np.abs(spectra[..., :HARMONICS]).reshape(len(spectra), -1)
-    halves, found = (signatures**2).sum(axis=1) / 2, []
+    halves = (signatures**2).sum(axis=1) / 2
+    found = []
     for start in range(0, len(spectra), BLOCK):
         distances = halves - signatures[start : start + BLOCK] @ signatures.T
         np.fill_diagonal(distances[:, start:], np.inf)
@@ -78,9 +86,10 @@ def _with_each(images: Array, others: Array) -> Array:
 
 
 def _copies_in_view(view: Array) -> tuple[Array, Array]:
-    """Strangers are alike, but well down the list. They show what is usual for such a picture.
+    """Return the pairs that are copies in one view of the pictures, and their mismatches.
 
-    Its own mirror image is one too, since plain or regular patterns agree without being copies.
+    Strangers are alike, but well down the list, and show what is usual for such a picture. Its own
+    mirror image is one too, since plain or regular patterns agree without being copies.
     """
     from scipy.fft import rfft
 
@@ -89,8 +98,11 @@ def _copies_in_view(view: Array) -> tuple[Array, Array]:
     ranks = [rank for rank in CANDIDATES if rank < neighbours.shape[1]]
     pairs = _with_each(np.arange(len(view)), neighbours[:, ranks])
     apart = mismatch(spectra, pairs).min(axis=0)
-    pairs, apart = pairs[apart < LARGEST_MISMATCH], apart[apart < LARGEST_MISMATCH]
-    images, usual = np.unique(pairs), np.zeros(len(view))
+    close = apart < LARGEST_MISMATCH
+    pairs = pairs[close]
+    apart = apart[close]
+    images = np.unique(pairs)
+    usual = np.zeros(len(view))
     strangers = neighbours[images, -STRANGERS:]
     of_strangers = mismatch(spectra, _with_each(images, strangers)).min(axis=0)
     _, of_mirror = mismatch(spectra, np.column_stack([images, images]))
@@ -101,8 +113,9 @@ def _copies_in_view(view: Array) -> tuple[Array, Array]:
 
 
 def copies_among(pictures: Sequence[Array]) -> Array:
-    """Rows of two places in a list of `rings`, the closest pair first."""
+    """Return the copies in a list of `rings`, as (pairs, 2) with the closest pair first."""
     views = [np.array(view) for view in zip(*pictures, strict=True)]
     if np.array_equal(views[0], views[1]):  # All the pictures are square.
         views.pop()
-    return closest_first(*map(np.concatenate, zip(*map(_copies_in_view, views), strict=True)))
+    pairs, mismatches = zip(*map(_copies_in_view, views), strict=True)
+    return closest_first(np.concatenate(pairs), np.concatenate(mismatches))

@@ -25,6 +25,8 @@ WAY_ON = (
 
 
 class Grouping(NamedTuple):
+    """The images that must stay together in every split. Both arrays are (images,)."""
+
     groups: Array  # A number for each image.
     left_out: Array  # Marks the training images that show a specimen of a given test set.
 
@@ -71,7 +73,7 @@ class Likeness(NamedTuple):
 
     @classmethod
     def of(cls, images: ImageSet, grouped: bool) -> "Likeness":
-        """If the images are `grouped`, the user knows the specimens, and only copies are sought."""
+        """Compare the images. If the user has `grouped` them, only copies are sought."""
         distinct = np.unique(images.digests, return_index=True)[1]
         is_test = images.is_test[distinct]
         if len(distinct) < 2:
@@ -101,43 +103,48 @@ class Likeness(NamedTuple):
         return np.concatenate([pairs[self.is_test[pairs].any(axis=1)], training[within]])
 
     def pairs(self, labels: Array) -> Arrays:
-        """The `copies` and the `look_alikes`, each as rows of two images with the closest first."""
+        """Return the `copies` and the `look_alikes`, each as (pairs, 2) with the closest first."""
         look_alikes = self.distinct[self._look_alikes(labels[self.distinct])]
         return {"copies": self.copies, "look_alikes": look_alikes}
 
 
 class Specimens(NamedTuple):
-    """What links images, each as rows of two."""
+    """The links between images of one specimen, each kind as (pairs, 2)."""
 
     known: Array  # Given groups, exact copies, and whatever else names a specimen.
     copies: Array
     look_alikes: Array
 
     def together(self, is_test: Array) -> Grouping:
+        """Group the images by all the links."""
         return keep_together(np.concatenate(self), is_test)
 
     def with_look_alikes_apart(self, is_test: Array) -> Grouping:
+        """Group the images by the known links and the copies alone."""
         return keep_together(np.concatenate([self.known, self.copies]), is_test)
 
 
 def specimens_of(namings: Iterable[Array | list], pairs: Arrays) -> Specimens:
-    """From each naming of the images, and from `Likeness.pairs`. No link is listed twice."""
+    """Link the images by each naming, and by `Likeness.pairs`. No link is listed twice."""
     namings = list(namings)
     links = [np.concatenate(list(map(namesakes, namings)))]
     for kind in "copies", "look_alikes":
         groups = components(np.concatenate(links), len(namings[0]))
-        links.append(pairs[kind][groups[pairs[kind][:, 0]] != groups[pairs[kind][:, 1]]])
+        first, second = pairs[kind].T
+        links.append(pairs[kind][groups[first] != groups[second]])
     return Specimens(*links)
 
 
 def surveyed_specimens(surveyed: Survey, pairs: Arrays) -> Specimens:
+    """Link the images by their groups and kinships, and by `Likeness.pairs`."""
     return specimens_of([surveyed.groups, *surveyed.kinships.values()], pairs)
 
 
 def refuse_too_few(surveyed: Survey, grouping: Grouping, tested: bool = True) -> None:
-    """A class needs a specimen to fit, one to validate, and one to test unless some are given."""
+    """Raise unless each class has specimens to fit, to validate and, if need be, to test."""
     training = ~surveyed.is_test & ~grouping.left_out
-    labels, groups = surveyed.labels[training], grouping.groups[training]
+    labels = surveyed.labels[training]
+    groups = grouping.groups[training]
     counts = groups_in_classes(labels, groups, len(surveyed.classes))
     needed = 2 + (tested and not surveyed.is_test.any())
     which = " that are not in the test set" if surveyed.is_test.any() else ""

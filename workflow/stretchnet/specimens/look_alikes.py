@@ -11,7 +11,9 @@ from stretchnet.data.grouping import NO_PAIRS, closest_first, components
 from stretchnet.kernels.tiles import spans
 
 STRANGER_RANK = 20
-STRICT_SHARE, LOOSE_SHARE = 0.5, 0.68  # Of the distance to a stranger.
+# These are shares of the distance to a stranger.
+STRICT_SHARE = 0.5
+LOOSE_SHARE = 0.68
 LEAST_CROWD = 5
 CROWD_STEP = 0.4  # The longest step in a crowd's chain. Unrelated photographs lie 0.6 to 0.9 apart.
 CROWD_SHARE = 0.6  # The most that this step may be, of the distance to any other image.
@@ -19,7 +21,7 @@ ROUNDING = 1e-3
 
 
 def _stranger_distances(distances: Array, labels: Array, groups: Array) -> Array:
-    """For each image, its distance to one of its class and of another group, or else 0.
+    """Return each image's distance to one of its class and of another group, or else 0.
 
     That one is some way down the list of the nearest, and at most halfway.
     """
@@ -36,7 +38,7 @@ def _stranger_distances(distances: Array, labels: Array, groups: Array) -> Array
 
 
 def _close_pairs(distances: Array, labels: Array, groups: Array, share: float) -> Array:
-    """Those of two groups that are less than that `share` as far apart as strangers."""
+    """Return the pairs across groups that are less than that `share` as far apart as strangers."""
     limits = share * _stranger_distances(distances, labels, groups)
     pairs = [NO_PAIRS]
     for rows in spans(len(labels)):
@@ -46,14 +48,15 @@ def _close_pairs(distances: Array, labels: Array, groups: Array, share: float) -
 
 
 def _crowds(distances: Array, labels: Array, label: int) -> Array:
-    """Chains through a class's specimens of many shots, whose images have no strangers nearby.
+    """Return chains through a class's specimens of many shots, which have no strangers nearby.
 
     A crowd is a set that short steps join, and that lies well apart from all other images.
     """
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
 
-    members, others = np.flatnonzero(labels == label), np.flatnonzero(labels != label)
+    members = np.flatnonzero(labels == label)
+    others = np.flatnonzero(labels != label)
     if len(members) < LEAST_CROWD:
         return NO_PAIRS
     tree = linkage(squareform(distances[np.ix_(members, members)], checks=False), "single")
@@ -72,7 +75,7 @@ def _crowds(distances: Array, labels: Array, label: int) -> Array:
 
 
 def find_look_alikes(distances: Array, labels: Array) -> Array:
-    """The closest pair comes first. `distances` is (images, images), as `signatures` gives it."""
+    """From distances of (images, images), return look-alikes as (pairs, 2), the closest first."""
     images = np.arange(len(labels))
     found = [_crowds(distances, labels, label) for label in np.unique(labels)]
     found.append(_close_pairs(distances, labels, images, STRICT_SHARE))

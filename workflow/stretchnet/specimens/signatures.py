@@ -38,23 +38,24 @@ TILTS = 22.5, 45  # In degrees. Against the square poses, they cover all angles 
 
 
 def thumbnail(pixels: Array, typical_side: int, channels: int, separate: bool) -> Array:
-    """The picture as a standardised square."""
+    """Return the picture as a standardised square of (side, side, channels)."""
     side = int(np.clip(typical_side, *SIDES))
     square = resized(with_channels(pixels, channels), side, side)
     return Preprocessing(standardise=True, colour=True, separate=separate)(square)
 
 
 def learn_network(thumbnails: Array, separate: bool) -> Coder:
-    """The network does not depend on the user's seed, and so nor do the specimens."""
+    """Learn from (images, side, side, channels). The seed is fixed, so the specimens are too."""
     coloured = thumbnails.shape[3] == len(LUMA) and not separate
     extractor = Kmeans(patches=8000, chroma=CHROMA if coloured else 1.0).extractor(STAGES)
-    images, position = ImageStore(thumbnails), Position(0, 0)
+    images = ImageStore(thumbnails)
+    position = Position(0, 0)
     learned = extractor.learning.learn(images, np.arange(len(thumbnails)), position)
     return extractor.network(learned, position, images.shape)
 
 
 def posed_responses(network: Coder, square: Array) -> Array:
-    """The network's outputs for one thumbnail, as (poses, cells, maps)."""
+    """Return the network's outputs for one thumbnail, as (poses, cells, maps)."""
     from scipy.ndimage import rotate
 
     tilted = [rotate(square, tilt, reshape=False, order=1, mode="reflect") for tilt in TILTS]
@@ -72,6 +73,7 @@ class Whitening:
 
     @classmethod
     def of(cls, responses: Sequence[Array]) -> Self:
+        """Learn from some images' responses, each of (poses, cells, maps)."""
         cells = np.concatenate([poses[:SQUARE_POSES] for poses in responses])
         mean, divisors = moments_of(cells)
         rows = ((cells - mean) / divisors).reshape(-1, cells.shape[2])
@@ -82,14 +84,13 @@ class Whitening:
         return cls(mean, divisors, (shrinking @ np.linalg.qr(directions)[0]).astype(np.float32))
 
     def __call__(self, responses: Array) -> Array:
-        rows = ((responses - self.mean) / self.divisors @ self.projection).reshape(
-            len(responses), -1
-        )
+        projected = (responses - self.mean) / self.divisors @ self.projection
+        rows = projected.reshape(len(responses), -1)
         return (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + TINY)).astype(np.float16)
 
 
 def distances_among(signatures: Array) -> Array:
-    """From (images, poses, values) to (images, images): 1 less the cosine in the best poses."""
+    """Turn (images, poses, values) into (images, images): 1 less the cosine in the best poses."""
     count, poses, _ = signatures.shape
     distances = np.empty((count, count), np.float16)
 
