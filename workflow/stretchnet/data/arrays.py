@@ -18,13 +18,14 @@ from stretchnet.data.raster import Header, Raster, of_image, of_numbers
 from stretchnet.data.reading import Alpha
 from stretchnet.data.transparency import is_transparency
 
-NPY, ZIP = b"\x93NUMPY", b"PK\3\4"
+NPY = b"\x93NUMPY"
+ZIP = b"PK\3\4"
 NARROWEST_PLANE = 17  # A shorter last axis is one of channels.
 _unpacking = threading.Lock()
 
 
 def shape_and_type(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
-    """From the header of a `.npy` file, without reading its values."""
+    """Read the shape and the type from a `.npy` file's header, without reading its values."""
     major, _ = npy.read_magic(stream)
     read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
     shape, _, dtype = read_header(stream)
@@ -48,17 +49,18 @@ class Member(NamedTuple):
         return f"{self.file}:{self.array}[{self.number}]"
 
     def values(self) -> Array:
+        """Return the image as the file holds it."""
         with _unpacking:
             return _unpacked(self.file, self.array, self.file.stat().st_ctime_ns)[self.number]
 
 
 def has_channels_last(shape: Sequence[int]) -> bool:
-    """Whether a saved array of three axes is (height, width, channels), and not a stack."""
+    """Tell whether a saved array of three axes is (height, width, channels), and not a stack."""
     return shape[2] < min(NARROWEST_PLANE, *shape[:2])
 
 
 def _as_stack(shape: tuple[int, ...], dtype: np.dtype, channels_last: bool) -> tuple[int, ...]:
-    """The shape as (planes, height, width, channels)."""
+    """Return the shape as (planes, height, width, channels)."""
     if dtype.kind not in "buif":
         raise StretchnetError("its values are not real numbers")
     if len(shape) not in (2, 3, 4) or 0 in shape:
@@ -84,7 +86,7 @@ def _raster(values: Array, alpha: Alpha | None) -> Raster:
 
 
 def array_header(values: Array, alpha: Alpha | None, channels_last: bool = False) -> Header:
-    """Unless `channels_last`, an array of three axes may be a stack."""
+    """Return an array's header. Unless `channels_last`, one of three axes may be a stack."""
     stack = values.reshape(_as_stack(values.shape, values.dtype, channels_last))
     planes, height, width, channels = stack.shape
     return Header(width, height, channels, 0, lambda plane: _raster(stack[plane], alpha), planes)
@@ -108,7 +110,7 @@ def _streamed_header(stream: IO[bytes], alpha: Alpha | None) -> Header:
 
 @contextmanager
 def saved_array_header(stream: BinaryIO, alpha: Alpha | None) -> Iterator[Header]:
-    """Of a `.npy` file, or of a `.npz` file that holds one array."""
+    """Give the header of a `.npy` file, or of a `.npz` file that holds one array."""
     packed = stream.read(len(ZIP)) == ZIP
     stream.seek(0)
     if not packed:

@@ -43,26 +43,32 @@ class Dataset(Settings):
         """The user's own images, if that is what this is."""
         if self.path is None:
             return None
-        path, tested = str(Path(self.path).expanduser().absolute()), self.split.test_parts != 0
-        which = self.skip_unreadable, tested, self.split.exclude
         return Collection(
-            path, *which, self.encoding, Reading(self.planes, self.alpha), self.split.include
+            path=str(Path(self.path).expanduser().absolute()),
+            skip_unreadable=self.skip_unreadable,
+            tested=self.split.test_parts != 0,
+            exclude=self.split.exclude,
+            encoding=self.encoding,
+            reading=Reading(self.planes, self.alpha),
+            include=self.split.include,
         )
 
     @property
     def origin(self) -> Source:
         """What is known of the images before they are preprocessed."""
-        if collection := self.collection:
-            return survey(collection).source
+        if self.collection:
+            return survey(self.collection).source
         return sources()[str(self.source)]
 
     @property
     def image_shape(self) -> Shape:
+        """The (height, width, channels) of an image once it is preprocessed."""
         return self.preprocess.output_shape(self.origin.shape)
 
     def problems(self) -> Iterator[str]:
-        """Each starts with the key that is at fault."""
-        source, split = self.origin, self.split
+        """Yield what is wrong with the entry. Each problem starts with the key that is at fault."""
+        source = self.origin
+        split = self.split
         one_size = self.collection and survey(self.collection).one_size
         if source.reader == "folders" and not one_size and not self.preprocess.resize:
             yield f"preprocess.resize: {source.title} needs it, since its images differ in size."

@@ -18,9 +18,11 @@ def _members(groups: Array) -> list[Array]:
 
 
 def deal(labels: Array, groups: Array, parts: int, rng: np.random.Generator) -> Array:
-    """Each image's part. Groups go, roughly the largest first, where their classes are rarest."""
-    members, totals = _members(groups), np.bincount(labels)
-    loads, dealt = np.zeros((parts, len(totals))), np.empty(len(labels), int)
+    """Return each image's part. Groups go, roughly largest first, where their class is rarest."""
+    members = _members(groups)
+    totals = np.bincount(labels)
+    loads = np.zeros((parts, len(totals)))
+    dealt = np.empty(len(labels), int)
     sizes = np.zeros(parts)
     for number in np.argsort([-len(rows) * rng.uniform(1, 2) for rows in members]):
         classes = labels[members[number]]
@@ -34,15 +36,19 @@ def deal(labels: Array, groups: Array, parts: int, rng: np.random.Generator) -> 
 def hold_out(
     labels: Array, groups: Array, rng: np.random.Generator, parts: int = VALIDATION_PARTS
 ) -> Array:
-    """A mask of about one part, in whole groups, that leaves some of every class."""
-    members, left = _members(groups), np.bincount(labels)
-    dealt, held = deal(labels, groups, min(parts, len(members)), rng), np.zeros(len(labels), bool)
+    """Return a mask of (images,) for about one part, in whole groups, that spares every class."""
+    members = _members(groups)
+    left = np.bincount(labels)
+    dealt = deal(labels, groups, min(parts, len(members)), rng)
+    held = np.zeros(len(labels), bool)
     wanted = [rows for rows in members if dealt[rows[0]] == 0]
     for place, rows in enumerate(chain(wanted, members)):
         if place >= len(wanted) and held.any():
             break
-        if (after := left - np.bincount(labels[rows], minlength=len(left)))[labels[rows]].all():
-            held[rows], left = True, after
+        after = left - np.bincount(labels[rows], minlength=len(left))
+        if after[labels[rows]].all():
+            held[rows] = True
+            left = after
     if not held.any():
         raise StretchnetError("No group can be held out to choose C: each has a class to itself.")
     return held
@@ -75,7 +81,7 @@ def dealt_split(
     draw: int,
     left_out: Array | None = None,
 ) -> Split:
-    """`left_out` marks images that are not to be trained on."""
+    """Return one draw's split. Each array is (images,), and those `left_out` do not train."""
     if protocol.test_parts and not is_test.any():
         is_test = _test_part(labels, groups, protocol.test_parts, seed, draw)
     rng = stream("capped", seed, draw)
@@ -90,8 +96,9 @@ def dealt_split(
 
 
 def smaller_sets(labels: Array, groups: Array, share: int, rng: np.random.Generator) -> list[Array]:
-    """Two masks, each of about one image in `share`, in whole groups and with every class."""
-    dealt, masks = deal(labels, groups, share, rng), []
+    """Return two masks, each of about one image in `share`, in whole groups of every class."""
+    dealt = deal(labels, groups, share, rng)
+    masks = []
     for part in 0, 1:
         kept = dealt == part
         for label in np.setdiff1d(labels, labels[kept]):

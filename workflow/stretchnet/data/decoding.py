@@ -19,8 +19,9 @@ THREAD_BYTES = 40e6  # For a band of an image, and the result.
 
 
 def _threads(largest: int, name: str) -> int:
-    """As many as could each hold the largest image, which takes those bytes and has that name."""
-    budget_mb, needed = memory_budget_mb(), largest + THREAD_BYTES
+    """Return as many threads as could each hold the largest image, of those bytes and that name."""
+    budget_mb = memory_budget_mb()
+    needed = largest + THREAD_BYTES
     room = max(1e6 * budget_mb - BASE_BYTES, 3 * THREAD_BYTES)
     if needed > room:
         raise StretchnetError(
@@ -34,7 +35,7 @@ def _threads(largest: int, name: str) -> int:
 def each_image(
     label: str, read: Callable[[Path | Member], Result], paths: Sequence[Path | Member]
 ) -> list[Result]:
-    """As `map`, for a function that decodes a file and keeps little of it."""
+    """Apply `read` to each file on several threads. It should keep little of what it decodes."""
     if not paths:
         return []
     largest, name = max((decoding_bytes(path), as_text(str(path))) for path in paths)

@@ -15,7 +15,7 @@ from stretchnet.files import digest
 
 
 def _rescaling(tags: Any, frame: int) -> Any:
-    """The tags that give a frame's units. A file of many frames may keep them in a group."""
+    """Return the tags that give a frame's units. A file of many frames may keep them in a group."""
     shared = tags.get("SharedFunctionalGroupsSequence", [])[:1]
     own = tags.get("PerFrameFunctionalGroupsSequence", [])[frame : frame + 1]
     groups = (group.get("PixelValueTransformationSequence") for group in [*own, *shared])
@@ -23,13 +23,11 @@ def _rescaling(tags: Any, frame: int) -> Any:
 
 
 def _in_units(values: Array, tags: Any) -> Array:
-    """In the modality's units, such as Hounsfield's. Values that already are keep their type."""
+    """Convert to the modality's units, such as Hounsfield's. Values in them keep their type."""
     if tags.get("ModalityLUTSequence"):
         return apply_modality_lut(values, tags).astype(np.float64)
-    slope, intercept = (
-        float(tags.get("RescaleSlope") or 1),
-        float(tags.get("RescaleIntercept") or 0),
-    )
+    slope = float(tags.get("RescaleSlope") or 1)
+    intercept = float(tags.get("RescaleIntercept") or 0)
     return values if (slope, intercept) == (1, 0) else slope * values + intercept
 
 
@@ -47,11 +45,12 @@ def _decode(stream: BinaryIO, tags: Any, frame: int) -> Raster:
 
 @contextmanager
 def dicom_header(stream: BinaryIO, _: Alpha | None) -> Iterator[Header]:
-    """The window that a viewer would show is not applied, so that no level is lost."""
+    """Give a DICOM file's header. A viewer's window is not applied, so that no level is lost."""
     tags = dcmread(stream, stop_before_pixels=True)
     if "Rows" not in tags:
         raise StretchnetError("it is a DICOM file with no picture in it")
-    channels, patient = tags.get("SamplesPerPixel", 1), tags.get("PatientID")
+    channels = tags.get("SamplesPerPixel", 1)
+    patient = tags.get("PatientID")
     yield Header(
         tags.Columns,
         tags.Rows,

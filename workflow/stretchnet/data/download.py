@@ -28,7 +28,8 @@ def _wait_until(moment: float, url: str) -> None:
 
 def _fetch(path: Path, expected: str, mirrors: Sequence[str]) -> list[str] | None:
     """Go round the mirrors until one serves the file. Returns their failures if none does."""
-    transfer, failures = Transfer(path, expected), {}
+    transfer = Transfer(path, expected)
+    failures = {}
     # The addresses that are still worth asking, each with the time from which it may be asked.
     open_from = {f"{mirror.rstrip('/')}/{path.name}": time.monotonic() for mirror in mirrors}
     for pause in PAUSES:
@@ -108,7 +109,9 @@ def _complete(source: Source, folder: Path, mirrors: Sequence[str]) -> None:
     if not source.archives:
         files = {name: source.files[name]["stored"] for name in source.missing(folder)}
         _download(source, folder, files, mirrors)
-    elif supplied := _supplied_archive(source, folder):
+        return
+    supplied = _supplied_archive(source, folder)
+    if supplied:
         unpack(source, supplied, folder)
     else:
         name, expected = next(iter(source.archives.items()))
@@ -119,7 +122,8 @@ def _complete(source: Source, folder: Path, mirrors: Sequence[str]) -> None:
 
 def obtain(source: Source, folder: Path, mirrors: Sequence[str]) -> None:
     """Complete `folder`, from an archive that lies in it or else from the mirrors."""
-    if missing := source.missing(folder):
+    missing = source.missing(folder)
+    if missing:
         if source.embedded:
             raise StretchnetError(
                 f"{folder} lacks {', '.join(missing)}: restore it from the repository."

@@ -27,6 +27,7 @@ CODESTREAM = b"\xff\x4f\xff\x51"  # In JPEG 2000. The depth of its first channel
 
 @cache
 def formats() -> list[str]:
+    """Return the names of the formats that Pillow may open, once HEIC is among them."""
     from pillow_heif import register_heif_opener
 
     register_heif_opener(decode_threads=1, thumbnails=False, depth_images=False, aux_images=False)
@@ -37,16 +38,20 @@ def formats() -> list[str]:
 
 
 def _without_damaged_metadata(stream: BinaryIO) -> BinaryIO:
-    """A PNG file less each optional chunk before its pixels that fails its checksum."""
-    kept, damaged = [PNG], False
+    """Return a PNG file less each optional chunk before its pixels that fails its checksum."""
+    kept = [PNG]
+    damaged = False
     stream.seek(len(PNG))
-    while len(head := stream.read(8)) == 8 and head[4:] != b"IDAT" and head[4:].isalpha():
-        body, checksum = stream.read(struct.unpack(">I", head[:4])[0]), stream.read(4)
+    head = stream.read(8)  # A chunk's length, and then its name.
+    while len(head) == 8 and head[4:] != b"IDAT" and head[4:].isalpha():
+        body = stream.read(struct.unpack(">I", head[:4])[0])
+        checksum = stream.read(4)
         sound = struct.pack(">I", zlib.crc32(head[4:] + body)) == checksum
         if sound or head[4:5].isupper() or head[4:] == b"tRNS":
             kept += [head, body, checksum]
         else:
             damaged = True
+        head = stream.read(8)
     return io.BytesIO(b"".join([*kept, head, stream.read()])) if damaged else stream
 
 
@@ -64,19 +69,23 @@ def _deep_colour(image: Any, stream: BinaryIO, start: bytes, alpha: Alpha | None
     from imagecodecs import jpeg2k_decode, png_decode
 
     stream.seek(0)
-    content, white = stream.read(), 65535
+    content = stream.read()
+    white = 65535
     values: Array
     if image.format == "PPM":
-        white, offset = image.tile[0].args[-1], image.tile[0].offset
+        white = image.tile[0].args[-1]
+        offset = image.tile[0].offset
         values = np.frombuffer(content, ">u2", 3 * image.width * image.height, offset)
     elif image.format == "JPEG2000":
-        white, values = 2 ** (start[start.index(CODESTREAM) + 42] + 1) - 1, jpeg2k_decode(content)
+        white = 2 ** (start[start.index(CODESTREAM) + 42] + 1) - 1
+        values = jpeg2k_decode(content)
     else:
         values = png_decode(content)
     values = values.reshape(image.height, image.width, -1)
     if values.shape[2] not in (2, 4):
         return of_numbers(values, None, white)
-    colours, last = values[..., :-1], values[..., -1]
+    colours = values[..., :-1]
+    last = values[..., -1]
     if alpha == "transparency" or is_transparency(colours, last, alpha, False, white):
         return of_numbers(colours, last, white)
     return of_numbers(values, None, white, separate=True)
@@ -108,7 +117,7 @@ def _orientation(image: Image.Image) -> int:
 
 
 def image_header(image: Image.Image, alpha: Alpha | None) -> Header:
-    """The header of an image that Pillow has opened or made."""
+    """Return the header of an image that Pillow has opened or made."""
     planes = getattr(image, "n_frames", 1) if image.format in STACKED else 1
 
     def decode(plane: int) -> Raster:
@@ -136,8 +145,10 @@ def image_header(image: Image.Image, alpha: Alpha | None) -> Header:
 
 @contextmanager
 def ordinary_header(stream: BinaryIO, alpha: Alpha | None) -> Iterator[Header]:
+    """Give the header of a file in one of Pillow's formats."""
     stream.seek(0)
-    if (start := stream.read(100_000)).startswith(PNG):
+    start = stream.read(100_000)
+    if start.startswith(PNG):
         stream = _without_damaged_metadata(stream)
 
     def decode_deeply(_: int) -> Raster:

@@ -28,6 +28,8 @@ def _depth(probe: Probe) -> str:
 
 
 class Property(NamedTuple):
+    """One aspect of how images are stored, and how to put it in words for an image."""
+
     name: str
     shown: Callable[[Probe], str]
     measured: Callable[[Probe], float] | None = None  # For one that has too many values to list.
@@ -45,17 +47,17 @@ PROPERTIES = (
 )
 
 
-def _categories(prop: Property, probes: Sequence[Probe]) -> Array:
-    if prop.measured is None:
-        return np.unique(list(map(prop.shown, probes)), return_inverse=True)[1]
-    values = np.array(list(map(prop.measured, probes)))
+def _categories(aspect: Property, probes: Sequence[Probe]) -> Array:
+    if aspect.measured is None:
+        return np.unique(list(map(aspect.shown, probes)), return_inverse=True)[1]
+    values = np.array(list(map(aspect.measured, probes)))
     limits = np.quantile(values, np.arange(1, RANGES) / RANGES)
     # A value that is a limit has a range to itself, since many files may share it.
     return limits.searchsorted(values, "left") + limits.searchsorted(values, "right")
 
 
 def _told_classes(categories: Array, labels: Array) -> Iterator[int]:
-    """Those that the categories tell from the rest, when each image is guessed from the others."""
+    """Yield the classes that the categories tell apart, guessing each image from the others."""
     from scipy.stats import hypergeom
 
     totals = np.bincount(labels)
@@ -72,14 +74,14 @@ def _told_classes(categories: Array, labels: Array) -> Iterator[int]:
                 yield int(label)
 
 
-def _example(prop: Property, probes: Sequence[Probe], own: Array) -> str:
-    inside, outside = (
-        Counter(prop.shown(probes[number]) for number in np.flatnonzero(side).tolist()).most_common(
-            1
-        )[0][0]
-        for side in (own, ~own)
-    )
-    if prop.name == "compression" or inside == outside:
+def _example(aspect: Property, probes: Sequence[Probe], own: Array) -> str:
+    def commonest(chosen: Array) -> str:
+        counts = Counter(aspect.shown(probes[number]) for number in np.flatnonzero(chosen).tolist())
+        return counts.most_common(1)[0][0]
+
+    inside = commonest(own)
+    outside = commonest(~own)
+    if aspect.name == "compression" or inside == outside:
         return ""
     return f" (typically {inside}, against {outside})"
 
@@ -87,17 +89,19 @@ def _example(prop: Property, probes: Sequence[Probe], own: Array) -> str:
 def giveaways(
     probes: Sequence[Probe], labels: Array, groups: Array, classes: Sequence[str]
 ) -> list[str]:
-    """A sentence for each property that tells a class. Each group counts once in each class."""
+    """Return a sentence for each property that tells a class. A group counts once in a class."""
     firsts = np.unique([labels, groups], axis=1, return_index=True)[1]
-    probes, labels = [probes[number] for number in firsts], labels[firsts]
+    probes = [probes[number] for number in firsts]
+    labels = labels[firsts]
     sentences: dict[object, str] = {}
-    for prop in PROPERTIES:
-        if told := list(_told_classes(_categories(prop, probes), labels)):
-            example = _example(prop, probes, labels == told[0])
+    for aspect in PROPERTIES:
+        told = list(_told_classes(_categories(aspect, probes), labels))
+        if told:
+            example = _example(aspect, probes, labels == told[0])
             more = f", and does so for {len(told) - 1} more" if 1 < len(told) < len(classes) else ""
             sentences.setdefault(
-                prop.shown,
-                f"The images' {prop.name} alone tells the class {classes[told[0]]!r} from the "
+                aspect.shown,
+                f"The images' {aspect.name} alone tells the class {classes[told[0]]!r} from the "
                 f"others{example}{more}.",
             )
     return list(sentences.values())

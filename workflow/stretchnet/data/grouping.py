@@ -11,13 +11,13 @@ NO_PAIRS = np.empty((0, 2), int)
 
 
 def closest_first(pairs: Array, distances: Array) -> Array:
-    """Each pair once, with its lower number first."""
+    """Sort (pairs, 2) by their distances. Each is kept once, with its lower number first."""
     pairs = np.sort(pairs, axis=1)[np.argsort(distances, kind="stable")]
     return pairs[np.sort(np.unique(pairs, axis=0, return_index=True)[1])]
 
 
 def components(pairs: Array, count: int) -> Array:
-    """A number for each image, shared with all that a chain of pairs leads to.
+    """Return a number for each image, which it shares with all that a chain of pairs leads to.
 
     The numbers are in the order of first appearance.
     """
@@ -29,7 +29,7 @@ def components(pairs: Array, count: int) -> Array:
 
 
 def namesakes(names: Sequence[Any] | Array) -> Array:
-    """Rows of two images: the first that has a name, and a later one. None and "" are none."""
+    """Pair each image with the first that has its name, as (pairs, 2). None and "" are no names."""
     first: dict[Any, int] = {}
     pairs = [
         (first[name], number)
@@ -40,10 +40,10 @@ def namesakes(names: Sequence[Any] | Array) -> Array:
 
 
 def joined_groups(*namings: Sequence[Any] | Array) -> Array:
-    """A number for each image, which it shares with those that have its name in any naming."""
+    """Return a number for each image, shared with those that have its name in any naming."""
     return components(np.concatenate(list(map(namesakes, namings))), len(namings[0]))
 
 
 def groups_in_classes(labels: Array, groups: Array, classes: int) -> Array:
-    """The number of groups that each class has images in."""
+    """Return the number of groups that each class has images in, as (classes,)."""
     return np.bincount(np.unique([labels, groups], axis=1)[0], minlength=classes)

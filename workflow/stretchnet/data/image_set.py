@@ -35,6 +35,7 @@ class Probe(NamedTuple):
 
     @classmethod
     def of(cls, image: AnyImage, reading: Reading) -> "Probe":
+        """Decode the image and describe it. A failure is noted as its `problem`."""
         try:
             pixels, span, separate, remark, form = read_picture(image, reading)
         except StretchnetError as error:
@@ -45,6 +46,7 @@ class Probe(NamedTuple):
 
     @classmethod
     def from_json(cls, fields: Sequence) -> "Probe":
+        """Rebuild a probe from the lists that JSON made of its tuples."""
         probe = cls(*fields)
         low, high, bounded = probe.span
         span = Span(tuple(low), tuple(high), bounded)
@@ -52,7 +54,7 @@ class Probe(NamedTuple):
 
 
 def channel_problems(names: Sequence[str], probes: Sequence[Probe]) -> Iterator[str]:
-    """Grey images may be among coloured ones. Any other number of channels must hold for all."""
+    """Yield each image with an odd number of channels. Grey ones may be among coloured ones."""
     counts = Counter(probe.shape[2] for probe in probes)
     if len(counts) < 2 or counts.keys() <= {1, len(LUMA)}:
         return
@@ -72,7 +74,7 @@ def channel_problems(names: Sequence[str], probes: Sequence[Probe]) -> Iterator[
 
 @dataclass
 class ImageSet:
-    """Each sequence has an entry for each image. A given test set decides nothing here."""
+    """Images and their probes, with an entry for each. A given test set decides nothing here."""
 
     images: Sequence[AnyImage]
     names: Sequence[str]  # How messages refer to them.
@@ -85,7 +87,7 @@ class ImageSet:
 
     @cached_property
     def digests(self) -> Array:
-        """They are equal for exact copies."""
+        """The digest of each image's pixels, as (images,). Those of exact copies are equal."""
         return np.array([probe.digest for probe in self.probes])
 
     @cached_property
@@ -99,6 +101,7 @@ class ImageSet:
 
     @cached_property
     def channels(self) -> int:
+        """The most channels that a training image has."""
         return max(probe.shape[2] for probe in self._training)
 
     @cached_property
@@ -108,6 +111,7 @@ class ImageSet:
 
     @cached_property
     def scale(self) -> SetScale:
+        """The scale of levels, which the distinct training images decide."""
         return SetScale.of({probe.digest: probe.span for probe in self._training}.values())
 
     @cached_property
@@ -116,11 +120,11 @@ class ImageSet:
         return max(probe.working_bytes for probe in self.probes)
 
     def reader(self, channels: int) -> Reader:
-        """What reads further images for a model of that many channels."""
+        """Return what reads further images for a model of that many channels."""
         return Reader(self.reading, self.scale, channels)
 
     def pixels(self, number: int) -> Array:
-        """One image on the set's scale, as (height, width, channels)."""
+        """Return one image on the set's scale, as (height, width, channels)."""
         name = self.names[number]
         try:
             picture = read_picture(self.images[number], self.reading)

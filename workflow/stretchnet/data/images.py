@@ -21,7 +21,8 @@ AnyImage: TypeAlias = Path | Member | Array | Image.Image
 MOST_PIXELS = 170_000_000  # Just under Pillow's own limit. With more than 4 channels, it is less.
 LUMA = np.array([0.299, 0.587, 0.114])
 TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-DICOM, DICOM_AT = b"DICM", 128
+DICOM = b"DICM"
+DICOM_AT = 128
 OTHER_SUFFIXES = ".dcm", ".dicom", ".npy", ".npz"  # Those that Pillow does not know.
 MISSING = "there is no such file"
 # What stands in a checkout for a large file that has not been fetched, and how to fetch it.
@@ -32,7 +33,7 @@ POINTERS = {
 
 
 def remarked(remarks: Iterable[tuple[str, str]]) -> list[str]:
-    """A note for each kind of remark, from each file's name and its remark."""
+    """Return a note for each kind of remark, from each file's name and its remark."""
     names = defaultdict(list)
     for name, remark in remarks:
         names[remark].append(name)
@@ -52,8 +53,9 @@ def _start(stream: Any) -> bytes:
 
 
 def is_image(path: Path) -> bool:
-    """By its extension, or failing that by its first bytes. It may yet be damaged."""
-    known, suffix = formats(), path.suffix.lower()
+    """Tell an image by its extension, or else by its first bytes. It may yet be damaged."""
+    known = formats()
+    suffix = path.suffix.lower()
     if suffix in OTHER_SUFFIXES or Image.registered_extensions().get(suffix) in known:
         return True
     try:
@@ -71,7 +73,7 @@ def is_image(path: Path) -> bool:
 
 
 def why_absent(path: Path) -> str:
-    """Why there is no content at `path`, or nothing if there is."""
+    """Say why there is no content at `path`, or return an empty text if there is."""
     if path.is_symlink() and not path.exists():
         return f"it is a link to {os.readlink(path)}, which does not exist"  # noqa: PTH115
     if not path.is_file():
@@ -83,7 +85,7 @@ def why_absent(path: Path) -> str:
 
 
 def from_array(values: Array) -> Array:
-    """Bytes and 16-bit values have a known range. Any others are stretched to fill it."""
+    """Return levels of (height, width, channels). Values of no known range are stretched to fit."""
     values = np.atleast_3d(values)
     return as_levels(values, span_of(values))
 
@@ -96,7 +98,7 @@ def _too_large(channels: int = 1) -> StretchnetError:
 
 
 def _opener(start: bytes) -> Any:
-    """What gives the header of a file that starts so. Two are slow to import, and seldom needed."""
+    """Choose what reads a file that starts so. Two readers are slow to import, and seldom used."""
     if start[DICOM_AT:] == DICOM:
         from stretchnet.data.dicom import dicom_header
 
@@ -109,7 +111,7 @@ def _opener(start: bytes) -> Any:
 
 
 def _is_unread(image: Any) -> bool:
-    """Whether it is a PIL image that was opened from a file, and is not yet decoded or changed."""
+    """Tell whether it is a PIL image that was opened from a file, and not decoded or changed."""
     opened = isinstance(image, ImageFile.ImageFile) and bool(image.tile) and not image.tell()
     return opened and os.path.isfile(image.filename)  # noqa: PTH113
 
@@ -124,16 +126,17 @@ def _opened(image: AnyImage, alpha: Alpha | None) -> Iterator[Header]:
         yield array_header(image, alpha, channels_last=True)
     elif isinstance(image, Member):
         yield array_header(image.values(), alpha)
-    elif cause := why_absent(image):
-        raise StretchnetError(cause)
     else:
+        cause = why_absent(image)
+        if cause:
+            raise StretchnetError(cause)
         with image.open("rb") as stream, _opener(_start(stream))(stream, alpha) as header:
             yield header
 
 
 @contextmanager
 def _header(image: AnyImage, alpha: Alpha | None = None) -> Iterator[Header]:
-    """Of an image within the limits. An error, here or in decoding, gives the cause and no path."""
+    """Give the header of an image within the limits. Any error names its cause, and no path."""
     try:
         with _opened(image, alpha) as header:
             if header.channels > MOST_CHANNELS:
@@ -157,7 +160,7 @@ def _header(image: AnyImage, alpha: Alpha | None = None) -> Iterator[Header]:
 
 
 def decoding_bytes(image: AnyImage) -> int:
-    """About the memory that reading a file takes, from its header. 0 if it cannot be read."""
+    """Estimate from its header the memory that reading a file takes, or 0 if it is unreadable."""
     try:
         with _header(image) as header:
             # A band is at least as high as the factor, which only for a panorama is much.
@@ -169,13 +172,13 @@ def decoding_bytes(image: AnyImage) -> int:
 
 
 def read_picture(image: AnyImage, reading: Reading) -> Picture:
-    """A file, an array or a PIL image gives the same picture."""
+    """Decode a file, an array or a PIL image, which all give the same picture."""
     with _header(image, reading.alpha) as header:
         return picture_of(header, reading.planes)
 
 
 def with_channels(pixels: Array, channels: int) -> Array:
-    """Grey as colour, or colour as grey."""
+    """Give (height, width, any) that many channels, by turning grey to colour or colour to grey."""
     actual = pixels.shape[2]
     if actual == channels:
         return pixels
@@ -185,7 +188,7 @@ def with_channels(pixels: Array, channels: int) -> Array:
 
 
 def as_picture(pixels: Array) -> Array:
-    """In 1 or 3 channels, to be looked at. Any other number are each stretched and given a hue."""
+    """Return (height, width, 1 or 3) for display. Other channels are stretched and given hues."""
     count = pixels.shape[2]
     if count in (1, len(LUMA)):
         return pixels

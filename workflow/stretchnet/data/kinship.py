@@ -17,12 +17,12 @@ def _pairs(counts: Counter) -> int:
 
 
 def filled(values: Sequence[str]) -> list[str]:
-    """The values, with a blank for each that stands for none."""
+    """Return the values, with a blank for each that stands for none."""
     return ["" if value in NO_VALUE or value == "NA" else value for value in values]
 
 
 def names_specimens(title: str, values: Sequence[str], labels: Sequence[str]) -> bool:
-    """Whether there are many values that repeat, and either the `title` or the labels say so.
+    """Tell whether many values repeat, and the `title` or the labels say that they are specimens.
 
     The labels say so if images with one value mostly have one class.
     """
@@ -38,7 +38,7 @@ def names_specimens(title: str, values: Sequence[str], labels: Sequence[str]) ->
 
 
 def inner_folders(paths: Sequence[PurePosixPath], labels: Sequence[str]) -> list[str]:
-    """Each image's folder, less the names of splits. It is blank if it is the class's own."""
+    """Return each image's folder, less the names of splits, or a blank if it is the class's own."""
     folders = [
         PurePosixPath(*(part for part in path.parent.parts if not is_split_name(part)))
         for path in paths

@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-TRAIN, VALIDATION, TEST = "train", "validation", "test"
+TRAIN = "train"
+VALIDATION = "validation"
+TEST = "test"
 PARTS = dict.fromkeys(["train", "training", "trainval", "trn"], TRAIN)
 PARTS |= dict.fromkeys(["val", "valid", "validation", "validate", "dev"], VALIDATION)
 PARTS |= dict.fromkeys(["test", "testing", "tst", "holdout", "heldout", "eval", "evaluation"], TEST)
@@ -17,7 +19,7 @@ MASK_WORDS = {"mask", "seg", "segmentation", "segmented", "label", "gt", "truth"
 
 
 def words_of(name: str) -> set[str]:
-    """In lower case and in the singular."""
+    """Return the words of a name, in lower case and in the singular."""
     return {word.lower().removesuffix("s") for word in WORD.findall(name)}
 
 
@@ -30,6 +32,7 @@ class Part(NamedTuple):
 
 @cache
 def part_named(name: str) -> Part | None:
+    """Return the part of a data set that the name speaks of, if it speaks of just one."""
     words = [FILLER.sub("", word.lower()) for word in WORD.findall(name)]
     words = re.sub(r"\b(hold|held) out\b", "holdout", " ".join(words)).split()
     kinds = {PARTS[word] for word in words if word in PARTS}
@@ -39,13 +42,13 @@ def part_named(name: str) -> Part | None:
 
 
 def is_split_name(name: str) -> bool:
-    """Whether it names a split, and means nothing else."""
+    """Tell whether it names a split, and means nothing else."""
     part = part_named(name)
     return part is not None and not part.rest
 
 
 def _is_series(names: Sequence[str]) -> bool:
-    """Such as day1 and day2, or 40X and 100X. Bare numbers are often classes."""
+    """Tell names such as day1 and day2, or 40X and 100X. Bare numbers are often classes."""
     stems = {re.sub(r"\d+", "", name) for name in names}
     return len(stems) == 1 and stems != {""} and not stems & {"class", "class_", "c", "n"}
 
@@ -64,7 +67,7 @@ class Images(NamedTuple):
 
 
 class Layout:
-    """`children` gives the folders and the images that are directly in a folder.
+    """The classes' folders. `children` gives the folders and images directly in a folder.
 
     Validation images are training images here, since the method holds out its own.
     """
@@ -76,10 +79,12 @@ class Layout:
         self.loose: list[Path] = []  # Images in no class's folder.
         self.notes: list[str] = []
         self.problems: list[str] = []
-        self.top, folders = root, self._enter(root)
+        self.top = root
+        folders = self._enter(root)
         # An archive often unpacks to one folder around everything.
         while len(folders) == 1 and not folders[0].is_symlink() and self._only_folders(folders[0]):
-            self.top, folders = folders[0], self._enter(folders[0])
+            self.top = folders[0]
+            folders = self._enter(self.top)
         self.classes = (
             self._parts_above(folders) or self._parts_below(folders) or self._plain(folders)
         )
@@ -94,12 +99,12 @@ class Layout:
         return bool(folders) and not images
 
     def _inner_names(self, folder: Path) -> set[str]:
-        """Less the folders of masks, which are no classes and no splits."""
+        """Return its folders' names, less those of masks, which are no classes and no splits."""
         names = (inner.name for inner in self._children(folder)[0])
         return {name for name in names if not words_of(name) & MASK_WORDS}
 
     def _unwrapped(self, part: Path) -> Path:
-        """From `seg_train` to `seg_train/seg_train`, or to `seg_train/images`."""
+        """Step from `seg_train` to `seg_train/seg_train`, or to `seg_train/images`."""
         folders, images = self._children(part)
         if len(folders) != 1 or images:
             return part
@@ -111,8 +116,9 @@ class Layout:
         return len(self._children(inner)[0]) > 1 or self._only_folders(inner)
 
     def _named_parts(self, folders: list[Path]) -> dict[Path, str]:
-        """`test_tube` is none by itself, but `seg_test` is one beside `seg_train`."""
-        named = {folder: part for folder in folders if (part := part_named(folder.name))}
+        """Find the splits. `test_tube` is none alone, but `seg_test` is one beside `seg_train`."""
+        parts = {folder: part_named(folder.name) for folder in folders}
+        named = {folder: part for folder, part in parts.items() if part}
         kinds = {part.kind for part in named.values()}
         sure = len(named) == len(folders) and len(kinds) > 1
         sure = sure or any(is_split_name(f.name) and self._holds_classes(f) for f in named)
@@ -125,7 +131,7 @@ class Layout:
         }
 
     def _parts_above(self, folders: list[Path]) -> list[Images]:
-        """`train/CLASS` and `test/CLASS`. A class may be called train, but it holds images."""
+        """Find `train/CLASS` and `test/CLASS`. A class may be called train, but it holds images."""
         named = self._named_parts(folders)
         parts = {folder: kind for folder, kind in named.items() if self._holds_classes(folder)}
         exact = {kind for folder, kind in parts.items() if folder.name.lower() in PARTS}
@@ -147,14 +153,16 @@ class Layout:
         if any(part.name.lower() not in (TRAIN, TEST, "val") for part in parts):
             uses = (f"{f.name} for {'test' if k == TEST else 'train'}ing" for f, k in parts.items())
             self.notes.append(f"Took {', '.join(uses)}.")
-        if flat := [f for f in others if f in named and not self._holds_classes(f)]:
+        flat = [f for f in others if f in named and not self._holds_classes(f)]
+        if flat:
             self.notes.append(f"Skipped {_listed(flat)}, whose images are in no class's folder.")
-        if others := [folder for folder in others if folder not in flat]:
+        others = [folder for folder in others if folder not in flat]
+        if others:
             self.notes.append(f"Skipped folders beside train and test: {_listed(others)}.")
         return classes
 
     def _parts_below(self, folders: list[Path]) -> list[Images]:
-        """`CLASS/train` and `CLASS/test`."""
+        """Find `CLASS/train` and `CLASS/test`."""
         if not all(map(self._only_folders, folders)):
             return []
         inner = [part for folder in folders for part in self._children(folder)[0]]
@@ -164,7 +172,7 @@ class Layout:
         return [Images(f, f.parent.name, part.kind == TEST) for f, part in parts if part]
 
     def _plain(self, folders: list[Path]) -> list[Images]:
-        """A folder for each class, unless some of them look like splits."""
+        """Take each folder for a class, unless some of them look like splits."""
         named = self._named_parts(folders)
         # A train is a thing to classify, and so is a test against one control.
         if len(named) == 1 and (len(folders) == 2 or next(iter(named)).name.lower() == TRAIN):

@@ -21,7 +21,7 @@ def _fits(low: float, high: float, largest: float) -> bool:
 
 
 def _relevelled(pixels: Array, span: Span, low: Array, high: Array) -> Array:
-    """The pixels of that `span`, as levels of which 0 stands for `low` and 255 for `high`."""
+    """Return the pixels of that `span` as levels, with 0 for `low` and 255 for `high`."""
     length = np.where(high > low, high - low, 1)
     gain = np.subtract(span.high, span.low) / length
     levels = pixels * gain + 255 * (span.low - low) / length
@@ -41,7 +41,7 @@ class SetScale(Settings):
 
     @classmethod
     def of(cls, spans: Iterable[Span]) -> Self:
-        """From the distinct training images. A few hot pixels do not decide it."""
+        """Set the scale by the distinct training images. A few hot pixels do not decide it."""
         spans = list(spans)
         free = [span for span in spans if not span.bounded]
         if not free:
@@ -53,8 +53,10 @@ class SetScale(Settings):
         return cls(low=tuple(low.tolist()), high=tuple(high.tolist()), bounded=False)
 
     def _white_of(self, span: Span) -> float:
-        """For an image of free numbers, where the training images had a white."""
-        low, high, white = min(span.low), max(span.high), self.high[0]
+        """Return the white of an image of free numbers, where the training images had a white."""
+        low = min(span.low)
+        high = max(span.high)
+        white = self.high[0]
         if _fits(low, high, LARGEST_FRACTION):
             return 1
         if _fits(low, high, (1 + UNDERSHOOT) * white):
@@ -65,8 +67,10 @@ class SetScale(Settings):
         )
 
     def __call__(self, picture: Picture) -> Array:
-        """The picture's levels on this scale. They may pass 0 and 255."""
-        span, low, high = picture.span, np.array(self.low), np.array(self.high)
+        """Return (height, width, channels) on this scale. The levels may pass 0 and 255."""
+        span = picture.span
+        low = np.array(self.low)
+        high = np.array(self.high)
         if self.bounded and span.bounded:
             return picture.pixels
         if self.bounded:
@@ -89,9 +93,11 @@ class OwnScale(Settings):
         span = picture.span
         if span.bounded:
             return picture.pixels
-        low, high = min(span.low), max(span.high)
+        low = min(span.low)
+        high = max(span.high)
         if self.usual_arrays and not picture.form.format and low >= 0 and high <= 255:
-            low, high = 0, 1 if high <= 1 else 255
+            low = 0
+            high = 1 if high <= 1 else 255
         return _relevelled(picture.pixels, span, np.array(low), np.array(high))
 
 

@@ -19,6 +19,8 @@ CLUTTER |= {"dicomdir"}  # The index of a DICOM disc.
 
 
 class Entry(NamedTuple):
+    """One image that was listed, with what its folder or its row says of it."""
+
     path: Path | Member
     name: str  # How messages refer to it.
     label: str
@@ -29,11 +31,14 @@ class Entry(NamedTuple):
 
     @property
     def given_path(self) -> PurePosixPath:
+        """The path as it was given, with forward slashes."""
         return PurePosixPath(self.given.replace("\\", "/"))
 
 
 @dataclass
 class Listing:
+    """The images that were found, and what the user should be told about them."""
+
     entries: list[Entry] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)  # Classes that have a folder and no image.
     notes: list[str] = field(default_factory=list)
@@ -42,7 +47,7 @@ class Listing:
 
 
 def as_text(name: str | Path) -> str:
-    """One spelling on every file system, which is safe to print whatever bytes the name has."""
+    """Spell a name alike on every file system, so that it is safe to print whatever its bytes."""
     decoded = str(name).encode(errors="surrogateescape").decode(errors="backslashreplace")
     text = unicodedata.normalize("NFC", decoded)
     if text.isprintable():
@@ -51,7 +56,7 @@ def as_text(name: str | Path) -> str:
 
 
 def as_label(name: str) -> str:
-    """Spaces of any kind and number look alike, so they count alike."""
+    """Return the name as text with single spaces, since all kinds and runs of space look alike."""
     return as_text(" ".join(name.split()) or name)
 
 
@@ -64,8 +69,9 @@ class Walker:
         self.children = cache(self._children)
 
     def _children(self, folder: Path) -> tuple[list[Path], list[Path]]:
-        """The folders and the images directly in `folder`."""
-        folders, images = [], []
+        """Return the folders and the images directly in `folder`."""
+        folders = []
+        images = []
         try:
             paths = sorted(folder.iterdir(), key=lambda path: as_text(path.name))
         except OSError as error:
@@ -85,7 +91,7 @@ class Walker:
         return folders, images
 
     def images(self, folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-        """At any depth. Links are followed, except back into a folder that holds them."""
+        """Yield the images at any depth. Links are followed, except back into a folder above."""
         real = folder.resolve()
         if not any(earlier.is_relative_to(real) for earlier in above):
             folders, images = self.children(folder)
@@ -94,18 +100,20 @@ class Walker:
                 yield from self.images(inner, (*above, real))
 
     def notes(self) -> list[str]:
+        """Return a note on the files that were passed over, if there were any."""
         kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(self.ignored.items()))
         note = f"Skipped {self.ignored.total()} that are hidden or not images: {kinds}."
         return [note] if kinds else []
 
 
 def list_folders(root: Path, tally: Tally) -> Listing:
-    """A folder for each class, with or without a training set and a test set."""
+    """List the images of a folder for each class, with or without a training set and a test set."""
     walker = Walker()
     layout = Layout(root, walker.children)
     listing = Listing(notes=list(map(as_text, layout.notes)))
     for folder, name, is_test in layout.classes:
-        label, before = as_label(name), len(listing.entries)
+        label = as_label(name)
+        before = len(listing.entries)
         for path in walker.images(folder, (layout.top.resolve(),)):
             tally(label, is_test)
             given = as_text(path.relative_to(root))

@@ -17,7 +17,7 @@ MOST_LEVELS = 16
 
 
 def is_flat(pixels: Array) -> bool:
-    """Whether nearly all pixels have one of a few levels, or lie near the two extreme ones.
+    """Tell whether nearly all pixels have one of a few levels, or lie near the two extreme ones.
 
     The second holds for a mask that was smoothed or saved as JPEG.
     """
@@ -31,18 +31,20 @@ def is_flat(pixels: Array) -> bool:
 
 
 class Candidate(NamedTuple):
+    """An image that may be a mask. It is `flat` if it has the few levels of one."""
+
     path: PurePosixPath  # As the user gave it.
     label: str
     flat: bool
 
 
 def _beginnings(stem: str) -> list[str]:
-    """From `12_mask_1`, the stems `12_mask_1`, `12` and `12_mask`."""
+    """For `12_mask_1`, return the stems `12_mask_1`, `12` and `12_mask`."""
     return [stem, *(stem[: gap.start()] for gap in re.finditer(r"[\W_]", stem))]
 
 
 def _plain_stem(stem: str) -> str:
-    """The stem without the words that make it a mask's."""
+    """Return the stem without the words that make it a mask's."""
     pieces = re.findall(r"\d+|[^\W\d_]+", stem)
     return " ".join(
         piece for piece in pieces if not words_of(piece) & (MASK_WORDS | DRAWN_ON_WORDS)
@@ -50,7 +52,7 @@ def _plain_stem(stem: str) -> str:
 
 
 def find_masks(images: Sequence[Candidate]) -> list[bool]:
-    """For each image, whether both its name and its content say that it annotates another.
+    """Tell for each image whether both its name and its content say that it annotates another.
 
     A set of nothing but masks has none: then they are the pictures.
     """
@@ -61,7 +63,8 @@ def find_masks(images: Sequence[Candidate]) -> list[bool]:
     marks = [own - everywhere for own in marks]
 
     labels_of_stem = defaultdict(set)
-    photographed, photographs = set(), set()
+    photographed = set()
+    photographs = set()
     for image, own in zip(images, marks, strict=True):
         if not own:
             labels_of_stem[_plain_stem(image.path.stem)].add(image.label)

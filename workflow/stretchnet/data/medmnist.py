@@ -16,7 +16,7 @@ LAYOUT = "train_images and train_labels, and optionally the same for val and tes
 
 
 def holds_images(path: Path) -> bool:
-    """Whether it is a zip file with an array of images under one of the layout's names."""
+    """Tell whether it is a zip file with an array of images under one of the layout's names."""
     if not (path.is_file() and zipfile.is_zipfile(path)):
         return False
     with zipfile.ZipFile(path) as archive:
@@ -24,8 +24,9 @@ def holds_images(path: Path) -> bool:
 
 
 def _counts(archive: zipfile.ZipFile) -> dict[str, int]:
-    """The number of images in each part. The arrays must fit in memory together."""
-    counts, size = {}, 0
+    """Return the number of images in each part. The arrays must fit in memory together."""
+    counts = {}
+    size = 0
     for part in PARTS:
         if f"{part}_images.npy" in archive.namelist():
             with archive.open(f"{part}_images.npy") as member:
@@ -57,7 +58,8 @@ def _labels(labels: Array, part: str, count: int) -> list[str]:
 def _listing(path: Path, labelled: bool, tally: Tally) -> Listing:
     listing = Listing()
     with path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
-        if not (counts := _counts(archive.zip)):
+        counts = _counts(archive.zip)
+        if not counts:
             raise ValueError(f"it needs the arrays {LAYOUT}. It has {', '.join(archive.files[:8])}")
         for part, count in counts.items():
             if labelled and f"{part}_labels" not in archive:
@@ -65,13 +67,14 @@ def _listing(path: Path, labelled: bool, tally: Tally) -> Listing:
             labels = _labels(archive[f"{part}_labels"], part, count) if labelled else [""] * count
             for number, label in enumerate(labels):
                 tally(label, part == "test")
-                name, image = f"{part}_images[{number}]", Member(path, f"{part}_images", number)
+                name = f"{part}_images[{number}]"
+                image = Member(path, f"{part}_images", number)
                 listing.entries.append(Entry(image, name, label, part == "test", given=name))
     return listing
 
 
 def list_archive(path: Path, labelled: bool = True, tally: Tally = lambda *_: None) -> Listing:
-    """Validation images are training images here, since the method holds out its own."""
+    """List a file's images. Those for validation train here, since the method holds out its own."""
     if not zipfile.is_zipfile(path):
         raise StretchnetError(f"{as_text(path)} is not a .npz file, or is cut short or damaged.")
     try:

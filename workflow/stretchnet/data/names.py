@@ -10,13 +10,13 @@ WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
 
 
 def without_decimals(name: str) -> str:
-    """`7` for `7.0`, which is how a column of whole numbers with a gap in it gets saved."""
+    """Turn `7.0` into `7`. A column of whole numbers gets saved so if it has a gap in it."""
     match = WHOLE_NUMBER.fullmatch(name)
     return match[1] if match else name
 
 
 def ambiguities(kind: str, named: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """A problem for each set of spellings that may mean one thing, from names and their places."""
+    """Yield a problem for each set of spellings that may mean one thing, from names and places."""
     spellings: dict[str, dict[str, str]] = defaultdict(dict)
     for name, place in named:
         spellings[without_decimals(name).casefold()].setdefault(name, place)

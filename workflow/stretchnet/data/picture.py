@@ -26,7 +26,7 @@ class Form(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """`pixels` are upright and on white: (height, width, channels) in float32, from 0 to 255."""
+    """An upright image on white. `pixels` is (height, width, channels) of float32, 0 to 255."""
 
     pixels: Array
     span: Span = Span()
@@ -35,7 +35,7 @@ class Picture(NamedTuple):
     form: Form = Form()
 
     def numbers(self) -> Array:
-        """The pixels as the file's own numbers, in float64."""
+        """Return the pixels as the file's own numbers, (height, width, channels) in float64."""
         low, high, _ = self.span
         return self.pixels * (np.subtract(high, low) / 255) + low
 
@@ -59,12 +59,13 @@ def _numbers_of_planes(header: Header, first: Picture) -> Iterator[Array]:
 
 
 def _combined(header: Header, planes: Planes) -> Picture:
-    """All the planes, of which no more than two are held at once unless they are channels."""
+    """Combine all the planes. No more than two are held at once, unless they are channels."""
     first = _plane(header, 0)
     each = _numbers_of_planes(header, first)
     separate = first.separate or planes == "channels"
     if planes == "channels":
-        if (count := header.planes * first.pixels.shape[2]) > MOST_CHANNELS:
+        count = header.planes * first.pixels.shape[2]
+        if count > MOST_CHANNELS:
             raise StretchnetError(f"it has {count:,} channels, and the limit is {MOST_CHANNELS}")
         numbers = np.dstack(list(each))
     elif planes == "max":
@@ -76,7 +77,7 @@ def _combined(header: Header, planes: Planes) -> Picture:
 
 
 def picture_of(header: Header, planes: Planes | None) -> Picture:
-    """`planes` says what stands for the image if it is a stack."""
+    """Decode an image. `planes` says what stands for it if it is a stack."""
     if header.planes == 1 or planes == "first":
         picture = _plane(header, 0)
     elif planes == "middle":

@@ -31,13 +31,14 @@ class Preprocessing(Settings):
     """The channels are measurements, as a microscope's are. Each is prepared as a grey image."""
 
     def output_shape(self, raw: Sequence[int]) -> Shape:
+        """Return the (height, width, channels) that an image of the shape `raw` ends with."""
         height, width = (self.resize, self.resize) if self.resize else raw[:2]
         lost = 2 * WINDOW_RADIUS if self.normalise else 0
         grey = self.colour is False if self.separate else raw[2] == len(LUMA) and not self.colour
         return height - lost, width - lost, 1 if grey else raw[2]
 
     def __call__(self, pixels: Array) -> Array:
-        """From (height, width, channels) from 0 to 255, to `output_shape` in float32."""
+        """Turn (height, width, channels), from 0 to 255, into `output_shape` in float32."""
         shape = self.output_shape(pixels.shape)
         if self.separate:
             alone = replace(self, separate=False)
@@ -53,10 +54,9 @@ class Preprocessing(Settings):
         if self.normalise:
             # A thin image would lose most of itself with its edges, so it is given others.
             sides = zip(image.shape, shape, strict=True)
-            thin = [n <= 4 * WINDOW_RADIUS and n < side for n, side in sides]
-            image = _normalise(
-                np.pad(image, [(WINDOW_RADIUS if grow else 0,) * 2 for grow in thin])
-            )
+            thin = [length <= 4 * WINDOW_RADIUS and length < side for length, side in sides]
+            margins = [(WINDOW_RADIUS, WINDOW_RADIUS) if grow else (0, 0) for grow in thin]
+            image = _normalise(np.pad(image, margins))
         return _pad(image, shape).astype(np.float32)
 
 

@@ -17,7 +17,7 @@ PROBES = Path(".snakemake/image-probes.json")
 
 @cache
 def _code() -> str:
-    """A digest of the code that reads images."""
+    """Return a digest of the code that reads images."""
     modules = sorted(Path(__file__).parent.glob("*.py"))
     return digest([module.read_text(encoding="utf-8") for module in modules])
 
@@ -38,15 +38,13 @@ def _remembered() -> dict[str, Probe]:
 
 
 def probe_files(paths: Sequence[Path | Member], reading: Reading) -> list[Probe]:
-    """Only files that have changed since the last run here are decoded."""
+    """Return each file's probe. Only files that have changed since the last run are decoded."""
     known = _remembered()
     stamps = [_stamp(path, reading) for path in paths]
     new = {stamp: path for stamp, path in zip(stamps, paths, strict=True) if stamp not in known}
     if new:
-        probe = partial(Probe.of, reading=reading)
-        known.update(
-            zip(new, each_image("checking images", probe, list(new.values())), strict=True)
-        )
+        probed = each_image("checking images", partial(Probe.of, reading=reading), [*new.values()])
+        known.update(zip(new, probed, strict=True))
         sound = {stamp: probe for stamp, probe in known.items() if not probe.problem}
         with suppress(OSError):
             write_text(PROBES, json.dumps({_code(): sound}))

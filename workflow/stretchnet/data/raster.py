@@ -47,18 +47,19 @@ class Raster(NamedTuple):
     remark: str = ""
 
     def _bands(self, factor: int) -> Iterator[Box]:
-        """From the top of the upright picture to its bottom."""
+        """Yield bands from the top of the upright picture to its bottom."""
         sideways = self.orientation in (5, 6, 7, 8)
         length, breadth = (self.width, self.height) if sideways else (self.height, self.width)
         step = factor * max(1, BAND_PIXELS // (factor * breadth))
         for offset in range(0, length, step):
-            start, stop = offset, min(offset + step, length)
+            start = offset
+            stop = min(offset + step, length)
             if self.orientation in (3, 4, 7, 8):
                 start, stop = length - stop, length - start
             yield (start, 0, stop, breadth) if sideways else (0, start, breadth, stop)
 
     def pixels(self, factor: int) -> Array:
-        """Upright, and averaged over squares of that side."""
+        """Return (height, width, channels), upright and averaged over squares of that side."""
 
         def finished(layer: Image.Image) -> Array:
             turn = TURNS.get(self.orientation)
@@ -84,13 +85,13 @@ class Header(NamedTuple):
 
 
 def as_orientation(tag: object) -> int:
-    """Some programs write the number as text, as a byte or twice."""
+    """Read an orientation's tag. Some programs write the number as text, as a byte or twice."""
     first = tag[0] if isinstance(tag, tuple | bytes | str) and tag else tag
     return next((number for number in TURNS if first in (number, str(number))), 1)
 
 
 def on_white(image: Image.Image) -> Image.Image:
-    """An image of bytes in any mode, as grey or as red, green and blue."""
+    """Return an image of bytes in any mode on white, as grey or as red, green and blue."""
     if image.has_transparency_data:
         paper = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(paper, image.convert("RGBA"))
@@ -98,11 +99,12 @@ def on_white(image: Image.Image) -> Image.Image:
 
 
 def has_known_range(values: Array) -> bool:
+    """Tell whether the values are bytes or of 16 bits, and so have a black and a white."""
     return values.dtype.kind == "u" and values.dtype.itemsize <= 2
 
 
 def span_of(values: Array, white: int | None = None, separate: bool = False) -> Span:
-    """The span of (height, width, channels), with an entry for each channel if they are `separate`.
+    """Return the span of (height, width, channels), for each channel if they are `separate`.
 
     Bytes and 16-bit values run up to `white`, or else to their type's largest. Any others run from
     their least to their greatest.
@@ -118,7 +120,7 @@ def span_of(values: Array, white: int | None = None, separate: bool = False) -> 
 
 
 def as_levels(values: Array, span: Span) -> Array:
-    """(height, width, channels) in float32, with the `span` stretched from 0 to 255."""
+    """Return (height, width, channels) in float32, with the `span` stretched from 0 to 255."""
     if span.bounded:
         return values * np.float32(255 / span.high[0])
     lengths = np.subtract(span.high, span.low)
@@ -127,10 +129,12 @@ def as_levels(values: Array, span: Span) -> Array:
 
 
 def opaque_level(alpha: Array) -> float:
+    """Return the value that means fully opaque in that type of alpha."""
     return 1 if alpha.dtype.kind == "f" else np.iinfo(alpha.dtype).max
 
 
 def within(values: Array, box: Box) -> Array:
+    """Return the part of (height, width, ...) that lies in the box."""
     left, top, right, bottom = box
     return values[top:bottom, left:right]
 
@@ -138,7 +142,7 @@ def within(values: Array, box: Box) -> Array:
 def of_numbers(
     values: Array, alpha: Array | None = None, white: int | None = None, separate: bool = False
 ) -> Raster:
-    """The raster of (height, width, channels) of any depth, all of whose levels are kept."""
+    """Return the raster of (height, width, channels) of any depth, with all its levels kept."""
     span = span_of(values, white, separate)
 
     def crop(box: Box) -> list[Image.Image]:
@@ -153,5 +157,5 @@ def of_numbers(
 
 
 def of_image(image: Image.Image) -> Raster:
-    """The raster of an image of bytes in any mode, on white."""
+    """Return the raster of an image of bytes in any mode, on white."""
     return Raster(image.width, image.height, lambda box: [on_white(image.crop(box))])

@@ -15,18 +15,20 @@ READ_AS_BEFORE = (
 
 
 class Reader(NamedTuple):
+    """Reads an image as a model's training images were read, and on their scale."""
+
     reading: Reading
     scale: Scale
     channels: int
 
     def with_choices(self, chosen: Reading) -> "Reader":
-        """What the user chooses now takes the place of what was chosen for training."""
+        """Return a reader in which the user's present choices replace those made for training."""
         planes = chosen.planes or self.reading.planes
         alpha = chosen.alpha or self.reading.alpha
         return self._replace(reading=Reading(planes, alpha))
 
     def __call__(self, image: AnyImage) -> Picture:
-        """The image, with its pixels on the model's scale. No channel is dropped."""
+        """Return the picture, with its pixels on the model's scale. No channel is dropped."""
         picture = read_picture(image, self.reading.for_channels(self.channels))
         channels = picture.pixels.shape[2]
         if channels != self.channels and (picture.separate or self.channels not in (1, 3)):

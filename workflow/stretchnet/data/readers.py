@@ -54,6 +54,7 @@ def _integers(content: bytes, start: int, count: int, order: str) -> list[int]:
 
 
 def read_idx(path: Path, dimensions: int) -> Array:
+    """Read a gzipped IDX file, such as MNIST's, as an array of bytes with that many axes."""
     content = _gunzip(path)
     magic, *shape = _integers(content, 0, 1 + dimensions, ">")
     if magic != 2048 + dimensions:
@@ -62,6 +63,7 @@ def read_idx(path: Path, dimensions: int) -> Array:
 
 
 def read_norb_matrix(path: Path) -> Array:
+    """Read a gzipped file in NORB's matrix format, as an array of the shape that it states."""
     content = _gunzip(path)
     magic, dimensions = _integers(content, 0, 2, "<")
     if magic not in NORB_TYPES or dimensions > 4:
@@ -103,7 +105,8 @@ def _read_idx_set(source: Source, folder: Path) -> RawData:
 def _read_cifar10(source: Source, folder: Path) -> RawData:
     """Each record is a label and then three planes. The last file is the test set."""
     height, width, channels = source.shape
-    size, batches = 1 + height * width * channels, []
+    size = 1 + height * width * channels
+    batches = []
     for path in (folder / name for name in source.files):
         content = path.read_bytes()
         batches.append(_body(path, content, 0, "u1", (math.ceil(len(content) / size), size)))
@@ -170,8 +173,9 @@ ARRAY_READERS: dict[str, Callable[[Source, Path], RawData]] = {
 
 
 def read(source: Source, folder: Path, colour: bool = False) -> RawData:
-    """Without `colour`, files of images are decoded to grey. Other formats are read as they are."""
-    if missing := source.missing(folder):
+    """Read a published data set. Without `colour`, files of images are decoded to grey."""
+    missing = source.missing(folder)
+    if missing:
         raise StretchnetError(
             f"{folder} no longer holds {', '.join(missing)}. "
             "Check data_dir. `--forcerun download` fetches it again, and rebuilds all from it."
@@ -182,8 +186,9 @@ def read(source: Source, folder: Path, colour: bool = False) -> RawData:
 
 
 def read_surveyed(surveyed: Survey, groups: Array, left_out: Array) -> RawData:
+    """Present a user's images as a published set. `groups` and `left_out` are (images,)."""
     images = surveyed.images
     pixels = (with_channels(images.pixels(n), images.channels) for n in range(len(images)))
     return RawData(
-        pixels, surveyed.labels, surveyed.is_test, surveyed.classes, groups, None, left_out
+        pixels, surveyed.labels, surveyed.is_test, surveyed.classes, groups, left_out=left_out
     )

@@ -17,7 +17,7 @@ class Reading(NamedTuple):
     alpha: Alpha | None = None
 
     def for_channels(self, channels: int) -> Self:
-        """The reading for a model of that many channels, which may have settled what alpha is."""
+        """Return the reading for a model of that many channels, which may settle what alpha is."""
         if self.alpha is None and channels in (2, 4):
             return self._replace(alpha="channel")
         return self

@@ -1,5 +1,6 @@
 """Seeded training, validation and test sets."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -57,6 +58,7 @@ class Split:
         return self.train[~self.held_out]
 
     def sizes(self) -> dict[str, int]:
+        """Count the classes, and the images for training, validation and testing."""
         return {
             "classes": len(np.unique(self.train_labels)),
             "train": len(self.train),
@@ -65,11 +67,12 @@ class Split:
         }
 
     def arrays(self) -> dict[str, Array]:
+        """Return the arrays that it has, by the names of their fields."""
         return {name: array for name, array in vars(self).items() if array is not None}
 
 
 def load_split(path: Path, tested: bool = True) -> tuple[Json, Split]:
-    """If not `tested`, it has no test images: a search has no use for them."""
+    """Read a split and its description. Unless `tested`, as for a search, it has no test images."""
     meta, arrays = load_bundle(path)
     split = Split(**arrays)
     if not tested:
@@ -78,9 +81,9 @@ def load_split(path: Path, tested: bool = True) -> tuple[Json, Split]:
 
 
 def kept_classes(classes: Sequence[str], protocol: Protocol) -> list[str]:
-    if unknown := [
-        name for name in protocol.include if name not in classes and protocol.keeps(name)
-    ]:
+    """Return the classes that take part. Refuse an unknown `include`, and fewer than two."""
+    unknown = [name for name in protocol.include if name not in classes and protocol.keeps(name)]
+    if unknown:
         raise StretchnetError(
             f"split.include names {', '.join(unknown)}, but the classes are {', '.join(classes)}."
         )
@@ -91,7 +94,7 @@ def kept_classes(classes: Sequence[str], protocol: Protocol) -> list[str]:
 
 
 def _hold_out(train: Array, count: int, groups: Array | None) -> Array:
-    """The first `count` images. With groups, the whole of the first groups that reach that."""
+    """Return the first `count` images or, with groups, the first whole groups that reach that."""
     if groups is None:
         return train[:count]
     objects = groups[train]
@@ -115,7 +118,8 @@ def draw_split(
     A smaller `train_per_class` gives a subset of a larger one.
     """
     kept = [classes.index(name) for name in kept_classes(classes, protocol)]
-    parts, problems = [], []
+    parts = []
+    problems = []
     for label in kept:
         pool = stream("train", seed, draw, label).permutation(
             np.flatnonzero((labels == label) & ~is_test)
@@ -143,14 +147,15 @@ def draw_split(
 def fold_rows(
     split: Split, official: Array | None, count: int, rng: np.random.Generator
 ) -> list[Array]:
-    """The training rows of `count` folds: the `official` ones, or else random fifths."""
+    """Return the training rows of `count` folds: the `official` ones, or else random fifths."""
     if official is None:
         strata = 2 * split.train_labels + split.held_out
         parts = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
-        return [
-            np.sort(np.concatenate([rng.permutation(rows)[: -(-len(rows) // 5)] for rows in parts]))
-            for _ in range(count)
-        ]
+        folds = []
+        for _ in range(count):
+            fifths = [rng.permutation(rows)[: math.ceil(len(rows) / 5)] for rows in parts]
+            folds.append(np.sort(np.concatenate(fifths)))
+        return folds
     if count > len(official):
         raise StretchnetError(f"`folds` is {count}, but the data set has only {len(official)}.")
     folds = [np.flatnonzero(np.isin(split.train, fold)) for fold in official[:count]]

@@ -28,7 +28,7 @@ def write_images(path: Path, images: Iterable[Array], count: int) -> None:
 
 
 class ImageStore:
-    """Of a file that `write_images` wrote, or of the same array in memory."""
+    """Reads images from a file that `write_images` wrote, or from the same array in memory."""
 
     def __init__(self, source: Path | Array) -> None:
         self.source = source
@@ -44,10 +44,11 @@ class ImageStore:
             raise DamagedFileError(self.source, "is cut short or damaged") from error
 
     def batches(self, indices: Array, size: int = BATCH) -> Iterator[Array]:
+        """Yield those images as (size, height, width, channels). The last batch may be short."""
         # Mapped anew each time, so that pages already read do not count against the job's memory.
         for start in range(0, len(indices), size):
             yield np.asarray(self._map()[indices[start : start + size]])
 
     def rows(self, indices: Array) -> Array:
-        """The images, flattened to one row each."""
+        """Return those images flattened, as (images, values)."""
         return np.asarray(self._map()[indices]).reshape(len(indices), -1)

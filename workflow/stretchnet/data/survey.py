@@ -26,7 +26,8 @@ from stretchnet.data.splits import Protocol
 from stretchnet.data.table import list_table, where_paths_start
 from stretchnet.files import digest
 
-MOST_IMAGES, MOST_CLASSES = 20_000, 1_000
+MOST_IMAGES = 20_000
+MOST_CLASSES = 1_000
 Probed = list[tuple[Entry, Probe]]
 
 
@@ -42,13 +43,14 @@ class Collection(NamedTuple):
     include: tuple[str, ...] = ()
 
     def counts(self, label: str, is_test: bool) -> bool:
+        """Tell whether an image of that class, and on that side, takes part."""
         kept = Protocol(include=self.include, exclude=self.exclude).keeps(label)
         return kept and (self.tested or not is_test)
 
 
 @dataclass
 class Survey:
-    """Images are in the order of their labels and pixels, so names and places decide nothing."""
+    """A user's checked images, in the order of their labels and pixels, and not of their names."""
 
     title: str
     entries: list[Entry]
@@ -58,21 +60,25 @@ class Survey:
 
     @cached_property
     def images(self) -> ImageSet:
+        """The images, ready to be read."""
         paths = [entry.path for entry in self.entries]
         names = [entry.name for entry in self.entries]
         return ImageSet(paths, names, self.probes, self.is_test, self.reading)
 
     @cached_property
     def classes(self) -> list[str]:
+        """The classes' names, sorted."""
         return sorted({entry.label for entry in self.entries})
 
     @cached_property
     def labels(self) -> Array:
+        """Each image's place in `classes`, as (images,)."""
         numbers = {name: number for number, name in enumerate(self.classes)}
         return np.array([numbers[entry.label] for entry in self.entries], int)
 
     @cached_property
     def is_test(self) -> Array:
+        """Whether each image is in a given test set, as (images,)."""
         return np.array([entry.is_test for entry in self.entries], bool)
 
     @cached_property
@@ -104,11 +110,17 @@ class Survey:
         namings = {f"column {name!r}": filled(cells) for name, cells in self.columns.items()}
         namings["folder"] = inner_folders(paths, labels)
         namings["DICOM PatientID"] = [probe.form.patient for probe in self.probes]
-        return {name: v for name, v in namings.items() if names_specimens(name, v, labels)}
+        return {
+            name: values
+            for name, values in namings.items()
+            if names_specimens(name, values, labels)
+        }
 
     @cached_property
     def digest(self) -> str:
-        pixels, kin = self.images.digests.tolist(), list(map(joined_groups, self.kinships.values()))
+        """A fingerprint of the pixels, the labels, the test set and all that links the images."""
+        pixels = self.images.digests.tolist()
+        kin = list(map(joined_groups, self.kinships.values()))
         facts = self.classes, self.grouped, self.images.separate
         return digest(pixels, *facts, self.labels, self.is_test, self.groups, *kin)
 
@@ -125,6 +137,7 @@ class Survey:
 
     @cached_property
     def source(self) -> Source:
+        """The images, described as a published data set is."""
         shape = *(self.one_size or (self.images.side,) * 2), self.images.channels
         counts = int(np.sum(~self.is_test)), int(np.sum(self.is_test))
         title = f"own images ({self.title})"
@@ -132,7 +145,7 @@ class Survey:
 
 
 def _tally(collection: Collection) -> Tally:
-    """It stops a listing as soon as that passes a limit."""
+    """Return a tally that stops a listing as soon as that passes a limit."""
     labels: set[str] = set()
     numbers = itertools.count(1)
 
@@ -152,19 +165,22 @@ def _tally(collection: Collection) -> Tally:
 
 
 def _list(collection: Collection) -> Listing:
-    path, tally = Path(collection.path), _tally(collection)
+    path = Path(collection.path)
+    tally = _tally(collection)
     if not path.exists() and not path.is_symlink():
         raise StretchnetError(f"{as_text(path)} does not exist.")
+    cause = "" if path.is_dir() else why_absent(path)
+    if cause:
+        raise StretchnetError(f"{as_text(path)}: {as_text(cause)}.")
     if path.is_dir():
         listing = list_folders(path, tally)
-    elif cause := why_absent(path):
-        raise StretchnetError(f"{as_text(path)}: {as_text(cause)}.")
     elif path.suffix.lower() == ".npz":
         listing = list_archive(path, tally=tally)
     else:
         listing = list_table(path, collection.encoding, tally=tally)
-    if not collection.tested and (count := sum(entry.is_test for entry in listing.entries)):
-        listing.notes.append(f"Left out the {count} test images.")
+    test_images = sum(entry.is_test for entry in listing.entries)
+    if test_images and not collection.tested:
+        listing.notes.append(f"Left out the {test_images} test images.")
     listing.entries = [e for e in listing.entries if collection.counts(e.label, e.is_test)]
     return listing
 
@@ -199,7 +215,8 @@ def _settle_copies(pairs: Probed, notes: list[str]) -> Probed:
         if len({entry.label for entry in same}) > 1
     )
     notes += [f"One picture has conflicting labels: {names}." for names in _first(list(conflicts))]
-    if twice := [same for same in copies.values() if len(same) > 1]:
+    twice = [same for same in copies.values() if len(same) > 1]
+    if twice:
         notes.append(
             f"Pictures that occur more than once: {len(twice)}, such as {twice[0][0].name} and "
             f"{twice[0][1].name}. Copies stay on one side of each split."
@@ -239,7 +256,8 @@ def _class_problems(surveyed: Survey, empty: Sequence[str], tested: bool) -> Ite
         label = surveyed.classes.index(name) if name in surveyed.classes else -1
         in_class = surveyed.labels == label
         training = in_class & ~surveyed.is_test
-        images, count = np.sum(training), len(set(surveyed.groups[training]))
+        images = np.sum(training)
+        count = len(set(surveyed.groups[training]))
         if in_class.any() and not images:
             yield f"class {name!r} is in the test set only"
         elif count < needed:
@@ -249,7 +267,7 @@ def _class_problems(surveyed: Survey, empty: Sequence[str], tested: bool) -> Ite
 
 
 def _advice(collection: Collection, listing: Listing, bad: Probed) -> list[str]:
-    """What may explain the problems, or get past them."""
+    """Return the lines that may explain the problems, or get past them."""
     lines = [*listing.doubts, *(note for note in listing.notes if note.startswith("Skipped"))]
     missing = [entry for entry, probe in bad if probe.problem == MISSING]
     if missing and not Path(collection.path).is_dir():
@@ -265,13 +283,14 @@ def _column_notes(surveyed: Survey) -> Iterator[str]:
             f"The {name} seems to name specimens, so images that share it stay on one side of "
             "each split. To decide that yourself, give a table with a column called group."
         )
-    if unused := [name for name in surveyed.columns if f"column {name!r}" not in surveyed.kinships]:
+    unused = [name for name in surveyed.columns if f"column {name!r}" not in surveyed.kinships]
+    if unused:
         yield f"These columns play no part in training: {', '.join(unused)}."
 
 
 @cache
 def survey(collection: Collection) -> Survey:
-    """Raises with all problems at once."""
+    """List and check a user's images. It raises with all the problems at once."""
     listing = _list(collection)
     probes = probe_files([entry.path for entry in listing.entries], collection.reading)
     pairs = list(zip(listing.entries, probes, strict=True))
@@ -280,9 +299,11 @@ def survey(collection: Collection) -> Survey:
     unreadable = [f"{entry.name}: {as_text(probe.problem)}" for entry, probe in bad]
     problems = [*listing.problems, *_name_problems(listing.entries)]
     problems += channel_problems([entry.name for entry, _ in good], [probe for _, probe in good])
-    advice, notes = _advice(collection, listing, bad), listing.doubts + listing.notes
+    advice = _advice(collection, listing, bad)
+    notes = listing.doubts + listing.notes
     if collection.skip_unreadable and good:
-        notes += (skipped := [f"Skipped {line}." for line in _first(unreadable)])
+        skipped = [f"Skipped {line}." for line in _first(unreadable)]
+        notes += skipped
         advice += skipped
     else:
         problems += unreadable
@@ -290,7 +311,8 @@ def survey(collection: Collection) -> Survey:
     pairs = _settle_copies(good, notes)
     pairs.sort(key=lambda pair: (pair[0].label, pair[1].digest, pair[0].is_test, pair[0].name))
     title = as_text(Path(collection.path).resolve().name)
-    entries, probes = [entry for entry, _ in pairs], [probe for _, probe in pairs]
+    entries = [entry for entry, _ in pairs]
+    probes = [probe for _, probe in pairs]
     surveyed = Survey(title, entries, probes, notes, collection.reading)
     named = {*listing.empty, *collection.include, *(entry.label for entry, _ in [*good, *bad])}
     empty = {label for label in named if collection.counts(label, is_test=False)}

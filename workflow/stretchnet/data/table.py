@@ -17,7 +17,8 @@ from stretchnet.data.listing import Entry, Listing, Tally, as_label, as_text
 from stretchnet.data.names import NO_VALUE
 from stretchnet.files import WESTERN, decode_file
 
-REQUIRED, OPTIONAL = ("path", "label"), ("split", "group")
+REQUIRED = ("path", "label")
+OPTIONAL = ("split", "group")
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 1_000  # The most that may stand above the header.
 MOST_BYTES = 200_000_000
@@ -26,7 +27,7 @@ INVISIBLE = " \t\r\n\u00a0\u200b\ufeff"
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, each with the line that it starts on."""
+    """Yield the rows that are not blank, each with the line that it starts on."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     line = 1
     for row in reader:
@@ -37,8 +38,9 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _text(path: Path, encoding: str | None) -> tuple[str, str]:
-    """With the encoding that it was read in."""
-    if cause := why_absent(path):
+    """Return the table's text, and the encoding that it was read in."""
+    cause = why_absent(path)
+    if cause:
         raise StretchnetError(f"{path}: {cause}.")
     if path.suffix.lower() in (".xlsx", ".xls", ".xlsm", ".ods", ".numbers"):
         raise StretchnetError(f"{path} is a workbook. Save its sheet as CSV, and name that.")
@@ -73,11 +75,12 @@ class _Finder:
     """
 
     def __init__(self, root: Path) -> None:
-        self.root, self._listed = root, cache(self._list)
+        self.root = root
+        self._listed = cache(self._list)
 
     @staticmethod
     def _list(folder: Path, part: str) -> dict[str, list[Path]]:
-        """The folder's files by that `part` of each, which is its name or its stem."""
+        """Return the folder's files by that `part` of each, which is its name or its stem."""
         found: dict[str, list[Path]] = {}
         for path in folder.iterdir() if os.access(folder, os.R_OK) and folder.is_dir() else ():
             found.setdefault(as_text(getattr(path, part)).casefold(), []).append(path)
@@ -87,7 +90,7 @@ class _Finder:
         return self._listed(path.parent, part).get(as_text(path.name).casefold(), [])
 
     def __call__(self, written: str) -> list[Path]:
-        """Each file that it may mean. If there is none, it is the path as it was written."""
+        """Return each file that it may mean or, if there is none, the path as it was written."""
         if os.path.lexists(self.root / written):
             return [self.root / written]
         path = self.root
@@ -102,7 +105,7 @@ class _Finder:
 
 @cache
 def _is_test(split: str) -> bool | None:
-    """None if it is not the name of a split."""
+    """Tell whether it names a test set, or return None if it is not the name of a split."""
     part = part_named(split)
     return part.kind == TEST if part and not part.rest else None
 
@@ -120,7 +123,7 @@ def _row_problems(row: dict[str, str], used: list[str]) -> Iterator[str]:
 
 
 def _further_columns(names: list[str]) -> dict[str, int]:
-    """The place of each column that is not one of ours. A repeated name is told apart by it."""
+    """Return the place of each column that is not ours. A repeated name is told apart by it."""
     places: dict[str, int] = {}
     for place, name in enumerate(map(as_label, names)):
         if name and name.lower() not in REQUIRED + OPTIONAL:
@@ -129,8 +132,9 @@ def _further_columns(names: list[str]) -> dict[str, int]:
 
 
 def where_paths_start(table: Path, missing: Entry) -> str:
-    """For a file that is not there. It says where the file is, if that is close by."""
-    root, written = table.parent, Path(missing.given_path)
+    """Explain where a table's paths start, and where a missing file is if that is close by."""
+    root = table.parent
+    written = Path(missing.given_path)
     start = f"Paths start from the table's folder, {as_text(root)}."
     near = [".."]
     with suppress(OSError):
@@ -156,8 +160,10 @@ def _western_doubt(listing: Listing, text: str) -> str:
 def _listing(path: Path, text: str, tally: Tally, labelled: bool) -> Listing:
     required = REQUIRED if labelled else REQUIRED[:1]
     names, lines = _header_and_rows(path, text, required)
-    header, further = [name.lower() for name in names], _further_columns(names)
-    if twice := [name for name in REQUIRED + OPTIONAL if header.count(name) > 1]:
+    header = [name.lower() for name in names]
+    further = _further_columns(names)
+    twice = [name for name in REQUIRED + OPTIONAL if header.count(name) > 1]
+    if twice:
         raise StretchnetError(f"{path} has more than one column called {' and '.join(twice)}.")
     width = max(place for place, name in enumerate(header) if name) + 1
     body = []
@@ -171,14 +177,16 @@ def _listing(path: Path, text: str, tally: Tally, labelled: bool) -> Listing:
     if not body:
         raise StretchnetError(f"{path} has no rows under its header.")
     used = [*required, *(name for name in OPTIONAL if any(row.get(name) for _, _, row in body))]
-    listing, find = Listing(), _Finder(path.parent)
+    listing = Listing()
+    find = _Finder(path.parent)
     for line, cells, row in body:
         problems = list(_row_problems(row, used))
         if any(cells[width:]):
             problems.append(
                 "it has more cells than the header. Quote a cell that holds a separator"
             )
-        if len(files := find(row["path"])) > 1:
+        files = find(row["path"])
+        if len(files) > 1:
             names = [as_text(file.name) for file in files]
             problems.append(f"its path has no extension, and may be {' or '.join(names)}")
         listing.problems += [f"line {line}: {problem}" for problem in problems]
@@ -200,7 +208,7 @@ def _listing(path: Path, text: str, tally: Tally, labelled: bool) -> Listing:
 def list_table(
     path: Path, encoding: str | None = None, labelled: bool = True, tally: Tally = lambda *_: None
 ) -> Listing:
-    """Paths start from the table's own folder. Unless `labelled`, label and split are ignored."""
+    """List the images, from the table's folder. Unless `labelled`, ignore label and split."""
     text, taken = _text(path, encoding)
     try:
         listing = _listing(path, text, tally, labelled)

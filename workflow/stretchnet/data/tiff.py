@@ -29,7 +29,8 @@ from stretchnet.data.reading import Alpha
 from stretchnet.data.transparency import is_transparency
 
 # tifffile's letters for axes. Channels are named as such, as wavelengths, or as a pixel's samples.
-MEASURED, PICTURED = "CE", "YXCES"
+MEASURED = "CE"
+PICTURED = "YXCES"
 READ_BYTES = 16_000_000
 # Pillow's mode for each kind of colour, and how many of a pixel's samples it takes.
 MODES = {
@@ -57,8 +58,11 @@ class _Series:
     """One of a file's pictures or stacks."""
 
     def __init__(self, file: TiffFile, series: Any) -> None:
-        self.file, self.series, self.page = file, series, series.keyframe
-        self.axes, self.shape = series.axes, series.shape
+        self.file = file
+        self.series = series
+        self.page = series.keyframe
+        self.axes = series.axes
+        self.shape = series.shape
         if self.axes == "QYX" and has_channels_last(self.shape):
             self.axes = "YXC"
         self.stack = [
@@ -72,7 +76,7 @@ class _Series:
         return math.prod(n for axis, n in zip(self.axes, self.shape, strict=True) if axis in axes)
 
     def is_cut(self) -> bool:
-        """Whether it is one page, and the file's last page names a next one."""
+        """Tell whether it is one page, and the file's last page names a next one."""
         if math.prod(self.shape) > self.page.size:
             return False
         self.file.filehandle.seek(self.file.pages.next_page_offset or 0)
@@ -94,14 +98,17 @@ class _Series:
         page.asarray(out=out, maxworkers=1, buffersize=READ_BYTES)
 
     def plane(self, number: int) -> Array:
-        """(height, width, samples). Only the pages that hold it are decoded."""
+        """Return a plane as (height, width, samples). Only the pages that hold it are decoded."""
         pages = math.prod(self.shape) // self.page.size
         outer = next(n for n in range(len(self.shape)) if math.prod(self.shape[:n]) == pages)
         places = iter(np.unravel_index(number, self.stack))
-        wanted = [
-            slice(None) if axis in PICTURED else slice(place := next(places), place + 1)
-            for axis in self.axes
-        ]
+        wanted: list[Any] = []
+        for axis in self.axes:
+            if axis in PICTURED:
+                wanted.append(slice(None))
+            else:
+                place = next(places)
+                wanted.append(slice(place, place + 1))
         numbers = np.arange(pages).reshape(self.shape[:outer])[*wanted[:outer]]
         block = np.empty((numbers.size, *self.page.shape), self.page.dtype)
         for page, out in zip(numbers.ravel().tolist(), block, strict=True):
@@ -121,7 +128,8 @@ class _Series:
 
 def _fill_gaps(values: Array, declared: str) -> None:
     """Give each channel's mean to its pixels that have the no-data value."""
-    gap, empty = float(declared.replace(",", ".")), 0
+    gap = float(declared.replace(",", "."))
+    empty = 0
     for plane in np.moveaxis(values, 2, 0):
         if abs(gap) > 1e38:  # The end of the floats' range, which the text may have rounded.
             missing = plane > 1e38 if gap > 0 else plane < -1e38
@@ -139,9 +147,11 @@ def _without_alpha(
     """Of the samples after the colours, one may be alpha, and others are padding or channels."""
     kinds = series.page.extrasamples
     kinds = kinds or (EXTRASAMPLE.UNASSALPHA,) * (values.shape[2] == colours + 1 == 4)
-    kept, alpha = list(range(colours)), None
+    kept = list(range(colours))
+    alpha = None
     for place in range(colours, values.shape[2]):
-        plane, kind = values[..., place], dict(enumerate(kinds, colours)).get(place)
+        plane = values[..., place]
+        kind = dict(enumerate(kinds, colours)).get(place)
         may_cover = kind and alpha is None
         if may_cover and kind == EXTRASAMPLE.ASSOCALPHA:
             alpha = plane
@@ -164,7 +174,7 @@ def _divide(colours: Array, alpha: Array) -> None:
 
 
 def _of_bytes(values: Array, alpha: Array | None, mode: str, page: Any) -> Crop:
-    """For colours that Pillow converts. These fill their range, so their first byte will do."""
+    """Crop colours that Pillow converts. These fill their range, so their first byte will do."""
     if mode == "P":
         palette = np.transpose(page.colormap)
         palette = (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
@@ -189,17 +199,21 @@ def _of_bytes(values: Array, alpha: Array | None, mode: str, page: Any) -> Crop:
 
 
 def _decode(series: _Series, plane: int, chosen: Alpha | None) -> Raster:
-    page, values, alpha = series.page, series.plane(plane), None
+    page = series.page
+    values = series.plane(plane)
+    alpha = None
     mode, colours = MODES[page.photometric]
     if mode == "YCbCr" and page.compression == COMPRESSION.JPEG and page.planarconfig == 1:
         mode = "RGB"  # The decoder has converted it.
     if series.count(MEASURED) > 1 or values.shape[2] < colours:
-        mode, colours = "L", 1
+        mode = "L"
+        colours = 1
     else:
         values, alpha = _without_alpha(values, colours, series, chosen)
     if mode not in ("L", "RGB"):
         values = values[..., :colours]
-    separate, bits = values.shape[2] > colours, page.bitspersample
+    separate = values.shape[2] > colours
+    bits = page.bitspersample
     values = values.view(np.uint8) if values.dtype == bool else values
     white = 2**bits - 1 if has_known_range(values) and isinstance(bits, int) else 255
     if mode in ("L", "RGB") and values.itemsize > 1 and "GDAL_NODATA" in page.tags:
@@ -222,7 +236,7 @@ def _decode(series: _Series, plane: int, chosen: Alpha | None) -> Raster:
 
 
 def _pictures(file: TiffFile) -> list[_Series]:
-    """All but the thumbnails, the labels of slides and the lower levels of a pyramid."""
+    """Return all but the thumbnails, the labels of slides and the lower levels of a pyramid."""
     full: list[Any] = [s for s in file.series if not s.keyframe.is_reduced] or file.series
     if not full:
         raise StretchnetError(TRUNCATED)
@@ -257,6 +271,7 @@ def _header(pictures: list[_Series], alpha: Alpha | None) -> Header:
 
 @contextmanager
 def tiff_header(stream: BinaryIO, alpha: Alpha | None) -> Iterator[Header]:
+    """Give a TIFF file's header. A file that holds no picture is refused."""
     with TiffFile(stream, _multifile=False) as file:
         pictures = _pictures(file)
         page = pictures[0].page

@@ -67,12 +67,14 @@ def _retry_after(response: requests.Response) -> float:
 def _connection_problem(error: requests.RequestException) -> str:
     """Word why no answer came. `requests` gives the details only in the text of its error."""
     details = str(error)
-    if untrusted := re.search(r"certificate verify failed: (.*?)\.? \(", details):
+    untrusted = re.search(r"certificate verify failed: (.*?)\.? \(", details)
+    if untrusted:
         return (
             f"has a certificate that is not trusted ({untrusted[1]}). If your network inspects "
             "HTTPS, set REQUESTS_CA_BUNDLE to a file with its authority's certificate"
         )
-    if refused := re.search(r"Tunnel connection failed: (\d+)", details):
+    refused = re.search(r"Tunnel connection failed: (\d+)", details)
+    if refused:
         if int(refused[1]) == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
             return PROXY_LOGIN
         return f"is refused by the proxy, which answered {refused[1]}"
@@ -108,7 +110,7 @@ def _get(url: str, start: int) -> requests.Response:
 
 
 def _part(response: requests.Response) -> tuple[int | None, int]:
-    """Where a partial answer starts, and the size of the whole file, or 0 if that is not stated."""
+    """Return where a partial answer starts, and the whole file's size or 0 if it is not stated."""
     match = re.match(r"bytes (\d+)-\d+/(\d*)", response.headers.get("Content-Range", ""))
     return (int(match[1]), int(match[2] or 0)) if match else (None, 0)
 
@@ -121,7 +123,8 @@ class Transfer:
     """
 
     def __init__(self, path: Path, expected: str) -> None:
-        self.path, self.expected = path, expected
+        self.path = path
+        self.expected = expected
         # A new start goes to the spare, so that an error page cannot cost what has arrived so far.
         self.partial, self.spare = _hidden_files(path)
 
@@ -176,7 +179,8 @@ class Transfer:
             raise TransferError("sent something else: the checksum is wrong")
 
     def _append(self, response: requests.Response, target: Path) -> None:
-        held, coming = _size(target), response.raw.length_remaining
+        held = _size(target)
+        coming = response.raw.length_remaining
         total = None if coming is None else held + coming
         with (
             target.open("ab") as stream,

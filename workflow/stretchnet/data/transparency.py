@@ -11,7 +11,7 @@ LEAST_OPAQUE = 0.25  # The share of a cut-out's visible pixels that are opaque. 
 
 
 def sampling_step(width: int, height: int) -> int:
-    """A picture is judged by one pixel in so many, along each side."""
+    """Return the step, along each side, between the pixels that a picture is judged by."""
     return max(1, min(width, height) // SAMPLE_SIDE)
 
 
@@ -22,7 +22,7 @@ def _vary(colours: Array) -> bool:
 def is_transparency(
     colours: Array, alpha: Array, chosen: Alpha | None, saved_array: bool, white: int | None = None
 ) -> bool:
-    """Whether `alpha`, of (height, width), is the transparency of `colours`, of (height, width, n).
+    """Tell whether `alpha`, (height, width), is transparency for `colours`, (height, width, n).
 
     Transparency leaves the subject opaque, or veils it evenly, or is itself the drawing. A stain
     does none of those. A program that saves an array calls its fourth channel alpha whatever it
@@ -34,7 +34,8 @@ def is_transparency(
     if chosen == "transparency":
         return alpha.itemsize == 1 or bool(alpha.max() == opaque)
     step = sampling_step(*alpha.shape)
-    colours, alpha = colours[::step, ::step], alpha[::step, ::step]
+    colours = colours[::step, ::step]
+    alpha = alpha[::step, ::step]
     if not _vary(colours.reshape(alpha.size, -1)):
         return True
     visible = alpha[alpha > 0]

@@ -19,7 +19,10 @@ def extract_tar(archive: Path, wanted: Collection[str], target: Path) -> None:
             name = PurePosixPath(member.name)
             if name.is_absolute() or ".." in name.parts or not (member.isfile() or member.isdir()):
                 raise StretchnetError(f"{archive.name} holds an unsafe entry: {member.name}")
-            if any(map(name.is_relative_to, wanted)) and (content := members.extractfile(member)):
+            if not any(map(name.is_relative_to, wanted)):
+                continue
+            content = members.extractfile(member)
+            if content:
                 (target / name).parent.mkdir(parents=True, exist_ok=True)
                 with (target / name).open("wb") as stream:
                     shutil.copyfileobj(content, stream)

@@ -12,13 +12,13 @@ from stretchnet.files import write_text
 
 
 def class_images(root: Path) -> list[Path]:
-    """The JPEGs one folder below `root`, in byte order whatever the file system or locale."""
+    """List the JPEGs one folder below `root`, in byte order whatever the file system or locale."""
     jpegs = (p for p in root.glob("[!._]*/[!.]*") if p.suffix.lower() in (".jpg", ".jpeg"))
     return sorted(jpegs, key=os.fsencode)
 
 
 def checksum(path: Path, algorithm: str = "sha256", gunzip: bool = False) -> str:
-    """`algorithm:hex` of a file. Of a folder, that of what `sha256sum` prints for its images."""
+    """Return `algorithm:hex` of a file, or of what `sha256sum` prints for a folder's images."""
     if path.is_dir():
         state = hashlib.new(algorithm)
         for image in class_images(path):
@@ -33,6 +33,7 @@ def checksum(path: Path, algorithm: str = "sha256", gunzip: bool = False) -> str
 
 
 def matches(path: Path, expected: str, gunzip: bool = False) -> bool:
+    """Tell whether the file, as it is or once gunzipped, has the `expected` checksum."""
     try:
         return checksum(path, expected.partition(":")[0], gunzip) == expected
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -49,7 +50,7 @@ def vouch_for(unpacked: Path, destination: Path) -> None:
 
 
 def differences(source: Source, folder: Path) -> dict[str, str]:
-    """The checksum of each file that is there, but whose content is not the publisher's.
+    """Return the checksum of each file that is there, but whose content is not the publisher's.
 
     A missing file is no difference, so downloading it changes nothing here.
     """
@@ -69,7 +70,7 @@ def differences(source: Source, folder: Path) -> dict[str, str]:
 
 
 def verify(source: Source, folder: Path, accept_unverified: bool) -> bool:
-    """Whether the content is the publisher's. Raises if it is not, unless that is accepted."""
+    """Tell whether the content is the publisher's. Raise if it is not, unless that is accepted."""
     wrong = differences(source, folder)
     if wrong and not accept_unverified:
         raise StretchnetError(
