@@ -18,7 +18,7 @@ TARGET_TABLES = ("experiments", "searches", "figures")
 
 
 def _uses(config: Configuration) -> Iterator[tuple[str, object, Collection[str]]]:
-    """Each place that holds a name, the name, and what it may be."""
+    """Yield each place that holds a name, the name, and what it may be."""
     for key in "accept_unverified", "mirrors":
         yield from ((key, name, sources()) for name in getattr(config, key))
     for name, dataset in config.datasets.items():
@@ -26,25 +26,25 @@ def _uses(config: Configuration) -> Iterator[tuple[str, object, Collection[str]]
             yield f"datasets.{name}.source", dataset.source, sources()
     for name, row in config.experiments.items():
         for key, table in REFERENCES.items():
-            if (entry := getattr(row, key)) is not None:
+            entry = getattr(row, key)
+            if entry is not None:
                 yield f"experiments.{name}.{key}", entry, getattr(config, table)
     for name, search in config.searches.items():
         yield f"searches.{name}.experiment", search.experiment, config.experiments
     for name, figure in config.figures.items():
         for key in "experiments", "searches":
-            yield from (
-                (f"figures.{name}", shown, getattr(config, key)) for shown in getattr(figure, key)
-            )
+            for shown in getattr(figure, key):
+                yield f"figures.{name}", shown, getattr(config, key)
     targets = [name for table in TARGET_TABLES for name in getattr(config, table)]
-    yield from (
-        ("on_request", name, [*config.experiments, *config.searches]) for name in config.on_request
-    )
+    for name in config.on_request:
+        yield "on_request", name, [*config.experiments, *config.searches]
     for name, members in config.targets.items():
         yield from ((f"targets.{name}", member, targets) for member in members)
         targets = [*targets, name]
 
 
 def unknown_names(config: Configuration) -> Iterator[str]:
+    """Yield a problem for each name or address that is malformed, or that refers to nothing."""
     for table in *REFERENCES.values(), *TARGET_TABLES, "targets":
         for name in getattr(config, table):
             if not NAME.fullmatch(name):
@@ -54,9 +54,8 @@ def unknown_names(config: Configuration) -> Iterator[str]:
             yield f"{place}: {used!r} is unknown. {suggest(used, known)}"
     for name, search in config.searches.items():
         if search.experiment in config.experiments:
-            yield from (
-                f"searches.{name}: {problem}" for problem in setting_problems(search, config)
-            )
+            for problem in setting_problems(search, config):
+                yield f"searches.{name}: {problem}"
     for name, addresses in config.mirrors.items():
         for address in addresses:
             if not address.startswith(("http://", "https://")):
@@ -64,7 +63,8 @@ def unknown_names(config: Configuration) -> Iterator[str]:
 
 
 def _figure_problems(figure: FigureSettings, config: Configuration) -> Iterator[str]:
-    kind, rows = KINDS[figure.kind], [config.experiments[name] for name in figure.experiments]
+    kind = KINDS[figure.kind]
+    rows = [config.experiments[name] for name in figure.experiments]
     networks = [config.networks[row.network] for row in rows]
     if figure.needs and not getattr(figure, figure.needs):
         yield f"its kind needs `{figure.needs}`."
@@ -79,12 +79,12 @@ def _figure_problems(figure: FigureSettings, config: Configuration) -> Iterator[
 
 
 def _jobs(row: Row) -> int:
-    """Roughly."""
+    """Estimate the number of jobs that an experiment makes."""
     return row.draws * (row.iterations * row.blocks + row.blocks**2 // 2 + 3)
 
 
 def misfits(config: Configuration) -> Iterator[str]:
-    """Of a configuration whose experiments include its searches' trials."""
+    """Yield each way in which entries do not fit. The experiments must include the trials."""
     # A fault in a trial is told of by its search, since the user never wrote the trial's name.
     trials = {
         trial: f"searches.{name}, with {search.setting} = {value}"
@@ -95,9 +95,9 @@ def misfits(config: Configuration) -> Iterator[str]:
         place = f"{trials[name]}: dataset" if name in trials else f"datasets.{name}"
         yield from (f"{place}.{problem}" for problem in dataset.problems())
     names = Counter(name for table in TARGET_TABLES for name in getattr(config, table))
-    yield from (
-        f"{name}: two targets have this name." for name, count in names.items() if count > 1
-    )
+    for name, count in names.items():
+        if count > 1:
+            yield f"{name}: two targets have this name."
     for name, figure in config.figures.items():
         yield from (f"figures.{name}: {problem}" for problem in _figure_problems(figure, config))
     mixed = [name for name, stages in config.networks.items() if len(set(map(type, stages))) > 1]
@@ -109,8 +109,9 @@ def misfits(config: Configuration) -> Iterator[str]:
         jobs[place.partition(",")[0]] += _jobs(row)
         if row.network not in mixed:
             yield from (f"{place}: {problem}" for problem in config.experiment(name).problems())
-    for place in (place for place, count in jobs.items() if count > MOST_JOBS):
-        yield (
-            f"{place}: its draws, iterations and blocks make about {jobs[place]:,} jobs, "
-            f"and the limit is {MOST_JOBS:,}."
-        )
+    for place, count in jobs.items():
+        if count > MOST_JOBS:
+            yield (
+                f"{place}: its draws, iterations and blocks make about {count:,} jobs, "
+                f"and the limit is {MOST_JOBS:,}."
+            )

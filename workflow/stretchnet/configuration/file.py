@@ -14,7 +14,7 @@ LOOKALIKES = str.maketrans("\u201c\u201d\u00a0", '"" ')
 
 
 def _repeats(node: yaml.Node | None) -> Iterator[yaml.Node]:
-    """Keys that are given again in one mapping. YAML keeps the last without a word."""
+    """Yield the keys that are given again in one mapping. YAML keeps the last without a word."""
     seen = set()
     for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
         if str(key.value) in seen:
@@ -26,8 +26,10 @@ def _repeats(node: yaml.Node | None) -> Iterator[yaml.Node]:
 
 
 def refuse_runaway_yaml(text: str | bytes, where: object) -> None:
-    """From the parser's events, since building the values is what would run away."""
-    count, sizes, opened = 0, dict[str, int](), list[tuple[str, int]]()
+    """Raise if it is too deep or too large. It reads only events, since building would run away."""
+    count = 0
+    sizes: dict[str, int] = {}  # Of each anchor's value.
+    opened: list[tuple[str, int]] = []  # Each open collection's anchor, and the count at its start.
     for event in yaml.parse(text, yaml.SafeLoader):
         if isinstance(event, yaml.AliasEvent):
             count += sizes.get(event.anchor, MOST_ITEMS if event.anchor in dict(opened) else 0)
@@ -46,6 +48,7 @@ def refuse_runaway_yaml(text: str | bytes, where: object) -> None:
 
 
 def read_config(path: Path) -> Json:
+    """Return the file's settings, not yet typed. An error says which line is at fault."""
     lines = [line.rstrip() for line in read_text(path).translate(LOOKALIKES).splitlines()]
     text = "\n".join(lines)
     try:

@@ -12,10 +12,12 @@ MOST_ITEMS = 200_000  # With every alias written out.
 
 
 def too_deep(where: object) -> StretchnetError:
+    """Return the error for settings that are nested too deeply."""
     return StretchnetError(f"{where} is nested more than {MOST_DEPTH} deep, which is the limit.")
 
 
 def too_large(where: object) -> StretchnetError:
+    """Return the error for settings that have too many values."""
     return StretchnetError(
         f"{where} has more than {MOST_ITEMS:,} values once its aliases are written out, "
         "which is the limit."
@@ -23,14 +25,16 @@ def too_large(where: object) -> StretchnetError:
 
 
 def refuse_runaway(config: Any, where: object) -> None:
-    """It stops at a limit, so values that contain themselves are refused too."""
-    waiting, count = [(config, 1)], 0
+    """Raise if the values are too deep or too many, as those that contain themselves are."""
+    waiting = [(config, 1)]
+    count = 0
     while waiting:
         value, depth = waiting.pop()
         if isinstance(value, dict | list | tuple):
             if depth > MOST_DEPTH:
                 raise too_deep(where)
-            if (count := count + len(value)) > MOST_ITEMS:
+            count += len(value)
+            if count > MOST_ITEMS:
                 raise too_large(where)
             items = value.values() if isinstance(value, dict) else value
             waiting += [(item, depth + 1) for item in items]

@@ -20,6 +20,8 @@ from stretchnet.data.sources import USERS_IMAGES
 
 
 class Loaded(NamedTuple):
+    """A checked configuration, with a warning for each setting that has no effect."""
+
     config: Configuration  # Its `experiments` include the searches' trials.
     warnings: list[str]
 
@@ -30,7 +32,7 @@ def _preset(name: str) -> Json:
 
 
 def overlay(*layers: Json) -> Json:
-    """Each laid over those before it, key by key. Lists are replaced whole."""
+    """Lay each layer over those before it, key by key. Lists are replaced whole."""
     merged: Json = {}
     for layer in layers:
         refuse_runaway(layer, "The configuration")
@@ -62,7 +64,7 @@ def _matching(patterns: Iterable[str], known: Iterable[str]) -> tuple[str, ...]:
 
 
 def _with_names(config: Configuration, given: Json) -> Configuration:
-    """With each `*` pattern replaced by the names that it matches."""
+    """Replace each `*` pattern by the names that it matches."""
     figures = {
         name: replace(
             figure,
@@ -107,7 +109,7 @@ def _with_shortcuts(config: Configuration) -> Configuration:
 
 
 def load_configuration(*layers: Json) -> Loaded:
-    """Raises with all the problems of one kind at once."""
+    """Lay the layers over their preset, and check it all. Problems of one kind come together."""
     given = overlay(*layers)
     chosen, notes = parse({"preset": given.get("preset")}, Configuration)
     refuse(notes.problems)
@@ -119,9 +121,8 @@ def load_configuration(*layers: Json) -> Loaded:
     trials = Trials(_with_shortcuts(config), written)
     refuse(trials.problems)
     config = trials.configuration()
-    config = replace(
-        config, datasets={k: _completed(entry) for k, entry in config.datasets.items()}
-    )
+    datasets = {name: _completed(entry) for name, entry in config.datasets.items()}
+    config = replace(config, datasets=datasets)
     refuse(misfits(config))
     foreign = [
         f"{dotted(key)} {why}" for key, why in notes.foreign.items() if _is_written(given, key)

@@ -74,6 +74,7 @@ class Configuration(Settings):
     """Further targets, each a list of experiments, searches, figures and earlier targets."""
 
     def experiment(self, name: str) -> Experiment:
+        """Return that experiment, with each name in its row replaced by the entry that it names."""
         row = self.experiments[name]
         network = self.networks[row.network]
         iterated = row.stretch and bool(network)

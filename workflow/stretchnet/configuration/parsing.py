@@ -27,17 +27,18 @@ TYPE_NAMES = {
 
 
 def refuse(problems: Iterable[str]) -> None:
+    """Raise with all the configuration's problems, if it has any."""
     refuse_all("The configuration is not valid:", problems)
 
 
 @cache
 def _adapter(hint: Any) -> TypeAdapter:
-    """Of a list of them, since pydantic takes no options for a dataclass that stands alone."""
+    """Adapt a list of that type, since pydantic takes no options for a dataclass by itself."""
     return TypeAdapter(list[hint], config=ConfigDict(allow_inf_nan=False))
 
 
 def _followed(path: Iterable[Any], hint: Any) -> tuple[Place, Any]:
-    """An error's path without the tags that pydantic puts in it, and the type at its end."""
+    """Return an error's path without the tags that pydantic puts in it, and the type at its end."""
     place: Place = ()
     for part in path:
         classes = members(hint)
@@ -51,7 +52,9 @@ def _followed(path: Iterable[Any], hint: Any) -> tuple[Place, Any]:
 
 
 def _worded(error: Any, hint: Any) -> str:
-    kind, value, limits = error["type"], error["input"], error.get("ctx", {})
+    kind = error["type"]
+    value = error["input"]
+    limits = error.get("ctx", {})
     if kind == "missing":
         return "it is required."
     if kind == "literal_error":
@@ -67,7 +70,8 @@ def _worded(error: Any, hint: Any) -> str:
         return f"{value} is too small. Use {limits['ge']} or more."
     if kind == "less_than_equal":
         return f"{value} is too large. The limit is {limits['le']:,}."
-    if name := TYPE_NAMES.get(kind.partition("_")[0]):
+    name = TYPE_NAMES.get(kind.partition("_")[0])
+    if name:
         return f"{value!r} is not of type {name!r}."
     return f"{error['msg']}."
 

@@ -15,15 +15,17 @@ ROW_SETTINGS = ("iterations", "width", "activation", "blocks")  # Those that a s
 
 
 def trial_names(name: str, search: Search) -> list[str]:
+    """Return the name of the experiment for each of the search's values."""
     return [f"{name}_trial{number}" for number in range(len(search.values))]
 
 
 def changes_of(search: Search, value: str) -> dict[str, str]:
+    """Return the settings that the trial of that value changes."""
     return {**search.held, search.setting: value}
 
 
 def setting_problems(search: Search, config: Configuration) -> Iterator[str]:
-    """Each key or name of a search's that refers to nothing."""
+    """Yield a problem for each key or name of a search's that refers to nothing."""
     for value in search.values:
         changes = changes_of(search, value)
         named = plain(config.experiments[search.experiment]).keys() | changes.keys()
@@ -32,12 +34,14 @@ def setting_problems(search: Search, config: Configuration) -> Iterator[str]:
             known = named & REFERENCES.keys() if dot else {*REFERENCES, *ROW_SETTINGS}
             if reference not in known:
                 yield f"{reference!r} is unknown. {suggest(reference, known)}"
-            elif key in REFERENCES and change not in (table := getattr(config, REFERENCES[key])):
-                yield f"{change!r} is unknown. {suggest(change, table)}"
+            elif key in REFERENCES:
+                table = getattr(config, REFERENCES[key])
+                if change not in table:
+                    yield f"{change!r} is unknown. {suggest(change, table)}"
 
 
 def _assigned(entry: Any, path: list[str], value: str, key: str) -> Any:
-    """A copy with the value at that path. In a list, that is in one numbered item or in all."""
+    """Return a copy with the value at that path: in a list, in one numbered item or in all."""
     if not path:
         return value
     head, *rest = path
@@ -57,16 +61,17 @@ def _assigned(entry: Any, path: list[str], value: str, key: str) -> Any:
 
 
 def _as_written(place: str, keys: list[str]) -> str:
-    """`network.0.maps` as `network.maps`, if that is what the search says."""
+    """Turn `network.0.maps` into `network.maps`, if that is what the search says."""
     general = ".".join(part for part in place.split(".") if not part.isdecimal())
     return general if general in keys and place not in keys else place
 
 
 class Trials:
-    """`written` is the configuration before it was typed, with any keys of other methods."""
+    """Builds the searches' trials from the configuration, both typed and as it was `written`."""
 
     def __init__(self, config: Configuration, written: Json) -> None:
-        self.config, self.written = config, written
+        self.config = config
+        self.written = written
         self.tables: Json = {table: dict(getattr(config, table)) for table in REFERENCES.values()}
         self.rows = dict(config.experiments)
         self.problems: list[str] = []
@@ -79,6 +84,7 @@ class Trials:
                     self.problems.append(f"searches.{name}: {error}")
 
     def configuration(self) -> Configuration:
+        """Return the configuration with the trials, and the entries that they need, added."""
         return replace(self.config, experiments=self.rows, **self.tables)
 
     def _parsed(self, name: str, entry: Any, hint: Any, place: Place, keys: list[str]) -> Any:
@@ -87,7 +93,8 @@ class Trials:
             where, _, what = problem.partition(": ")
             self.problems.append(f"searches.{name}: {_as_written(where, keys)}: {what}")
         for foreign, reason in notes.foreign.items():
-            if (key := _as_written(dotted(foreign), keys)) in keys:
+            key = _as_written(dotted(foreign), keys)
+            if key in keys:
                 self.warnings.append(f"searches.{name}: {key} {reason}")
         return typed
 

@@ -22,10 +22,12 @@ Place: TypeAlias = tuple[str | int, ...]
 
 
 def dotted(place: Place) -> str:
+    """Write a place as a user would, such as `networks.small.0.maps`."""
     return ".".join(map(str, place))
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
+    """Return a sentence that offers the closest known word, or else lists them all."""
     choices = sorted(known)
     close = get_close_matches(str(word).lower(), choices, n=1)
     return f"Did you mean {close[0]!r}?" if close else f"The choices are: {', '.join(choices)}."
@@ -33,7 +35,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 @cache
 def bare(hint: Any) -> Any:
-    """A type without its limits, and without None."""
+    """Return a type without its limits, and without None."""
     if get_origin(hint) is Annotated:
         return bare(get_args(hint)[0])
     if get_origin(hint) in (Union, UnionType) and NoneType in get_args(hint):
@@ -43,7 +45,7 @@ def bare(hint: Any) -> Any:
 
 @cache
 def members(hint: Any) -> dict[str, Any]:
-    """The classes of a tagged union by their tags; one class under no tag; or nothing."""
+    """Return a tagged union's classes by their tags, a lone class under no tag, or nothing."""
     hint = bare(hint)
     if is_kind(hint):
         return methods_of(hint)
@@ -54,6 +56,7 @@ def members(hint: Any) -> dict[str, Any]:
 
 @cache
 def keys_of(*classes: Any) -> Json:
+    """Return the type of each key that any of the classes has."""
     return {entry.name: entry.type for kind in classes for entry in fields(kind)}
 
 
@@ -66,7 +69,7 @@ def _folded(entry: Json, known: Json) -> Json:
 
 
 def respelt(value: Any, hint: Any) -> Any:
-    """With its keys spelt as the types do, so that it can be laid over other settings."""
+    """Spell the value's keys as the types do, so that it can be laid over other settings."""
     if not isinstance(value, dict):
         return value
     if get_origin(bare(hint)) is dict:
@@ -86,14 +89,13 @@ def _scalar(value: Any, kind: Any) -> Any:
     if kind is int and not word.isdigit():
         with suppress(ValueError):
             return float(word)
-    return (
-        word if kind is bool or (get_origin(kind) is Literal and word in get_args(kind)) else value
-    )
+    is_choice = get_origin(kind) is Literal and word in get_args(kind)
+    return word if kind is bool or is_choice else value
 
 
 @dataclass
 class Respeller:
-    """It takes out the keys that a class does not have, and notes them."""
+    """Gives values the form that their types expect. It drops and notes any stray keys."""
 
     # It builds an entry that names a user's own class, from the entry, its kind and its place.
     build_users: Callable[[Json, type, Place], Any]
@@ -125,7 +127,8 @@ class Respeller:
         given = {key: item for key, item in given.items() if key in known and item is not None}
         if "method" in given:
             given["method"] = str(given["method"]).strip().lower()
-        if not (chosen := classes.get("") or classes.get(str(tag_of(given)))):
+        chosen = classes.get("") or classes.get(str(tag_of(given)))
+        if not chosen:
             return given
         wanted = keys_of(chosen)
         for key in sorted(given.keys() - wanted.keys()):
