@@ -8,5 +8,5 @@ from stretchnet.common import WORKFLOW
 
 
 def load_bundled(name: str) -> Any:
-    """Every run starts by reading these, so it takes the C parser where there is one."""
+    """Read a YAML file of the workflow's. Every run does, so it prefers the faster C parser."""
     return yaml.load((WORKFLOW / name).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

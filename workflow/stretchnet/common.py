@@ -26,7 +26,7 @@ class StretchnetError(Exception):
 
 
 class BadValueError(StretchnetError, ValueError):
-    """One that an estimator can meet too, where scikit-learn's users expect a ValueError."""
+    """A fault that an estimator can meet too, where scikit-learn's users expect a ValueError."""
 
 
 class DamagedFileError(StretchnetError):
@@ -41,10 +41,8 @@ def refuse_all(heading: str, problems: Iterable[str], advice: Iterable[str] = ()
     """Raise with all the problems at once, if there are any. A long list goes on in a file."""
     lines = list(dict.fromkeys(problems))
     if len(lines) > MOST_LINES + 1:
-        whole, rest = (
-            "".join(f"{line}\n" for line in lines),
-            f"and {len(lines) - MOST_LINES:,} more",
-        )
+        whole = "".join(f"{line}\n" for line in lines)
+        rest = f"and {len(lines) - MOST_LINES:,} more"
         with (
             suppress(OSError),
             tempfile.NamedTemporaryFile(prefix="stretchnet-", suffix=".txt", delete=False) as file,

@@ -17,7 +17,7 @@ DISK_RATE = 500e6
 
 @dataclass(frozen=True)
 class Cost:
-    """Of one job."""
+    """The time, memory and disk that one job takes."""
 
     work_seconds: float = 0
     working_bytes: float = 0
@@ -28,6 +28,7 @@ class Cost:
 
     @property
     def seconds(self) -> float:
+        """The job's whole time, with starting and writing."""
         return START_SECONDS + self.work_seconds + self.disk_bytes / DISK_RATE
 
     @property
@@ -37,11 +38,12 @@ class Cost:
 
     @property
     def memory_mb(self) -> int:
+        """The memory to reserve for the job, with a margin."""
         return math.ceil((BASE_BYTES + 1.1 * self.working_bytes) / 1e6)
 
 
 class Sizes(NamedTuple):
-    """Of one draw of a data set. `train` and `test` count images, and `total` counts all it has."""
+    """The sizes of one draw. `train` and `test` count images, and `total` all of the data set's."""
 
     train: int
     test: int
@@ -52,20 +54,22 @@ class Sizes(NamedTuple):
 
     @property
     def images(self) -> int:
+        """The number of images in the draw."""
         return self.train + self.test
 
     @property
     def pixels(self) -> int:
+        """The number of values in an image, over all its channels."""
         return math.prod(self.shape)
 
     @property
     def entries(self) -> int:
-        """Of the kernel, which has a row for each image and a column for each training image."""
+        """The size of the kernel, which is (images, training images)."""
         return self.images * self.train
 
     @property
     def shard_bytes(self) -> int:
-        """The training images' products are symmetric, so half of them are kept."""
+        """The size of a shard. It keeps half of the training images' symmetric products."""
         return 4 * self.entries - 2 * self.train**2
 
 

@@ -36,9 +36,10 @@ def _has_ended(process: int) -> bool:
 
 
 def _discard_abandoned(folder: Path, host: str) -> None:
-    """What killed writers left. Of another host's processes, only their silence is known."""
+    """Delete what killed writers left. Of another host's processes, only their silence is known."""
     for name in os.listdir(folder):  # noqa: PTH208
-        if match := PARTIAL.fullmatch(name):
+        match = PARTIAL.fullmatch(name)
+        if match:
             ended = match["host"] == host and _has_ended(int(match["process"]))
             with suppress(OSError):
                 if ended or time.time() - (folder / name).stat().st_mtime > ABANDONED_SECONDS:
@@ -82,7 +83,8 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     except OSError as error:
         if error.filename == str(partial):  # The user knows nothing of that name.
-            error.filename, error.filename2 = str(path), None
+            error.filename = str(path)
+            error.filename2 = None
         raise
     finally:
         with suppress(OSError):
@@ -97,7 +99,7 @@ def refuse_unwritable(path: Path) -> None:
 
 
 def decode_file(path: Path, encoding: str | None, advice: str) -> tuple[str, str]:
-    """The text of a file that a person saved, and its encoding. `advice` ends an error."""
+    """Return the text of a file that a person saved, and its encoding. `advice` ends an error."""
     from charset_normalizer import from_bytes  # Jobs have no use for it.
 
     try:
@@ -124,21 +126,24 @@ def decode_file(path: Path, encoding: str | None, advice: str) -> tuple[str, str
 
 
 def read_text(path: Path) -> str:
+    """Return the text of a file that a person saved, in any of the usual encodings."""
     return decode_file(path, None, "Save it as UTF-8.")[0]
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write the text as UTF-8, whole or not at all."""
     with whole_file(path) as stream:
         stream.write(text.encode())
 
 
 def json_text(content: Json) -> str:
-    """A list of numbers takes one line."""
+    """Return indented JSON, in which a list of numbers takes one line."""
     text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
     return re.sub(r"\[\n[-\d.,\s]+\]", lambda m: json.dumps(json.loads(m[0])), text) + "\n"
 
 
 def write_json(path: Path, content: Json) -> None:
+    """Write `json_text` of the content, whole or not at all."""
     write_text(path, json_text(content))
 
 
@@ -163,6 +168,7 @@ def _open_bundle(path: Path) -> Iterator[tuple[Json, Any]]:
 
 
 def load_meta(path: Path) -> Json:
+    """Read a bundle's description, and none of its arrays."""
     with _open_bundle(path) as (meta, _):
         return meta
 
@@ -174,11 +180,12 @@ def load_bundle(path: Path) -> tuple[Json, dict[str, Array]]:
 
 
 def map_array(path: Path, name: str) -> Array:
-    """One array of a bundle, left on disk until it is indexed. No checksum is tested."""
+    """Return one array of a bundle, left on disk until it is indexed. No checksum is tested."""
     with _open_bundle(path) as (_, archive), archive.zip.open(f"{name}.npy") as member:
         np.lib.format.read_magic(member)
         shape, fortran, dtype = np.lib.format.read_array_header_1_0(member)
-        header, start = member.tell(), archive.zip.getinfo(member.name).header_offset
+        header = member.tell()
+        start = archive.zip.getinfo(member.name).header_offset
     with path.open("rb") as stream:
         stream.seek(start + 26)  # A zip member's own header ends with two lengths of text.
         offset = start + 30 + sum(struct.unpack("<HH", stream.read(4))) + header
@@ -186,7 +193,7 @@ def map_array(path: Path, name: str) -> Array:
 
 
 def digest(*parts: object) -> str:
-    """A short fingerprint of arrays and JSON values."""
+    """Return a short fingerprint of arrays and JSON values."""
     state = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):

@@ -24,11 +24,12 @@ def _without_credentials(url: str) -> str:
 
 
 def _requirement(origin: Json, extra: str) -> str | None:
-    """What pip takes for the origin in a `direct_url.json`, or None if that is not there now."""
+    """Return what pip takes for the origin in a `direct_url.json`, or None if that is gone."""
     if "url" not in origin:
         return None
     url = _without_credentials(origin["url"])
-    if repository := origin.get("vcs_info"):
+    repository = origin.get("vcs_info")
+    if repository:
         url = url.replace("file:///", "file://localhost/")  # Older pips want a host here.
         url = f"{repository['vcs']}+{url}@{repository['commit_id']}"
     if url.startswith("file:"):
@@ -40,15 +41,16 @@ def _requirement(origin: Json, extra: str) -> str | None:
 
 
 def pip_install(requirement: str) -> str:
-    """The command for the environment that is running, which need not be the one on the PATH."""
+    """Return pip's command for the running environment, which need not be the one on the PATH."""
     return shlex.join([sys.executable, "-m", "pip", "install", requirement])
 
 
 def install_command(extra: str) -> str:
-    """A checkout takes the pins in `envs/`, and an install goes back to where it came from."""
+    """Return the command for an extra: from a checkout's pins, or from an install's origin."""
     if not INSTALLED:
         return f".venv/bin/pip install -r envs/{extra}.txt"
     origin = json.loads(distribution("stretchnet").read_text("direct_url.json") or "{}")
-    if requirement := _requirement(origin, extra):
+    requirement = _requirement(origin, extra)
+    if requirement:
         return pip_install(requirement)
     return pip_install(f".[{extra}]") + "  # in a clone of the project"

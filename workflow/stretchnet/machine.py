@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-OWN_GROUPS, ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+OWN_GROUPS = Path("/proc/self/cgroup")
+ALL_GROUPS = Path("/sys/fs/cgroup")
 MEMORY_SHARE = 0.9
 _CORES: ContextVar[int | None] = ContextVar("cores", default=None)
 _MEMORY_MB: ContextVar[int | None] = ContextVar("memory_mb", default=None)
@@ -22,12 +23,13 @@ def allow(cores: int | None = None, memory_mb: int | None = None) -> None:
 
 
 def usable_cores() -> int:
+    """Return the cores that the user allows, or else all that this process may run on."""
     present = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
     return _CORES.get() or present or 1
 
 
 def _group_limits() -> Iterator[int]:
-    """In bytes, of each control group that holds this process, as Slurm and Docker set them."""
+    """Yield the limit in bytes of each control group that holds this process, as under Slurm."""
     for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else ():
         _, controllers, group = line.split(":", 2)
         if controllers and "memory" not in controllers.split(","):
@@ -40,5 +42,6 @@ def _group_limits() -> Iterator[int]:
 
 
 def memory_budget_mb() -> int:
+    """Return the memory that the user allows, or else most of what this process may take."""
     present = min([psutil.virtual_memory().total, *_group_limits()])
     return _MEMORY_MB.get() or int(MEMORY_SHARE * present / 1e6)

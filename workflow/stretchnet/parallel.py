@@ -20,7 +20,7 @@ THREAD_VARIABLES = (
 
 
 def keep_libraries_to_one_thread() -> None:
-    """For a process of our own. The rounding of BLAS can depend on its number of threads.
+    """Limit a process of our own, since BLAS's rounding can depend on its number of threads.
 
     threadpoolctl reaches the libraries that are loaded already. Those that come later, such as
     SciPy's own BLAS, read the environment as they load.
@@ -31,7 +31,7 @@ def keep_libraries_to_one_thread() -> None:
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
-    """Allow `each` that many."""
+    """Allow `each` that many threads within the block."""
     token = THREADS.set(count)
     try:
         yield
@@ -40,7 +40,7 @@ def using_threads(count: int) -> Iterator[None]:
 
 
 def each(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iterator[Result]:
-    """As `map`. A call from inside `work` stays on its thread.
+    """Yield each piece's result in order, as `map` does. A call from `work` stays on its thread.
 
     A generator's pieces may be large, so it is never more than one ahead of the threads.
     """

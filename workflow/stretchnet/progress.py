@@ -35,7 +35,7 @@ class _LogLines:
 
 
 def progress(label: str, steps: Iterable[Any] | None = None, **options: Any) -> Any:
-    """A tqdm meter. As log lines, it reports every `QUIET_SECONDS`, so never for a short loop."""
+    """Return a tqdm meter. As log lines, it reports only once in every `QUIET_SECONDS`."""
     if BARS.get() is not None:
         interval = 0.1 if sys.stderr.isatty() else 10
         return tqdm(steps, desc=label, mininterval=interval, disable=not BARS.get(), **options)

@@ -15,6 +15,6 @@ class Position(NamedTuple):
 
 
 def stream(purpose: str, seed: int, *position: int) -> np.random.Generator:
-    """The generator for one purpose at one position, such as (draw, iteration, layer)."""
+    """Return the generator for one purpose at one position, such as (draw, iteration, layer)."""
     key = (zlib.crc32(purpose.encode()), *position)
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
