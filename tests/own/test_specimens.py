@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from stretchnet.common import StretchnetError
 from stretchnet.data.grouping import components
 from stretchnet.data.reading import Reading
 from stretchnet.data.survey import Collection, survey
 from stretchnet.model.inputs import image_set
-from stretchnet.specimens.finding import Likeness, specimens_of
+from stretchnet.specimens.finding import Likeness, keep_together, refuse_too_few, specimens_of
 from stretchnet.specimens.look_alikes import find_look_alikes
 from stretchnet.specimens.signatures import SQUARE_POSES, distances_among
 from support import sample_digits
@@ -119,3 +120,19 @@ def test_a_folder_for_each_specimen_is_kept_whole(rng, folder, kept):
 def test_given_groups_overrule_the_other_columns(rng):
     rows = [(f"{n}.png", n // 30, n // 3, n) for n in range(60)]
     assert kinships(rng, rows, ("path", "label", "patient", "group")) == []
+
+
+def test_a_class_is_refused_if_a_test_image_leaves_it_one_specimen(rng):
+    for name in "train/a/0", "train/a/1", "train/b/0", "train/b/1", "test/a/0", "test/b/0":
+        path = Path(f"images/{name}.png")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(0, 256, (16, 16), np.uint8)).save(path)
+    surveyed = survey(Collection(str(Path("images").absolute())))
+    of_class = surveyed.labels == 0
+    _, shot = np.flatnonzero(of_class & ~surveyed.is_test)
+    (tested,) = np.flatnonzero(of_class & surveyed.is_test)
+    grouping = keep_together(np.array([[shot, tested]]), surveyed.is_test)
+    # The lone image gets the lower group number, so it wins a tie for the largest group.
+    groups = np.where(grouping.groups == grouping.groups[shot], len(of_class), grouping.groups)
+    with pytest.raises(StretchnetError, match=r"'a' needs at least 2 .* and test/a/0.png seem"):
+        refuse_too_few(surveyed, grouping._replace(groups=groups))

@@ -151,7 +151,9 @@ def refuse_too_few(surveyed: Survey, grouping: Grouping, tested: bool = True) ->
 
     def problem(label: int) -> str:
         own = np.flatnonzero((surveyed.labels == label) & ~surveyed.is_test)
-        largest = grouping.groups == np.bincount(grouping.groups[own]).argmax()
+        own_groups = grouping.groups[own]
+        shared = own_groups[np.bincount(grouping.groups)[own_groups] > 1]
+        largest = grouping.groups == np.bincount(shared).argmax()
         first = own[largest[own]][0]
         other = next(image for image in np.flatnonzero(largest) if image != first)
         example = f"{surveyed.entries[first].name} and {surveyed.entries[other].name}"
@@ -161,5 +163,5 @@ def refuse_too_few(surveyed: Survey, grouping: Grouping, tested: bool = True) ->
             "show the same one"
         )
 
-    problems = map(problem, np.flatnonzero(counts < needed).tolist())
+    problems = [problem(label) for label in np.flatnonzero(counts < needed).tolist()]
     refuse_all("There are too few specimens to test on a new one:", problems, [WAY_ON])
