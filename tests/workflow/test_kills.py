@@ -14,7 +14,7 @@ from support import results_of, started
 
 # Rules from each file of workflow/rules, with those that write shards first.
 KILLED = """
-    kernel_shard feature_shard kernel_block download preprocess split learn_filters learn_weights
+    kernel_shard feature_shard kernel_block download preprocess split learn_filters index_blocks
     average_kernel exact_kernel extract_features train_classifier score_classifier refine_network
     score_network make_record search draw_figure claims write_report
 """.split()  # noqa: SIM905

@@ -1,9 +1,13 @@
 """Extractors that have no iterations: one job makes all that the classifier reads."""
 
+KEPT_KERNELS = r"exact_kernel|unstretched_kernel|pyramid\d+"
+TEMPORARY_FEATURES = [
+    name for name in plan.files_named("extractor") if not re.fullmatch(KEPT_KERNELS, name)
+]
+
 extracting = Step("extract_features", costs.extraction, "seed", "extractor", "tested", on_device=device.extraction)
 
 
-# Under this name it runs an unstretched network for a linear classifier, or a new kind of extractor.
 rule extract_features:
     """Turn one draw's images into all that its classifier reads, in one job."""
     input:
@@ -15,44 +19,16 @@ rule extract_features:
     params: **extracting.params
     log: plan.log_of(plan.EXTRACTED)
     wildcard_constraints:
-        extractor=r"features\w*",
+        extractor=one_of([*TEMPORARY_FEATURES, "trial_exact_kernel"]),
     priority: extracting.priority
     resources: **extracting.resources
     conda: ENVIRONMENT
     script: "../scripts/extract_features.py"
 
 
-# The images projected by A, from which Theorem 4.1 gives any block of the kernel.
+# The same, for a kernel that is kept: that of Theorem 4.1, or that of an unstretched network.
 use rule extract_features as exact_kernel with:
     output:
         kernel=plan.EXTRACTED,
     wildcard_constraints:
-        extractor="exact_kernel",
-
-
-# A stretched to a finite width, for a linear SVM.
-use rule extract_features as finite_features with:
-    wildcard_constraints:
-        extractor=r"finite\d+_\w+",
-
-
-# The inner products of an unstretched network's outputs.
-use rule extract_features as unstretched_kernel with:
-    output:
-        kernel=plan.EXTRACTED,
-    wildcard_constraints:
-        extractor="unstretched_kernel",
-
-
-# The match of spatial pyramids of an unstretched network's quantised outputs.
-use rule extract_features as pyramid_kernel with:
-    output:
-        kernel=plan.EXTRACTED,
-    wildcard_constraints:
-        extractor=r"pyramid\d+",
-
-
-# One draw's descriptors.
-use rule extract_features as peer_features with:
-    wildcard_constraints:
-        extractor="peer_features",
+        extractor=KEPT_KERNELS,

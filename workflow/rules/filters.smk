@@ -14,18 +14,12 @@ rule learn_filters:
     params: **learning.params
     log: plan.log_of(plan.LEARNED["draw"])
     wildcard_constraints:
-        learning=one_of(plan.files_named("learning", "draw") - {"weights"}),
+        learning=one_of(plan.files_named("learning", "draw")),
     priority: learning.priority
     threads: learning.threads
     resources: **learning.resources
     conda: ENVIRONMENT
     script: "../scripts/learn_filters.py"
-
-
-# Every stage's filters, for a network that is not stretched.
-use rule learn_filters as learn_weights with:
-    wildcard_constraints:
-        learning="weights",
 
 
 # Filters that are learned anew in each iteration, as those of our own recipe are.

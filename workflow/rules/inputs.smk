@@ -1,6 +1,5 @@
 """The inputs that depend on a job's settings. `w` are its wildcards."""
 
-from stretchnet.extractors.base import WholeExtractor
 from stretchnet.kernels.blocks import block_pairs
 
 
@@ -42,12 +41,7 @@ def kernel_blocks(w):
 
 
 def kernel(w):
-    """What an experiment's classifier reads."""
-    work = plan.work(w)
-    if not isinstance(work.extractor, WholeExtractor):
-        return plan.file(plan.BLOCK_INDEX, w) if work.blocks > 1 else plan.kernel_file(plan.AVERAGED, w)
-    named = plan.kernel_file if work.extractor.file == "exact_kernel" else plan.file
-    return named(plan.EXTRACTED, w, extractor=work.extractor.file)
+    return plan.kernel(w)
 
 
 def model(w):

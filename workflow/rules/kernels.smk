@@ -1,8 +1,6 @@
 """Algorithm 2 of the 2014 paper: a kernel for each iteration, and their average."""
 
-sharding = Step(
-    "kernel_shard", costs.shard, "seed", "extractor", "tested", "keep_features", on_device=device.shard
-)
+sharding = Step("kernel_shard", costs.shard, "seed", "extractor", "tested", on_device=device.shard)
 averaging = Step("average_kernel", costs.average, "seed", "extractor", "iterations")
 
 
@@ -36,3 +34,17 @@ rule average_kernel:
     resources: **averaging.resources
     conda: ENVIRONMENT
     script: "../scripts/average_kernel.py"
+
+
+# Kernels that only a search's trials use are made as any others are, and deleted once used. So are
+# the shards of a row with `keep_shards: false`.
+use rule kernel_shard as trial_kernel_shard with:
+    output:
+        shard=temp(plan.for_trial(plan.SHARD)),
+    log: plan.log_of(plan.for_trial(plan.SHARD))
+
+
+use rule average_kernel as trial_average_kernel with:
+    output:
+        kernel=temp(plan.for_trial(plan.AVERAGED)),
+    log: plan.log_of(plan.for_trial(plan.AVERAGED))

@@ -36,28 +36,6 @@ rule make_record:
     script: "../scripts/make_record.py"
 
 
-# Kernels that only a search's trials use are made as any others are, and deleted once used. So are
-# the shards of a row with `keep_shards: false`.
-use rule kernel_shard as trial_kernel_shard with:
-    output:
-        shard=temp(plan.for_trial(plan.SHARD)),
-    log: plan.log_of(plan.for_trial(plan.SHARD))
-
-
-use rule average_kernel as trial_average_kernel with:
-    output:
-        kernel=temp(plan.for_trial(plan.AVERAGED)),
-    log: plan.log_of(plan.for_trial(plan.AVERAGED))
-
-
-use rule extract_features as trial_exact_kernel with:
-    output:
-        kernel=temp(plan.for_trial(plan.EXTRACTED)),
-    log: plan.log_of(plan.for_trial(plan.EXTRACTED))
-    wildcard_constraints:
-        extractor="exact_kernel",
-
-
 rule search:
     """Gather the validation scores of a search's trials."""
     input:

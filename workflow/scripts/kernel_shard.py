@@ -1,6 +1,5 @@
 """Write the linear kernel of one draw and iteration."""
 
-from stretchnet.backends.current import to_host
 from stretchnet.kernels.shards import linear_kernel
 from stretchnet.pipeline.inputs import draw_of, learned_of, origin_of
 from stretchnet.pipeline.job import running_job
@@ -8,6 +7,4 @@ from stretchnet.pipeline.job import running_job
 with running_job() as job:
     train, test = job.settings.extractor.features(draw_of(job), learned_of(job))
     arrays = linear_kernel(train, test)._asdict()
-    if job.settings.keep_features:
-        arrays["features"] = to_host(train)
     job.save("shard", {"origin": origin_of(job) | {"iteration": job.number("iteration")}}, arrays)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stretchnet.common import WORKFLOW, Json
+from stretchnet.configuration.entries import Row
 from stretchnet.configuration.loading import load_configuration
 from stretchnet.configuration.searches import trial_names
 from stretchnet.costs import Cost
@@ -18,7 +19,7 @@ from stretchnet.extractors.base import WholeExtractor
 from stretchnet.extractors.descriptor import Described
 from stretchnet.extractors.pretrained import Pretrained
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest, folder_digest
-from stretchnet.pipeline.paths import File, Paths
+from stretchnet.pipeline.paths import TRIAL, File, Paths
 from stretchnet.pipeline.setup import Setup
 from stretchnet.pipeline.work import Work, sizes_of
 from stretchnet.records.readings import changed_keys
@@ -124,7 +125,6 @@ class Plan(Paths):
             dataset.metric,
             sizes_of(dataset, config.batch_size),
             decoding_bytes=survey(dataset.collection).working_bytes if dataset.collection else 0,
-            keep_features=config.keep_features,
             origin=None if dataset.collection else self.description(str(dataset.source)),
         )
         turns = (
@@ -152,8 +152,9 @@ class Plan(Paths):
     def _user_of(self, folder: tuple[str, ...], given: Json) -> str:
         """An experiment that needs the file. All that do agree in the settings that decide it."""
         wildcard = "learning" if "learning" in given else "extractor"
+        wanted = given[wildcard].removeprefix(TRIAL) if wildcard in given else None
         for name in self._sharing.get(folder, []):
-            if _files(self.everything[name])[wildcard] == given.get(wildcard):
+            if _files(self.everything[name])[wildcard] == wanted:
                 return name
         raise LookupError(f"No experiment uses that file of {'/'.join(folder)}.")
 
@@ -161,10 +162,27 @@ class Plan(Paths):
         return File.of(pattern, self.names(wildcards) | others)
 
     def kernel_file(self, pattern: str, wildcards: Mapping[str, Any], **others: Any) -> str:
-        """A file that is kept, unless only a search uses it, or no row keeps that shard."""
-        users = [n for n in self._sharing[self._folder(wildcards)] if n in self.experiments]
-        kept = any(pattern != self.SHARD or self.config.experiments[n].keep_shards for n in users)
-        return self.file(pattern if kept else self.for_trial(pattern), wildcards, **others)
+        """Return the path of a shard or an average, which is a trial's if no row keeps it."""
+        rows = self._tested_rows(wildcards)
+        is_kept = any(row.keep_shards for row in rows) if pattern == self.SHARD else bool(rows)
+        return self.file(pattern if is_kept else self.for_trial(pattern), wildcards, **others)
+
+    def _tested_rows(self, wildcards: Mapping[str, Any]) -> list[Row]:
+        """Return the rows that share a job's folder, less the trials of searches."""
+        sharing = self._sharing[self._folder(wildcards)]
+        return [self.config.experiments[name] for name in sharing if name in self.experiments]
+
+    def kernel(self, wildcards: Mapping[str, Any]) -> str:
+        """Return the path of the file that an experiment's classifier reads."""
+        experiment = self.everything[wildcards["experiment"]]
+        if isinstance(experiment.extractor, WholeExtractor):
+            name = experiment.extractor.file
+            if name == "exact_kernel" and not self._tested_rows(wildcards):
+                name = TRIAL + name
+            return self.file(self.EXTRACTED, wildcards, extractor=name)
+        if experiment.blocks > 1:
+            return self.file(self.BLOCK_INDEX, wildcards)
+        return self.kernel_file(self.AVERAGED, wildcards)
 
     def learned(self, wildcards: Mapping[str, Any]) -> str:
         """That of the job's iteration, or else of the first."""

@@ -33,7 +33,6 @@ class Work:
     tested: bool = True  # False for the features that only a search uses: they skip test images.
     refit: bool = True  # False for a search's trial.
     decoding_bytes: int = 0  # To open the largest of a user's images.
-    keep_features: bool = False
     weights: str = ""  # A digest of the folder that holds a pretrained network.
     origin: Source | None = None  # How a publisher's files are read. A user's images have none.
     iterations: int | None = None
