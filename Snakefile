@@ -10,7 +10,6 @@ report: "workflow/report/workflow.rst"
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/inputs.smk"
-include: "workflow/rules/handlers.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/filters.smk"
 include: "workflow/rules/features.smk"
@@ -22,10 +21,11 @@ include: "workflow/rules/studies.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/targets.smk"
+include: "workflow/rules/handlers.smk"
 
 
-rule all:
-    """Every experiment, table and figure of the preset."""
-    default_target: True
+rule default:
+    """The preset's report, without the experiments that wait to be asked for."""
+    default_target: not IS_MODULE
     input:
         rules.write_report.output,

@@ -5,8 +5,11 @@ import sys
 import pytest
 
 from stretchnet.common import WORKFLOW
-from stretchnet.pipeline.locks import LAST_HOST, SNAKEMAKES_LOCKS
+from stretchnet.pipeline.internals import SNAKEMAKES_LOCKS
+from stretchnet.pipeline.locks import LAST_HOST
 from stretchnet.pipeline.ownership import MARKS
+
+BEGIN_RUN = f"begin_run(Path({str(SNAKEMAKES_LOCKS)!r}))"
 
 
 def start(folder, call):
@@ -28,7 +31,7 @@ def kill(process):
 
 
 def next_run_unlocks(folder):
-    process, said = start(folder, "begin_run()")
+    process, said = start(folder, BEGIN_RUN)
     kill(process)
     assert (said == "True") != (folder / SNAKEMAKES_LOCKS / "0.output.lock").exists()
     return said == "True"
@@ -36,7 +39,7 @@ def next_run_unlocks(folder):
 
 @pytest.fixture
 def run(tmp_path):
-    process, _ = start(tmp_path, "begin_run()")
+    process, _ = start(tmp_path, BEGIN_RUN)
     (tmp_path / SNAKEMAKES_LOCKS).mkdir()
     (tmp_path / SNAKEMAKES_LOCKS / "0.output.lock").write_text("results/sample/README.md\n")
     (tmp_path / MARKS).mkdir()

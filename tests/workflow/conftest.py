@@ -99,7 +99,8 @@ class Checkout:
 def copy_project(folder):
     root = folder / "my lab's data"
     root.mkdir()
-    for name in "Snakefile", "config.yaml", "workflow", "profiles", "envs", "results/published":
+    files = "Snakefile", "config.yaml", "pyproject.toml"
+    for name in *files, "workflow", "profiles", "envs", "results/published":
         source = WORKFLOW.parent / name
         (shutil.copytree if source.is_dir() else shutil.copy2)(source, root / name)
     return Checkout(root)

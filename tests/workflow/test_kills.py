@@ -74,7 +74,7 @@ def test_twenty_kills_change_no_result_and_rebuild_no_finished_shard(fresh, tmp_
     for key, value in yaml.safe_load(EXPERIMENTS).items():
         config[key] = config[key] | value if key == "networks" else value
     (fresh.root / "config.yaml").write_text(yaml.safe_dump(config))
-    fresh.edit("Snakefile", "\nrule all:", f"{LINGER}\nrule all:")
+    fresh.edit("Snakefile", "\nrule default:", f"{LINGER}\nrule default:")
     undisturbed = fresh.copy(tmp_path / "undisturbed")
     expected = undisturbed.run()
 

@@ -4,13 +4,6 @@ import shutil
 
 import pytest
 
-MODULE = """
-module inner:
-    snakefile: "Snakefile"
-
-use rule * from inner{renaming}
-"""
-
 
 def test_settings_that_would_not_be_read_are_named(unrun, tmp_path):
     (unrun.root / "config.yml").write_text("iterations: 7\n")
@@ -30,13 +23,12 @@ def test_settings_that_a_change_of_directory_leaves_behind_are_named(unrun, brie
     assert f"{left / 'config.yaml'} would not be read" in output
 
 
-@pytest.mark.parametrize("renaming", ["", " as inner_*"])
-def test_a_module_is_refused_with_the_way_on(unrun, renaming):
-    (unrun.root / "outer.smk").write_text(MODULE.format(renaming=renaming))
-    output = unrun.run("-n", "-s", "outer.smk", fails=True)
-    assert "cannot be a Snakemake `module`" in output
-    (unrun.root / "outer.smk").write_text(output[output.index("include: ") :].splitlines()[0])
-    assert unrun.planned("fashion_identity", "-s", "outer.smk")["make_record"] == 1
+def test_with_snakemake_alone_the_message_says_what_to_install(unrun):
+    unrun.edit("pyproject.toml", '"numpy>=2.2",', '"numpy>=2.2", "stretchnet-absent>=1",')
+    unrun.edit("workflow/stretchnet/common.py", "import tempfile", "import stretchnet_absent")
+    output = unrun.run("-n", fails=True)
+    assert "needs packages beside Snakemake: stretchnet-absent." in output
+    assert "-m pip install -r" in output
 
 
 def test_a_storage_provider_is_refused(unrun):

@@ -4,17 +4,21 @@ import os
 import re
 import sys
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 PROJECT = Path(str(workflow.current_basedir)).resolve().parents[1]
 LIBRARY = str(PROJECT / "workflow")
 sys.path.insert(0, LIBRARY)
 
-from stretchnet.backends.devices import CPU
+from stretchnet.pipeline.requirements import stop_if_any_is_missing
+
+stop_if_any_is_missing(PROJECT)
+
+from stretchnet.backends.devices import CPU, is_card
 from stretchnet.common import COMMAND, RESOURCES, StretchnetError
 from stretchnet.configuration.file import read_config
-from stretchnet.configuration.finding import CALLED_FROM, config_file, refuse_unread
+from stretchnet.configuration.finding import CALLED_FROM, SHIPPED, config_file, refuse_unread
 from stretchnet.configuration.loading import overlay
 from stretchnet.costs import Cost
 from stretchnet.data.sources import sources
@@ -24,6 +28,9 @@ from stretchnet.pipeline.digests import file_digest
 from stretchnet.pipeline.plan import PUBLISHED, Plan
 
 ENVIRONMENT = "../../envs/environment.yaml"
+INVOCATION = internals.invocation(workflow)
+IS_MODULE = INVOCATION.is_module
+CORES = INVOCATION.cores
 
 
 def stop(message):
@@ -42,7 +49,7 @@ def plain_errors():
 
 def starting_folder():
     """Where the user gave the command. Under plain Snakemake, only the shell remembers that."""
-    shells = os.environ.get("PWD", ".") if internals.has_changed_folder(workflow) else "."
+    shells = os.environ.get("PWD", ".") if INVOCATION.has_changed_folder else "."
     return Path(os.environ.pop(CALLED_FROM, shells))
 
 
@@ -54,29 +61,28 @@ def in_report(file, caption, category, name):
     return report(file, caption=f"../report/{caption}.rst", category=category, labels={"name": name})
 
 
-if internals.is_module(workflow):
+if INVOCATION.storage_provider:
     stop(
-        "stretchnet's workflow cannot be a Snakemake `module`, since Snakemake would skip the checks that it makes "
-        f"before a run. To add rules of your own, write this in your Snakefile: include: {str(PROJECT / 'Snakefile')!r}"
-    )
-if provider := internals.storage_provider(workflow):
-    stop(
-        f"--default-storage-provider {provider} is not supported: jobs read data sets, checkpoints and earlier "
-        "records where they lie. Leave it out, and choose a shared disk with --directory and `data_dir`."
+        f"--default-storage-provider {INVOCATION.storage_provider} is not supported: jobs read "
+        "data sets, checkpoints and earlier records where they lie. Leave it out, and choose a "
+        "shared disk with --directory and `data_dir`."
     )
 
 with plain_errors():
-    # In place of `configfile:`, which takes only UTF-8 and does not name a faulty line.
-    given = overlay(read_config(config_file()), config)
-    if internals.is_main_process(workflow):
-        refuse_unread(starting_folder(), internals.config_files(workflow))
-    memory_mb = given.get("memory_mb")  # A user's images are checked before the parser has typed it.
-    allow(internals.given_cores(workflow), memory_mb if isinstance(memory_mb, int) else None)
+    # This stands for `configfile:`, which takes only UTF-8 and does not name a faulty line. Beside
+    # a module, the folder's config.yaml is the outer workflow's.
+    given = overlay(read_config(SHIPPED if IS_MODULE else config_file()), config)
+    if INVOCATION.is_main_process and not IS_MODULE:
+        refuse_unread(starting_folder(), INVOCATION.config_files)
+    # A user's images are checked within this budget, before the parser has checked its type.
+    memory_mb = given.get("memory_mb")
+    allow(CORES, memory_mb if isinstance(memory_mb, int) else None)
     plan = Plan(given)
 
-config.update(given)  # For Snakemake's report.
+if not IS_MODULE:
+    config.update(given)  # Snakemake's report shows it.
 
-known_rules = steps.Rules(plan, rules, partial(internals.rule_names, workflow))
+known_rules = steps.Rules(plan, rules)
 Step = partial(steps.Step, known_rules)
 Gathering = partial(steps.Gathering, plan)
 CLAIMS_DIGEST = file_digest(*sorted(RESOURCES.glob("*.*")))

@@ -3,9 +3,6 @@ FIGURES = plan.config.figures
 ILLUSTRATIONS = [name for name, figure in FIGURES.items() if figure.source == "images"]
 PLOTS = [name for name in FIGURES if name not in ILLUSTRATIONS]
 PDF = plan.FIGURE.removesuffix("png") + "pdf"
-# A sample's figure takes less time than starting Python, so its whole report has one job for all.
-TOGETHER = plan.config.preset == "sample" and not any(map(asks_for_a_part, sys.argv))
-plotted = lambda w: {name: FIGURES[name] for name in (PLOTS if TOGETHER else [w.figure])}
 
 illustrating = Gathering(
     "illustrate",
@@ -16,9 +13,9 @@ illustrating = Gathering(
 )
 plotting = Gathering(
     "draw_figure",
-    cost=lambda w: Cost(0.6 * len(plotted(w))),
-    figures=plotted,
-    diagrams=lambda w: diagrams(plan, plotted(w)),
+    cost=lambda w: Cost(0.6),
+    figures=lambda w: {w.figure: FIGURES[w.figure]},
+    diagrams=lambda w: diagrams(plan, [FIGURES[w.figure]]),
     claims=CLAIMS_DIGEST,
 )
 
@@ -43,17 +40,14 @@ rule illustrate:
 
 
 rule draw_figure:
-    """Plot figures from records and studies."""
+    """Plot a figure from records and studies."""
     input:
-        unpack(lambda w: figure_inputs(plotted(w))),
+        unpack(lambda w: figure_inputs([w.figure])),
     output:
-        [
-            in_report(plan.FIGURE.format(figure=name), "figure", "Figures", name)
-            for name in (PLOTS if TOGETHER else ["{figure}"])
-        ],
-        expand(PDF, figure=PLOTS) if TOGETHER else PDF,
+        figure=in_report(plan.FIGURE, "figure", "Figures", "{figure}"),
+        pdf=PDF,
     params: **plotting.params
-    log: plan.log_of(f"{plan.root}/figures" if TOGETHER else plan.FIGURE)
+    log: plan.log_of(plan.FIGURE)
     wildcard_constraints:
         figure=one_of(PLOTS),
     resources: **plotting.resources

@@ -1,4 +1,4 @@
-learning = Step("learn_filters", costs.learning, "seed", "learning", on_device=device.learning)
+learning = Step("learn_filters", costs.learning, "seed", "learning", on_device=device.learning, also_makes=plan.LEARNED["iteration"])
 describing = Step(
     "describe_images", costs.learning, "seed", "learning", "weights", on_device=device.describing
 )

@@ -59,26 +59,28 @@ def final_weights(w):
     return model(first) if plan.work(first).refinement else learned(first)
 
 
-@cache
-def left_out():
-    return set() if internals.named_targets(workflow) else plan.left_out()
-
-
 def wanted(names):
-    return [name for name in names if name not in left_out()]
+    """Return those of some experiments or searches that are not waiting to be asked for."""
+    left_out = plan.left_out()
+    return [name for name in names if name not in left_out]
 
 
 def shown(figure):
-    """Its experiments or searches that are in this run. If too few are, it asks for them all."""
+    """Return the experiments or searches that a figure shows: all of them, if too few are wanted."""
     names = figure.searches if figure.source == "searches" else figure.experiments
-    enough = figure.pairs.values() if figure.source == "pairs" else zip(names)
-    return wanted(names) if any(map(left_out().isdisjoint, enough)) else names
+    if figure.source == "pairs":
+        is_enough = any(wanted(pair) == list(pair) for pair in figure.pairs.values())
+    else:
+        is_enough = bool(wanted(names))
+    return wanted(names) if is_enough else names
 
 
 def figure_inputs(names):
-    """The records and studies that those figures are plotted from."""
-    records, studies = [], []
-    for figure in map(plan.config.figures.get, names):
+    """Return the records and studies that some figures are plotted from."""
+    records = []
+    studies = []
+    for name in names:
+        figure = plan.config.figures[name]
         if figure.source in ("records", "pairs"):
             records += plan.records(shown(figure))
         elif figure.source == "stimuli":
@@ -91,19 +93,16 @@ def figure_inputs(names):
 
 
 def table_inputs(w):
+    """Return the records and studies that the tables are made from."""
     studies = expand(plan.SEARCH, search=wanted(plan.config.searches))
     studies += figure_inputs(plan.config.figures)["studies"]
-    return {"records": plan.records(wanted(plan.experiments)), "studies": list(dict.fromkeys(studies))}
-
-
-def asks_for_a_part(word):
-    """Whether a word of the command line names a target, or one figure's file or job."""
-    return word in plan.targets or word.endswith(".png") or "draw_figure:figure=" in word
+    records = plan.records(wanted(plan.experiments))
+    return {"records": records, "studies": list(dict.fromkeys(studies))}
 
 
 def diagrams(source, figures):
-    """The experiments of a plan that its figures show by their settings alone."""
-    names = [figure.experiments[0] for figure in figures.values() if figure.source == "settings"]
+    """Return the experiments of a plan that some figures show by their settings alone."""
+    names = [figure.experiments[0] for figure in figures if figure.source == "settings"]
     return {name: source.everything[name] for name in names}
 
 
@@ -125,7 +124,26 @@ def benchmark_data(w):
     return [receipt({"experiment": name}) for name in TIMED_WHOLE]
 
 
-def requested_files(w):
-    """The files of the other targets on the command line."""
-    known = plan.targets | {"all": [plan.PAGE], "claims": [f"{plan.root}/claims.csv"]}
-    return [file for name in sorted(internals.named_targets(workflow)) for file in known.get(name, [])]
+def requested(w):
+    """Return a target's records and studies, so that the checks before a run see their jobs."""
+    if w.target == "all":
+        sources = table_inputs(w)
+        own = []
+    else:
+        figures = plan.figures_of(w.target)
+        sources = figure_inputs(figures)
+        pictures = expand(plan.FIGURE, figure=figures)
+        own = [file for file in plan.targets[w.target] if file not in pictures]
+    return sorted({*plan.awaited_by(w.target), *own, *sources["records"], *sources["studies"]})
+
+
+def after_request(target, files):
+    """Return a target's input function, which holds its files back until its request is met."""
+
+    def inputs(w):
+        awaited = plan.awaited_by(target)
+        if awaited:
+            checkpoints.request.get(target=target)
+        return [*awaited, *files]
+
+    return inputs

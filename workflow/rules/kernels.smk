@@ -1,7 +1,7 @@
 """Algorithm 2 of the 2014 paper: a kernel for each iteration, and their average."""
 
-sharding = Step("kernel_shard", costs.shard, "seed", "extractor", "tested", on_device=device.shard)
-averaging = Step("average_kernel", costs.average, "seed", "extractor", "iterations")
+sharding = Step("kernel_shard", costs.shard, "seed", "extractor", "tested", on_device=device.shard, also_makes=plan.for_trial(plan.SHARD))
+averaging = Step("average_kernel", costs.average, "seed", "extractor", "iterations", also_makes=plan.for_trial(plan.AVERAGED))
 
 
 rule kernel_shard:

@@ -6,7 +6,7 @@ TABLES = [
 ]
 PAPER_FIGURES = {
     "figures": plan.paper.config.figures,
-    "diagrams": diagrams(plan.paper, plan.paper.config.figures),
+    "diagrams": diagrams(plan.paper, plan.paper.config.figures.values()),
     "claims": CLAIMS_DIGEST,
     "preset": lambda w: {name: plan.paper.everything[name].recorded() for name in plan.paper.experiments},
 }
@@ -58,7 +58,6 @@ rule redraw_published:
         figures=directory(f"{plan.root}/redrawn/figures"),
     params: **remaking.params
     log: plan.log_of("redraw_published")
-    priority: -1_000_000  # Last, so that it runs beside the one job that plots this run's figures.
     resources: **remaking.resources
     conda: ENVIRONMENT
     script: "../scripts/redraw_published.py"
@@ -95,11 +94,11 @@ rule write_report:
 
 rule publish:
     """Merge finished paper-scale records into results/published, and remake all there."""
-    input:
-        # It starts no experiment, but waits for those that the same command asks for.
-        requested_files,
     params: **publishing.params
     log: plan.log_of("publish")
+    # It has no inputs, so that it starts no experiment. These two make it the last job of a run.
+    priority: -2_000_000
+    threads: CORES
     resources: **publishing.resources
     conda: ENVIRONMENT
     script: "../scripts/publish.py"
@@ -114,7 +113,7 @@ rule benchmark:
         table=f"results/benchmark/{SPEEDS}.csv",
     params: **timing.params
     log: f"results/benchmark/{SPEEDS}.log"
-    threads: internals.given_cores(workflow)
+    threads: CORES
     resources: **timing.resources, gpu=1 if is_card(plan.config.device) else None
     conda: ENVIRONMENT
     script: "../scripts/benchmark.py"

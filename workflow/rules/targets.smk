@@ -1,12 +1,30 @@
 """A named target for each experiment, figure, data set and group in the preset."""
 
+
+# The tables and figures show an experiment that is `on_request` only once its record exists. A
+# target that asks for one therefore plans them after this checkpoint.
+checkpoint request:
+    """Run all of a target's experiments and searches, with those that were left out so far."""
+    input:
+        requested,
+    output:
+        temp(touch(f"{plan.root}/work/requests/{{target}}")),
+    localrule: True
+
+
+rule all:
+    """Every experiment, table and figure of the preset."""
+    input:
+        after_request("all", rules.write_report.output),
+
+
 for target, files in plan.targets.items():
 
     rule:
         name:
             target
         input:
-            files,
+            after_request(target, files),
 
 
 # The paper preset's targets are known to the sample preset too, in order to say so.

@@ -14,15 +14,29 @@ if TYPE_CHECKING:
         arc_cosine_kernel,
         load_model,
     )
+    from stretchnet.pipeline.paths import snakefile
 
 __version__ = "0.3.0"
-__all__ = ["StretchedClassifier", "StretchedFeatures", "arc_cosine_kernel", "load_model"]
+__all__ = [
+    "StretchedClassifier",
+    "StretchedFeatures",
+    "arc_cosine_kernel",
+    "load_model",
+    "snakefile",
+]
+_MODULES = {
+    "StretchedClassifier": "model.estimators",
+    "StretchedFeatures": "model.estimators",
+    "arc_cosine_kernel": "model.estimators",
+    "load_model": "model.estimators",
+    "snakefile": "pipeline.paths",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module 'stretchnet' has no attribute {name!r}")
-    return getattr(import_module("stretchnet.model.estimators"), name)
+    return getattr(import_module(f"stretchnet.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -15,6 +15,8 @@ class PlannedJob(NamedTuple):
     inputs: Sequence[str]
     outputs: Sequence[str]
     temporary: bool  # Whether its outputs are deleted once the jobs that read them are done.
+    step: str | None = None  # The name of its script, if it is one of ours.
+    card_mb: int = 0
 
 
 class Forecast(NamedTuple):

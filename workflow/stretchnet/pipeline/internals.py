@@ -5,59 +5,73 @@
 
 import shlex
 import sys
-from typing import Any
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from stretchnet.costs import Cost
 from stretchnet.pipeline.forecast import PlannedJob
 
-
-def named_targets(workflow: Any) -> set[str]:
-    """The rules and files on the command line. They are known once the Snakefile has been read."""
-    return set(workflow.dag_settings.targets)
+SNAKEMAKES_LOCKS = Path(".snakemake/locks")  # Each file there lists the paths that a run holds.
 
 
-def rule_names(workflow: Any) -> list[str]:
-    return [rule.name for rule in workflow.rules]
+class Invocation(NamedTuple):
+    """How Snakemake was started, and how it came to read our Snakefile."""
+
+    cores: int
+    is_dry_run: bool
+    is_main_process: bool  # It is false where a cluster's job reads the Snakefile again.
+    is_module: bool
+    has_changed_folder: bool  # Whether `--directory` was given.
+    config_files: list[Path]  # Those of `--configfile`, and of any `configfile:` before ours.
+    storage_provider: str | None
 
 
-def is_dry_run(workflow: Any) -> bool:
-    return workflow.output_settings.dryrun
+def invocation(workflow: Any) -> Invocation:
+    """Describe the run. It must be called while the Snakefile is being read."""
+    return Invocation(
+        cores=workflow.resource_settings.cores or 1,
+        is_dry_run=workflow.output_settings.dryrun,
+        is_main_process=workflow.is_main_process,
+        is_module=not workflow.modifier.is_main_snakefile(),
+        has_changed_folder=workflow.overwrite_workdir is not None,
+        config_files=list(workflow.configfiles),
+        storage_provider=workflow.storage_settings.default_storage_provider,
+    )
 
 
-def is_main_process(workflow: Any) -> bool:
-    return workflow.is_main_process
+def add_handlers(workflow: Any, **handlers: Callable[[], None]) -> None:
+    """Have `onstart`, `onsuccess` and `onerror` called before the user's handlers of those names.
 
+    Snakemake keeps only the last handler of each kind, and none of a module's. So ours are added
+    when all Snakefiles have been read, and the run is about to start.
+    """
+    execute = workflow.execute
 
-def is_module(workflow: Any) -> bool:
-    """Say whether the Snakefile is being read for another workflow's `module` statement."""
-    return not workflow.modifier.is_main_snakefile()
+    def add(name: str, ours: Callable[[], None]) -> None:
+        theirs = getattr(workflow, f"_{name}")
 
+        def both(log: Any) -> None:
+            ours()
+            theirs(log)
 
-def storage_provider(workflow: Any) -> str | None:
-    return workflow.storage_settings.default_storage_provider
+        setattr(workflow, f"_{name}", both)
 
+    def execute_with_handlers(*arguments: Any, **options: Any) -> Any:
+        for name, handler in handlers.items():
+            add(name, handler)
+        return execute(*arguments, **options)
 
-def has_changed_folder(workflow: Any) -> bool:
-    """Say whether `--directory` was given."""
-    return workflow.overwrite_workdir is not None
-
-
-def config_files(workflow: Any) -> list[Any]:
-    """Return the files of `--configfile`, and of any `configfile:` that came before ours."""
-    return list(workflow.configfiles)
-
-
-def given_cores(workflow: Any) -> int:
-    return workflow.resource_settings.cores or 1
+    workflow.execute = execute_with_handlers
 
 
 def runs_jobs_here(workflow: Any) -> bool:
-    """It is known once the run has started."""
+    """Say whether jobs run on this machine. That is known once the run has started."""
     return workflow.local_exec
 
 
 def set_budget(workflow: Any, resource: str, default: int) -> int:
-    """Unless `--resources` has set one. Returns the budget."""
+    """Give a resource a budget unless `--resources` has done so, and return the budget."""
     budget = workflow.global_resources.get(resource).value or default
     workflow.register_resource(resource, budget)
     if workflow.scheduler:  # It would never count down a resource that is set after its start.
@@ -65,48 +79,43 @@ def set_budget(workflow: Any, resource: str, default: int) -> int:
     return budget
 
 
-def card_requests(workflow: Any) -> dict[str, int]:
-    """The card's memory that each waiting job asks for, before any budget cuts that down."""
-    asked = {}
-    for job in workflow.dag.needrun_jobs(exclude_finished=False):
-        request = job.rule.resources.get("gpu_mem_mb").evaluate(job.wildcards)
-        if request.value:
-            asked[" ".join([job.name, *job.wildcards])] = request.value
-    return asked
-
-
 def needed_files(workflow: Any) -> set[str]:
-    """The outputs of the run's jobs, whether or not they are up to date."""
+    """Return the outputs of the run's jobs, whether or not they are up to date."""
     return {str(file) for job in workflow.dag.jobs for file in job.output}
 
 
-def _cost(job: Any) -> Cost:
-    """A rule that a user adds states no cost, or means something else by the word."""
-    cost = job.params.get("cost")
-    return cost if isinstance(cost, Cost) else Cost()
-
-
 def waiting_jobs(workflow: Any) -> list[PlannedJob]:
+    """Return the jobs that the run has to do, less those of targets, which do no work."""
     jobs = workflow.dag.needrun_jobs(exclude_finished=False) if workflow.dag else []
-    deleting = not workflow.storage_settings.notemp
-    return [
-        PlannedJob(
-            " ".join([job.name, *job.wildcards]),
-            _cost(job),
-            job.priority,
-            list(map(str, job.input)),
-            list(map(str, job.output)),
-            deleting and any(file.flags.get("temp") for file in job.output),
-        )
-        for job in jobs
-        if not job.rule.norun
-    ]
+    deletes = not workflow.storage_settings.notemp
+    return [_planned(job, deletes) for job in jobs if not job.rule.norun]
+
+
+def _planned(job: Any, deletes: bool) -> PlannedJob:
+    cost = job.params.get("cost")
+    is_ours = isinstance(cost, Cost)  # A user's rule may mean something else by the word.
+    return PlannedJob(
+        name=" ".join([job.name, *job.wildcards]),
+        cost=cost if is_ours else Cost(),
+        priority=job.priority,
+        inputs=list(map(str, job.input)),
+        outputs=list(map(str, job.output)),
+        temporary=deletes and any(file.flags.get("temp") for file in job.output),
+        step=job.params.get("step") if is_ours else None,
+        card_mb=_card_request(job) if is_ours else 0,
+    )
+
+
+def _card_request(job: Any) -> int:
+    """Return the card's memory that a job asks for, before any budget cuts that down."""
+    return job.rule.resources.get("gpu_mem_mb").evaluate(job.wildcards).value or 0
 
 
 def lift_default_rate_limit(workflow: Any) -> None:
-    """Under a limit, each job that ends leaves a timer that reruns the scheduler every second.
+    """Lift Snakemake's default limit on jobs a second, which never binds and has no option.
 
-    A few hundred of those take a whole core. No option lifts the limit, and it never binds.
+    Under a limit, each job that ends leaves a timer that reruns the scheduler every second. A few
+    hundred of those take a whole core.
     """
     limit = getattr(workflow.scheduler, "job_rate_limiter", None)
     if limit and (limit.max_jobs, limit.timespan) == (100, 1):
@@ -119,5 +128,5 @@ class _ShellWord(str):
 
 
 def quote_interpreter() -> None:
-    """Snakemake formats Python's own path into each job's command without quoting it."""
+    """Make Python's own path quote itself, since Snakemake puts it unquoted in each command."""
     sys.executable = _ShellWord(sys.executable)

@@ -57,7 +57,7 @@ class Job:
             if path.suffix == ".npz":
                 jobs.update(load_meta(path)["jobs"])
         jobs[str(self.output(name))] = {
-            "rule": self._snakemake.rule,
+            "rule": self._snakemake.params.step,  # A copy of the rule may have any name.
             "code": self._snakemake.params.code,
             "seconds": time.process_time() - (EARLIER_SECONDS.get() or 0),
             "peak_mb": peak_mb(),

@@ -8,6 +8,7 @@ import atexit
 import os
 import socket
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import AcquireReturnProxy, FileLock, SoftFileLock, Timeout
@@ -16,12 +17,14 @@ from stretchnet.pipeline.ownership import claimed_folders
 
 PROCESSES = Path(".snakemake/processes")
 LAST_HOST = Path(".snakemake/host")
-SNAKEMAKES_LOCKS = Path(".snakemake/locks")
 NO_LOCKS = OSError, NotImplementedError
 
 
 def lock_at_once(path: Path) -> AcquireReturnProxy:
-    """Raises `Timeout` if it is held. With no locks, a file that names its process is one."""
+    """Take a lock, or raise `Timeout` if it is held.
+
+    On a file system without locks, a file that names its process stands in for one.
+    """
     try:
         return FileLock(path, blocking=False).acquire()
     except Timeout:
@@ -30,6 +33,7 @@ def lock_at_once(path: Path) -> AcquireReturnProxy:
         return SoftFileLock(f"{path}.soft", blocking=False).acquire()
 
 
+@cache
 def join_run() -> None:
     """Hold a lock for as long as this process lives."""
     with suppress(*NO_LOCKS):
@@ -39,7 +43,7 @@ def join_run() -> None:
 
 
 def is_anyone_running() -> bool:
-    """In the current folder. It forgets the processes that have ended."""
+    """Say whether a run or a job lives in the current folder, and forget those that ended."""
     for path in PROCESSES.glob("*"):
         try:
             FileLock(path, blocking=False).acquire().lock.release()
@@ -51,27 +55,29 @@ def is_anyone_running() -> bool:
     return False
 
 
-def _our_locks() -> list[Path]:
+def _our_locks(snakemakes_locks: Path) -> list[Path]:
     """Return Snakemake's locks on our results. Another workflow in this folder may hold others."""
     folders = tuple(f"{folder.as_posix()}/" for folder in claimed_folders())
     ours = []
-    for lock in SNAKEMAKES_LOCKS.glob("*"):
+    for lock in snakemakes_locks.glob("*"):
         files = lock.read_text(errors="replace").splitlines()
         if any(file.startswith(folders) for file in files):
             ours.append(lock)
     return ours
 
 
-def begin_run() -> bool:
+def begin_run(snakemakes_locks: Path) -> bool:
     """Join any live run. If there is none, remove what a dead one left, and say if it left any."""
-    stale, host = False, socket.gethostname()
+    is_stale = False
+    host = socket.gethostname()
     with suppress(*NO_LOCKS), FileLock(f"{LAST_HOST}.lock"):
         if not is_anyone_running():
-            locks = _our_locks()
+            locks = _our_locks(snakemakes_locks)
             if not locks:
                 LAST_HOST.write_text(host)
-            elif stale := LAST_HOST.exists() and LAST_HOST.read_text() == host:
+            elif LAST_HOST.exists() and LAST_HOST.read_text() == host:
+                is_stale = True
                 for lock in locks:
                     lock.unlink()
         join_run()
-    return stale
+    return is_stale

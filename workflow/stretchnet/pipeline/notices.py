@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from stretchnet.backends.devices import CPU
@@ -13,6 +13,7 @@ from stretchnet.records.claims import caveats
 from stretchnet.records.record import load_record
 
 INTERRUPTED = "Interrupted. Finished work is kept: the same command goes on from there."
+KILLED = "The last run here was killed. Its lock is removed, and its finished work kept."
 FAILED = (
     "Finished work is kept. Once the error above is mended, the same command goes on from there."
 )
@@ -63,13 +64,23 @@ def refuse_oversized(jobs: Sequence[PlannedJob], budget_mb: int) -> None:
         )
 
 
-def refuse_oversized_for_card(requests: Mapping[str, int], budget_mb: int) -> None:
-    job = max(requests, key=requests.__getitem__)
-    if requests[job] > budget_mb:
+def refuse_oversized_for_card(jobs: Sequence[PlannedJob], budget_mb: int) -> None:
+    """Raise if a job needs more of the card's memory than the budget."""
+    job = max(jobs, key=lambda job: job.card_mb)
+    if job.card_mb > budget_mb:
         raise StretchnetError(
-            f"Nothing was started: {job} needs about {requests[job]} MB of the card's memory, and "
-            f"the budget is {budget_mb} MB. Run that experiment on the device cpu, or with "
-            f"`blocks`. The estimate errs high, so `--resources gpu_mem_mb={requests[job]}` may do."
+            f"Nothing was started: {job.name} needs about {job.card_mb} MB of the card's memory, "
+            f"and the budget is {budget_mb} MB. Run that experiment on the device cpu, or with "
+            f"`blocks`. The estimate errs high, so `--resources gpu_mem_mb={job.card_mb}` may do."
+        )
+
+
+def refuse_early_publishing(jobs: Sequence[PlannedJob]) -> None:
+    """Raise if `publish` would go to a cluster with other jobs, and so might not be the last."""
+    if len(jobs) > 1 and any(job.step == "publish" for job in jobs):
+        raise StretchnetError(
+            "Nothing was started: on a cluster, `publish` cannot wait for the other jobs. "
+            "Run it in a command of its own, once they have finished."
         )
 
 

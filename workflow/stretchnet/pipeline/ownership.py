@@ -13,6 +13,8 @@ RESULTS = Path("results")
 MARKS = Path(".snakemake/stretchnet")
 PORTABLE = {"records", "studies"}  # These may be copied from another machine, to be published.
 
+guarded: set[str] = set()  # The folders for which this process has set up its checks.
+
 
 def refuse_foreign(folder: Path) -> None:
     """Raise if one of the folders in `results/` holds files, and no run here has claimed it."""
@@ -34,4 +36,5 @@ def claim(folder: Path) -> None:
 
 
 def claimed_folders() -> list[Path]:
+    """Return the results folders that runs here have written to."""
     return [RESULTS / mark.name for mark in MARKS.glob("*")]

@@ -4,7 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import Any, Self
 
+from stretchnet.common import WORKFLOW
+
 TRIAL = "trial_"  # Before the name of a file that is deleted once used, as a search's are.
+
+
+def snakefile() -> str:
+    """Return the path of the workflow's Snakefile, for a `module` or `include` of your own."""
+    return str(WORKFLOW.parent / "Snakefile")
 
 
 class File(str):

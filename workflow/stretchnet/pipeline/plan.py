@@ -245,16 +245,27 @@ class Plan(Paths):
             files[name] = list(dict.fromkeys(file for member in group for file in files[member]))
         return files
 
+    def _result(self, name: str) -> str:
+        """Return the path of an experiment's record, or of a search's study."""
+        pattern = self.SEARCH if name in self.trials else self.RECORD
+        return pattern.format(experiment=name, search=name)
+
     def left_out(self) -> set[str]:
-        """The experiments and searches that wait to be asked for, and have not run."""
-        results = dict.fromkeys(self.experiments, self.RECORD) | dict.fromkeys(
-            self.trials, self.SEARCH
-        )
-        files = {
-            name: results[name].format(experiment=name, search=name)
-            for name in self.config.on_request
-        }
-        return {name for name, file in files.items() if not Path(file).exists()}
+        """Return the experiments and searches that wait to be asked for, and have not run."""
+        return {name for name in self.config.on_request if not Path(self._result(name)).exists()}
+
+    def figures_of(self, target: str) -> list[str]:
+        """Return the names of the figures that a target plots."""
+        members = self.config.targets.get(target, (target,))
+        return [name for name in members if name in self.config.figures]
+
+    def awaited_by(self, target: str) -> list[str]:
+        """Return the results that are left out so far, and that a target's figures should show."""
+        figures = [self.config.figures[name] for name in self.figures_of(target)]
+        figures = [figure for figure in figures if figure.source not in ("settings", "images")]
+        shown = {name for figure in figures for name in (*figure.experiments, *figure.searches)}
+        awaited = self.left_out() if target == "all" else self.left_out() & shown
+        return [self._result(name) for name in sorted(awaited)]
 
     def published(self) -> Path:
         """The working directory's published results, or else those that came with the workflow."""

@@ -43,17 +43,20 @@ class Lineage(NamedTuple):
 
 
 class Rules:
-    """The Snakefile's `rules`, and a function that lists their names once all are defined."""
+    """The Snakefile's `rules`, with the step that makes each pattern of work file."""
 
-    def __init__(self, plan: Plan, rules: Any, names: Callable[[], list[str]]) -> None:
-        self.plan, self._rules, self._names = plan, rules, names
+    def __init__(self, plan: Plan, rules: Any) -> None:
+        self.plan = plan
+        self.steps: list[Step] = []
+        self._rules = rules
 
     @cached_property
     def _makers(self) -> dict[str, "Step"]:
-        """By the patterns of their outputs."""
-        rules = (getattr(self._rules, name) for name in self._names())
-        steps = ((rule, getattr(rule.params.get("code"), "__self__", None)) for rule in rules)
-        return {str(pattern): step for rule, step in steps if step for pattern in rule.output}
+        makers = {}
+        for step in self.steps:
+            for pattern in *getattr(self._rules, step.name).output, *step.also_makes:
+                makers[str(pattern)] = step
+        return makers
 
     def lineages(self, rule: str, wildcards: Any) -> Iterator[Lineage]:
         """Of the inputs of one of a rule's jobs."""
@@ -88,7 +91,10 @@ class Step:
         cost: Callable[[Work], Cost],
         *settings: str,
         on_device: Callable[[Work], float | None] = device.nothing,
+        also_makes: str | None = None,
     ) -> None:
+        rules.steps.append(self)
+        self.also_makes = [also_makes] if also_makes else []
         self.rules, self.name, self.names, self._cost = rules, name, settings, cache(cost)
         self._lineages: dict[Work, Lineage] = {}
         self.device = rules.plan.config.device
@@ -97,6 +103,7 @@ class Step:
         if is_card(self.device):
             self.resources |= {"gpu": self.cards, "gpu_mem_mb": self.card_mb}
         self.params = {
+            "step": name,
             "settings": self.settings,
             "code": self.code,
             "identity": self.identity,
@@ -181,6 +188,7 @@ class Gathering:
 
         self.resources = _resources(cost)
         self.params = {
+            "step": script,
             "settings": lambda wildcards: SimpleNamespace(**values(wildcards)),
             "identity": identity,
             "cost": cost,
