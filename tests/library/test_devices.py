@@ -41,7 +41,7 @@ from stretchnet.kernels.shards import linear_kernel
 from stretchnet.network import layers
 from stretchnet.network.coding import CodingStage, Dictionary
 from stretchnet.network.stages import Filters, Stage, pack, shapes, smallest_input
-from stretchnet.pipeline.work import sizes_of
+from stretchnet.pipeline.description import sizes_of
 from stretchnet.refinement.descent import Descent, refine
 from stretchnet.refinement.settings import Refinement
 from stretchnet.refinement.start import connection_masks, starting_point

@@ -23,8 +23,8 @@ def test_imports_point_backwards(part):
 
 
 def test_each_rule_has_a_script_and_a_step_of_its_name():
-    pattern = r"(?ms)^rule (\w+):.*?params: \*\*(\w+)\.params.*?scripts/(\w+)\.py"
-    steps = dict(re.findall(r'(\w+) = (?:Step|Gathering)\(\s*"(\w+)"', RULES))
+    pattern = r"(?ms)^rule (\w+):.*?params:\s+\*\*(\w+)\.params.*?scripts/(\w+)\.py"
+    steps = dict(re.findall(r'(\w+) = (?:Experiment)?Step\(\s*"(\w+)"', RULES))
     named = [(rule, steps[step], script) for rule, step, script in re.findall(pattern, RULES)]
     assert sorted(named) == sorted((path.stem,) * 3 for path in (WORKFLOW / "scripts").glob("*.py"))
 

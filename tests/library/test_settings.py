@@ -217,7 +217,7 @@ def test_a_record_learns_what_was_changed_from_the_preset():
 def test_no_job_at_mnists_size_declares_more_than_4_gb(classifier):
     plan = Plan({"preset": "paper", "experiments": {"mnist_sdn": {"classifier": classifier}}})
     steps = costs.preprocess, costs.learning, costs.extraction, costs.training, costs.scoring
-    declared = [cost(plan.work({"experiment": "mnist_sdn"})).memory_mb for cost in steps]
+    declared = [cost(plan.describe({"experiment": "mnist_sdn"})).memory_mb for cost in steps]
     assert 1200 < max(declared) <= 4000  # One pair's block alone is 1,200 MB.
 
 
@@ -298,7 +298,7 @@ def test_trials_share_the_files_of_equal_entries_and_skip_test_images_otherwise(
     first, second = (plan.kernel_file(plan.AVERAGED, trial) for trial in (plain, moved))
     assert first == "results/paper/work/caltech101/caltech_64_256/patch_rbm/draw0/kernel1.npz"
     assert second != first
-    assert [plan.work(trial).tested for trial in (plain, moved)] == [True, False]
+    assert [plan.describe(trial).tested for trial in (plain, moved)] == [True, False]
 
 
 def test_each_step_between_the_papers_changes_one_thing_on_shared_splits():

@@ -16,8 +16,8 @@ KERNEL = "results/sample/work/digits/small/patch_rbm/draw0/kernel{}.npz"
 REFINED = "table1_R+R+_abs_n_avg"
 # These run as each job's Python starts. An edit to the library would rerun every job.
 ON_THE_CPU = """
-from stretchnet.pipeline.setup import Setup
-Setup.device = property(lambda setup: "cpu", lambda setup, name: None)
+from stretchnet.pipeline.options import RunOptions
+RunOptions.device = property(lambda options: "cpu", lambda options, name: None)
 """
 TELL_OF_WORKERS = """
 import sys

@@ -1,12 +1,22 @@
 """Algorithm 2 for an experiment with `blocks`, whose kernel is never in memory whole."""
 
-dealing = Step(
-    "feature_shard", costs.feature_shard, "seed", "extractor", "tested", "blocks", on_device=device.feature_shard
+dealing = ExperimentStep(
+    "feature_shard",
+    settings=["seed", "extractor", "tested", "blocks"],
+    cost=costs.feature_shard,
+    on_device=device.feature_shard,
 )
-multiplying = Step(
-    "kernel_block", costs.kernel_block, "seed", "extractor", "blocks", "iterations", on_device=device.kernel_block
+multiplying = ExperimentStep(
+    "kernel_block",
+    settings=["seed", "extractor", "blocks", "iterations"],
+    cost=costs.kernel_block,
+    on_device=device.kernel_block,
 )
-indexing = Step("index_blocks", costs.block_index, "seed", "extractor", "tested", "blocks", "iterations")
+indexing = ExperimentStep(
+    "index_blocks",
+    settings=["seed", "extractor", "tested", "blocks", "iterations"],
+    cost=costs.block_index,
+)
 
 
 rule feature_shard:
@@ -16,9 +26,9 @@ rule feature_shard:
         split=split,
         learned=learned,
     output:
-        shard=temp(plan.FEATURE_SHARD),
+        shard=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.npz"),
     params: **dealing.params
-    log: plan.log_of(plan.FEATURE_SHARD)
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.log"
     priority: dealing.priority
     resources: **dealing.resources
     conda: ENVIRONMENT
@@ -33,9 +43,9 @@ rule kernel_block:
         first=lambda w: feature_shards(w, w["first"]),
         second=lambda w: feature_shards(w, w["second"]),
     output:
-        block=temp(plan.KERNEL_BLOCK),
+        block=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.npz"),
     params: **multiplying.params
-    log: plan.log_of(plan.KERNEL_BLOCK)
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.log"
     priority: multiplying.priority
     resources: **multiplying.resources
     conda: ENVIRONMENT
@@ -49,9 +59,9 @@ rule index_blocks:
         learned=learned,
         blocks=kernel_blocks,
     output:
-        kernel=plan.BLOCK_INDEX,
+        kernel=WORK + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.npz",
     params: **indexing.params
-    log: plan.log_of(plan.BLOCK_INDEX)
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.log"
     priority: indexing.priority
     resources: **indexing.resources
     conda: ENVIRONMENT

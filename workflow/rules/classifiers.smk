@@ -1,10 +1,26 @@
-training = Step("train_classifier", costs.training, "classifier", "metric", "refit", on_device=device.training)
-scoring = Step("score_classifier", costs.scoring, "classifier", on_device=device.scoring)
-scoring_curve = Step(
-    "score_iterations", costs.curve, "seed", "extractor", "classifier", "curve", on_device=device.curve
+training = ExperimentStep(
+    "train_classifier",
+    settings=["classifier", "metric", "refit"],
+    cost=costs.training,
+    on_device=device.training,
 )
-scoring_folds = Step(
-    "score_folds", costs.folds, "seed", "classifier", "metric", "folds", on_device=device.training
+scoring = ExperimentStep(
+    "score_classifier",
+    settings=["classifier"],
+    cost=costs.scoring,
+    on_device=device.scoring,
+)
+scoring_curve = ExperimentStep(
+    "score_iterations",
+    settings=["seed", "extractor", "classifier", "curve"],
+    cost=costs.curve,
+    on_device=device.curve,
+)
+scoring_folds = ExperimentStep(
+    "score_folds",
+    settings=["seed", "classifier", "metric", "folds"],
+    cost=costs.folds,
+    on_device=device.training,
 )
 
 
@@ -15,9 +31,9 @@ rule train_classifier:
         blocks=kernel_blocks,
         split=split,
     output:
-        model=plan.MODEL,
+        model=RESULTS + "/models/{experiment}/draw{draw}.npz",
     params: **training.params
-    log: plan.log_of(plan.MODEL)
+    log: LOGS + "/models/{experiment}/draw{draw}.log"
     priority: training.priority
     threads: training.threads
     resources: **training.resources
@@ -28,14 +44,14 @@ rule train_classifier:
 rule score_classifier:
     """Score one draw's classifier on its test images."""
     input:
-        model=plan.MODEL,
+        model=RESULTS + "/models/{experiment}/draw{draw}.npz",
         kernel=kernel,
         blocks=kernel_blocks,
         split=split,
     output:
-        score=plan.SCORE,
+        score=RESULTS + "/scores/{experiment}/draw{draw}.npz",
     params: **scoring.params
-    log: plan.log_of(plan.SCORE)
+    log: LOGS + "/scores/{experiment}/draw{draw}.log"
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring.priority
@@ -48,14 +64,14 @@ rule score_classifier:
 rule score_iterations:
     """Refit and score after fewer iterations, with the C that was chosen."""
     input:
-        model=plan.MODEL,
-        shards=lambda w: first_shards(w, max(plan.work(w).curve, default=0)),
+        model=RESULTS + "/models/{experiment}/draw{draw}.npz",
+        shards=lambda w: first_shards(w, max(plan.describe(w).curve, default=0)),
         split=split,
         learned=learned,
     output:
-        curve=plan.CURVE,
+        curve=RESULTS + "/scores/{experiment}/curve{draw}.npz",
     params: **scoring_curve.params
-    log: plan.log_of(plan.CURVE)
+    log: LOGS + "/scores/{experiment}/curve{draw}.log"
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_curve.priority
@@ -73,9 +89,9 @@ rule score_folds:
         split=split,
         index=index,
     output:
-        folds=plan.FOLDS,
+        folds=RESULTS + "/scores/{experiment}/folds{draw}.npz",
     params: **scoring_folds.params
-    log: plan.log_of(plan.FOLDS)
+    log: LOGS + "/scores/{experiment}/folds{draw}.log"
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_folds.priority

@@ -82,9 +82,12 @@ with plain_errors():
 if not IS_MODULE:
     config.update(given)  # Snakemake's report shows it.
 
-known_rules = steps.Rules(plan, rules)
-Step = partial(steps.Step, known_rules)
-Gathering = partial(steps.Gathering, plan)
+step_chain = steps.StepChain(plan, rules)
+Step = partial(steps.Step, plan)
+ExperimentStep = partial(steps.ExperimentStep, step_chain)
+RESULTS = plan.root  # It is results/PRESET.
+WORK = RESULTS + "/work"
+LOGS = RESULTS + "/logs"
 CLAIMS_DIGEST = file_digest(*sorted(RESOURCES.glob("*.*")))
 PUBLISHED_DIGEST = file_digest(*sorted(plan.published().glob("*/*.json")))
 MEMORY_BUDGET = internals.set_budget(workflow, "mem_mb", plan.config.memory_mb or memory_budget_mb())

@@ -1,19 +1,27 @@
-downloading = Gathering(
+downloading = Step(
     "download",
     cost=lambda w: plan.download_cost(w.source),
     content=lambda w: plan.data_digest(w.source),
-    origin=lambda w: plan.description(w.source),
+    origin=lambda w: plan.source_row(w.source),
 )
-preprocessing = Step("preprocess", costs.preprocess, "source", "origin", "collection", "content", "preprocess")
-splitting = Step("split", costs.light, "source", "seed", "protocol")
+preprocessing = ExperimentStep(
+    "preprocess",
+    settings=["source", "origin", "collection", "content", "preprocess"],
+    cost=costs.preprocess,
+)
+splitting = ExperimentStep(
+    "split",
+    settings=["source", "seed", "protocol"],
+    cost=costs.light,
+)
 
 
 rule download:
     """Fetch what data_dir lacks of a data set, and check all of it."""
     output:
-        receipt=plan.SOURCE,
+        receipt=WORK + "/{source}.json",
     params: **downloading.params
-    log: plan.log_of(plan.SOURCE)
+    log: LOGS + "/{source}.log"
     localrule: True  # A cluster's nodes often have no way to the internet.
     resources: **downloading.resources
     conda: ENVIRONMENT
@@ -25,10 +33,10 @@ rule preprocess:
     input:
         receipt=receipt,
     output:
-        images=plan.IMAGES,
-        index=plan.INDEX,
+        images=WORK + "/{dataset}/images.npy",
+        index=WORK + "/{dataset}/index.npz",
     params: **preprocessing.params
-    log: plan.log_of(plan.IMAGES)
+    log: LOGS + "/{dataset}/images.log"
     wildcard_constraints:
         dataset=one_of(plan.config.datasets.keys() - plan.briefly_used),
     priority: preprocessing.priority
@@ -40,8 +48,8 @@ rule preprocess:
 # The same, for images that are deleted once used.
 use rule preprocess as preprocess_briefly with:
     output:
-        images=temp(plan.IMAGES),
-        index=plan.INDEX,
+        images=temp(WORK + "/{dataset}/images.npy"),
+        index=WORK + "/{dataset}/index.npz",
     wildcard_constraints:
         dataset=one_of(plan.briefly_used),
 
@@ -51,9 +59,9 @@ rule split:
     input:
         index=index,
     output:
-        split=plan.SPLIT,
+        split=WORK + "/{dataset}/split{draw}.npz",
     params: **splitting.params
-    log: plan.log_of(plan.SPLIT)
+    log: LOGS + "/{dataset}/split{draw}.log"
     priority: splitting.priority
     resources: **splitting.resources
     conda: ENVIRONMENT

@@ -5,7 +5,12 @@ TEMPORARY_FEATURES = [
     name for name in plan.files_named("extractor") if not re.fullmatch(KEPT_KERNELS, name)
 ]
 
-extracting = Step("extract_features", costs.extraction, "seed", "extractor", "tested", on_device=device.extraction)
+extracting = ExperimentStep(
+    "extract_features",
+    settings=["seed", "extractor", "tested"],
+    cost=costs.extraction,
+    on_device=device.extraction,
+)
 
 
 rule extract_features:
@@ -15,9 +20,9 @@ rule extract_features:
         split=split,
         learned=learned,
     output:
-        kernel=temp(plan.EXTRACTED),
+        kernel=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.npz"),
     params: **extracting.params
-    log: plan.log_of(plan.EXTRACTED)
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.log"
     wildcard_constraints:
         extractor=one_of([*TEMPORARY_FEATURES, "trial_exact_kernel"]),
     priority: extracting.priority
@@ -29,6 +34,6 @@ rule extract_features:
 # The same, for a kernel that is kept: that of Theorem 4.1, or that of an unstretched network.
 use rule extract_features as exact_kernel with:
     output:
-        kernel=plan.EXTRACTED,
+        kernel=WORK + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.npz",
     wildcard_constraints:
         extractor=KEPT_KERNELS,

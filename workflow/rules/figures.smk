@@ -2,16 +2,15 @@ FIGURES = plan.config.figures
 # These show a data set's own images.
 ILLUSTRATIONS = [name for name, figure in FIGURES.items() if figure.source == "images"]
 PLOTS = [name for name in FIGURES if name not in ILLUSTRATIONS]
-PDF = plan.FIGURE.removesuffix("png") + "pdf"
 
-illustrating = Gathering(
+illustrating = Step(
     "illustrate",
-    upstream=known_rules.upstream("illustrate"),
+    upstream=step_chain.upstream("illustrate"),
     figure=lambda w: FIGURES[w.figure],
     stages=lambda w: plan.everything[illustrated(w)["experiment"]].network,
     claims=CLAIMS_DIGEST,
 )
-plotting = Gathering(
+plotting = Step(
     "draw_figure",
     cost=lambda w: Cost(0.6),
     figures=lambda w: {w.figure: FIGURES[w.figure]},
@@ -27,11 +26,11 @@ rule illustrate:
         split=lambda w: split(illustrated(w)),
         learned=lambda w: learned(illustrated(w)),
     output:
-        figure=in_report(plan.FIGURE, "figure", "Figures", "{figure}"),
-        pdf=PDF,
-        study=f"{plan.root}/studies/pictures_{{figure}}.json",
+        figure=in_report(RESULTS + "/figures/{figure}.png", "figure", "Figures", "{figure}"),
+        pdf=RESULTS + "/figures/{figure}.pdf",
+        study=RESULTS + "/studies/pictures_{figure}.json",
     params: **illustrating.params
-    log: plan.log_of(plan.FIGURE)
+    log: LOGS + "/figures/{figure}.log"
     wildcard_constraints:
         figure=one_of(ILLUSTRATIONS),
     resources: **illustrating.resources
@@ -44,10 +43,10 @@ rule draw_figure:
     input:
         unpack(lambda w: figure_inputs([w.figure])),
     output:
-        figure=in_report(plan.FIGURE, "figure", "Figures", "{figure}"),
-        pdf=PDF,
+        figure=in_report(RESULTS + "/figures/{figure}.png", "figure", "Figures", "{figure}"),
+        pdf=RESULTS + "/figures/{figure}.pdf",
     params: **plotting.params
-    log: plan.log_of(plan.FIGURE)
+    log: LOGS + "/figures/{figure}.log"
     wildcard_constraints:
         figure=one_of(PLOTS),
     resources: **plotting.resources

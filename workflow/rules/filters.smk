@@ -1,6 +1,15 @@
-learning = Step("learn_filters", costs.learning, "seed", "learning", on_device=device.learning, also_makes=plan.LEARNED["iteration"])
-describing = Step(
-    "describe_images", costs.learning, "seed", "learning", "weights", on_device=device.describing
+learning = ExperimentStep(
+    "learn_filters",
+    settings=["seed", "learning"],
+    cost=costs.learning,
+    on_device=device.learning,
+    also_makes=plan.LEARNED["iteration"],
+)
+describing = ExperimentStep(
+    "describe_images",
+    settings=["seed", "learning", "weights"],
+    cost=costs.learning,
+    on_device=device.describing,
 )
 
 
@@ -10,9 +19,9 @@ rule learn_filters:
         images=images,
         split=split,
     output:
-        learned=plan.LEARNED["draw"],
+        learned=WORK + "/{dataset}/{network}/{filters}/draw{draw}/{learning}.npz",
     params: **learning.params
-    log: plan.log_of(plan.LEARNED["draw"])
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{learning}.log"
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "draw")),
     priority: learning.priority
@@ -25,8 +34,8 @@ rule learn_filters:
 # Filters that are learned anew in each iteration, as those of our own recipe are.
 use rule learn_filters as learn_dictionaries with:
     output:
-        learned=plan.LEARNED["iteration"],
-    log: plan.log_of(plan.LEARNED["iteration"])
+        learned=WORK + "/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.npz",
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.log"
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "iteration")),
 
@@ -37,9 +46,9 @@ rule describe_images:
         images=images,
         index=index,
     output:
-        learned=temp(plan.LEARNED["dataset"]),
+        learned=temp(WORK + "/{dataset}/{network}/{filters}/{learning}.npz"),
     params: **describing.params
-    log: plan.log_of(plan.LEARNED["dataset"])
+    log: LOGS + "/{dataset}/{network}/{filters}/{learning}.log"
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "dataset")),
     priority: describing.priority

@@ -5,7 +5,7 @@ from stretchnet.kernels.blocks import block_pairs
 
 def receipt(w):
     """A user's own images are not downloaded."""
-    work = plan.work(w)
+    work = plan.describe(w)
     return [] if work.collection else plan.file(plan.SOURCE, {"source": work.source})
 
 
@@ -30,12 +30,12 @@ def first_shards(w, count):
 
 
 def feature_shards(w, block):
-    iterations = range(1, plan.work(w).iterations + 1)
+    iterations = range(1, plan.describe(w).iterations + 1)
     return [plan.file(plan.FEATURE_SHARD, w, iteration=t, block=block) for t in iterations]
 
 
 def kernel_blocks(w):
-    blocks = plan.work(w).blocks
+    blocks = plan.describe(w).blocks
     pairs = block_pairs(blocks) if blocks > 1 else []
     return [plan.file(plan.KERNEL_BLOCK, w, first=i, second=j) for i, j in pairs]
 
@@ -45,7 +45,7 @@ def kernel(w):
 
 
 def model(w):
-    return plan.file(plan.REFINED if plan.work(w).refinement else plan.MODEL, w)
+    return plan.file(plan.REFINED if plan.describe(w).refinement else plan.MODEL, w)
 
 
 def trial_models(w):
@@ -56,7 +56,7 @@ def trial_models(w):
 def final_weights(w):
     """Those of an unstretched experiment's first draw."""
     first = {"experiment": w.experiment, "draw": 0}
-    return model(first) if plan.work(first).refinement else learned(first)
+    return model(first) if plan.describe(first).refinement else learned(first)
 
 
 def wanted(names):

@@ -1,7 +1,18 @@
 """Algorithm 2 of the 2014 paper: a kernel for each iteration, and their average."""
 
-sharding = Step("kernel_shard", costs.shard, "seed", "extractor", "tested", on_device=device.shard, also_makes=plan.for_trial(plan.SHARD))
-averaging = Step("average_kernel", costs.average, "seed", "extractor", "iterations", also_makes=plan.for_trial(plan.AVERAGED))
+sharding = ExperimentStep(
+    "kernel_shard",
+    settings=["seed", "extractor", "tested"],
+    cost=costs.shard,
+    on_device=device.shard,
+    also_makes=plan.for_trial(plan.SHARD),
+)
+averaging = ExperimentStep(
+    "average_kernel",
+    settings=["seed", "extractor", "iterations"],
+    cost=costs.average,
+    also_makes=plan.for_trial(plan.AVERAGED),
+)
 
 
 rule kernel_shard:
@@ -11,9 +22,9 @@ rule kernel_shard:
         split=split,
         learned=learned,
     output:
-        shard=plan.SHARD,
+        shard=WORK + "/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.npz",
     params: **sharding.params
-    log: plan.log_of(plan.SHARD)
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.log"
     priority: sharding.priority
     resources: **sharding.resources
     conda: ENVIRONMENT
@@ -25,11 +36,11 @@ rule average_kernel:
     input:
         split=split,
         learned=learned,
-        shards=lambda w: first_shards(w, plan.work(w).iterations),
+        shards=lambda w: first_shards(w, plan.describe(w).iterations),
     output:
-        kernel=plan.AVERAGED,
+        kernel=WORK + "/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.npz",
     params: **averaging.params
-    log: plan.log_of(plan.AVERAGED)
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.log"
     priority: averaging.priority
     resources: **averaging.resources
     conda: ENVIRONMENT
@@ -40,11 +51,11 @@ rule average_kernel:
 # the shards of a row with `keep_shards: false`.
 use rule kernel_shard as trial_kernel_shard with:
     output:
-        shard=temp(plan.for_trial(plan.SHARD)),
-    log: plan.log_of(plan.for_trial(plan.SHARD))
+        shard=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.npz"),
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.log"
 
 
 use rule average_kernel as trial_average_kernel with:
     output:
-        kernel=temp(plan.for_trial(plan.AVERAGED)),
-    log: plan.log_of(plan.for_trial(plan.AVERAGED))
+        kernel=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.npz"),
+    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.log"

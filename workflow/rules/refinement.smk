@@ -1,11 +1,14 @@
-refining = Step(
+refining = ExperimentStep(
     "refine_network",
-    costs.refinement,
-    *("seed", "extractor", "classifier", "refinement", "metric"),
+    settings=["seed", "extractor", "classifier", "refinement", "metric"],
+    cost=costs.refinement,
     on_device=device.refinement,
 )
-scoring_network = Step(
-    "score_network", costs.network_scoring, "seed", "extractor", on_device=device.network_scoring
+scoring_network = ExperimentStep(
+    "score_network",
+    settings=["seed", "extractor"],
+    cost=costs.network_scoring,
+    on_device=device.network_scoring,
 )
 
 
@@ -16,9 +19,9 @@ rule refine_network:
         split=split,
         learned=learned,
     output:
-        model=plan.REFINED,
+        model=RESULTS + "/models/{experiment}/refined{draw}.npz",
     params: **refining.params
-    log: plan.log_of(plan.REFINED)
+    log: LOGS + "/models/{experiment}/refined{draw}.log"
     priority: refining.priority
     resources: **refining.resources
     conda: ENVIRONMENT
@@ -31,11 +34,11 @@ rule score_network:
         images=images,
         split=split,
         learned=learned,
-        model=plan.REFINED,
+        model=RESULTS + "/models/{experiment}/refined{draw}.npz",
     output:
-        score=plan.REFINED_SCORE,
+        score=RESULTS + "/scores/{experiment}/refined{draw}.npz",
     params: **scoring_network.params
-    log: plan.log_of(plan.REFINED_SCORE)
+    log: LOGS + "/scores/{experiment}/refined{draw}.log"
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_network.priority

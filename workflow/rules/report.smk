@@ -17,19 +17,19 @@ TIMED_WHOLE = [name for name in ("caltech_sdn", "fashion_sdn") if name in plan.e
 TIMED_WHOLE = [] if plan.config.device == CPU else TIMED_WHOLE
 SPEEDS = "speed" if plan.config.device == CPU else f"speed_{plan.config.device.replace(':', '')}"
 
-tabulating = Gathering("claims", figures=FIGURES, claims=CLAIMS_DIGEST)
-remaking = Gathering("redraw_published", cost=lambda w: Cost(16), **PAPER_FIGURES, **PUBLISHED_RECORDS)
-comparing = Gathering("compare_published", **PUBLISHED_RECORDS)
-reporting = Gathering("write_report", figures=FIGURES)
-publishing = Gathering("publish", paper=plan.paper.root, published=str(PUBLISHED), **PAPER_FIGURES)
-timing = Gathering(
+tabulating = Step("claims", figures=FIGURES, claims=CLAIMS_DIGEST)
+remaking = Step("redraw_published", cost=lambda w: Cost(16), **PAPER_FIGURES, **PUBLISHED_RECORDS)
+comparing = Step("compare_published", **PUBLISHED_RECORDS)
+reporting = Step("write_report", figures=FIGURES)
+publishing = Step("publish", paper=plan.paper.root, published=str(PUBLISHED), **PAPER_FIGURES)
+timing = Step(
     "benchmark",
     cost=lambda w: Cost(600, 1.5e9),
-    paper={name: plan.paper.everything[name] for name in BENCHMARKED},
+    benchmarked={name: plan.paper.everything[name] for name in BENCHMARKED},
     digits=plan.everything.get("mnist_sdn"),
     batch_size=plan.config.batch_size,
     device=plan.config.device,
-    preset=plan.config.preset,
+    preset_name=plan.config.preset,
     refined=plan.everything.get("table1_R+R+_abs_n_avg"),
     whole={name: (plan.everything[name], plan.config.experiments[name].draws) for name in TIMED_WHOLE},
 )
@@ -40,10 +40,10 @@ rule claims:
     input:
         unpack(table_inputs),
     output:
-        latex=expand(f"{plan.root}/latex/{{table}}.tex", table=latex.NAMES),
-        **{name: in_report(f"{plan.root}/{name}.csv", name, "Tables", name) for name in TABLES},
+        latex=expand(RESULTS + "/latex/{table}.tex", table=latex.NAMES),
+        **{name: in_report(f"{RESULTS}/{name}.csv", name, "Tables", name) for name in TABLES},
     params: **tabulating.params
-    log: plan.log_of("claims")
+    log: LOGS + "/claims.log"
     resources: **tabulating.resources
     conda: ENVIRONMENT
     script: "../scripts/claims.py"
@@ -52,12 +52,12 @@ rule claims:
 rule redraw_published:
     """Remake the paper-scale tables and figures from the published records."""
     output:
-        page=f"{plan.root}/redrawn/README.md",
-        tables=expand(f"{plan.root}/redrawn/{{table}}.csv", table=TABLES),
-        latex=expand(f"{plan.root}/redrawn/latex/{{table}}.tex", table=latex.NAMES),
-        figures=directory(f"{plan.root}/redrawn/figures"),
+        page=RESULTS + "/redrawn/README.md",
+        tables=expand(RESULTS + "/redrawn/{table}.csv", table=TABLES),
+        latex=expand(RESULTS + "/redrawn/latex/{table}.tex", table=latex.NAMES),
+        figures=directory(RESULTS + "/redrawn/figures"),
     params: **remaking.params
-    log: plan.log_of("redraw_published")
+    log: LOGS + "/redraw_published.log"
     resources: **remaking.resources
     conda: ENVIRONMENT
     script: "../scripts/redraw_published.py"
@@ -68,9 +68,9 @@ rule compare_published:
     input:
         records=lambda w: plan.records(wanted(plan.experiments)),
     output:
-        table=in_report(f"{plan.root}/agreement.csv", "agreement", "Tables", "agreement"),
+        table=in_report(RESULTS + "/agreement.csv", "agreement", "Tables", "agreement"),
     params: **comparing.params
-    log: plan.log_of("compare_published")
+    log: LOGS + "/compare_published.log"
     resources: **comparing.resources
     conda: ENVIRONMENT
     script: "../scripts/compare_published.py"
@@ -81,12 +81,12 @@ rule write_report:
     input:
         tables=rules.claims.output,
         agreement=rules.compare_published.output,
-        figures=expand(plan.FIGURE, figure=FIGURES),
+        figures=expand(RESULTS + "/figures/{figure}.png", figure=FIGURES),
         redrawn=rules.redraw_published.output if plan.config.preset == "sample" else [],
     output:
-        page=plan.PAGE,
+        page=RESULTS + "/README.md",
     params: **reporting.params
-    log: plan.log_of("write_report")
+    log: LOGS + "/write_report.log"
     resources: **reporting.resources
     conda: ENVIRONMENT
     script: "../scripts/write_report.py"
@@ -95,7 +95,7 @@ rule write_report:
 rule publish:
     """Merge finished paper-scale records into results/published, and remake all there."""
     params: **publishing.params
-    log: plan.log_of("publish")
+    log: LOGS + "/publish.log"
     # It has no inputs, so that it starts no experiment. These two make it the last job of a run.
     priority: -2_000_000
     threads: CORES

@@ -1,24 +1,24 @@
 """Records, which hold test scores, and studies, which use no test image."""
 
-recording = Gathering(
+recording = Step(
     "make_record",
-    upstream=known_rules.upstream("make_record"),
+    upstream=step_chain.upstream("make_record"),
     recorded=lambda w: plan.everything[w.experiment].recorded(),
     changed=lambda w: plan.changed(w.experiment),
 )
-searching = Gathering(
+searching = Step(
     "search",
-    upstream=known_rules.upstream("search"),
+    upstream=step_chain.upstream("search"),
     search=lambda w: plan.config.searches[w.search],
     trials=lambda w: [plan.everything[trial].recorded() for trial in plan.trials[w.search]],
 )
-stimulating = Gathering(
+stimulating = Step(
     "optimal_stimuli",
-    upstream=known_rules.upstream("optimal_stimuli"),
+    upstream=step_chain.upstream("optimal_stimuli"),
     seed=plan.config.seed,
     stages=lambda w: plan.everything[w.experiment].network,
 )
-simulating = Gathering("check_theorems", cost=lambda w: Cost(10), seed=plan.config.seed)
+simulating = Step("check_theorems", cost=lambda w: Cost(10), seed=plan.config.seed)
 
 
 rule make_record:
@@ -26,9 +26,9 @@ rule make_record:
     input:
         scores=lambda w: plan.scores(w.experiment),
     output:
-        record=plan.RECORD,
+        record=RESULTS + "/records/{experiment}.json",
     params: **recording.params
-    log: plan.log_of(plan.RECORD)
+    log: LOGS + "/records/{experiment}.log"
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     resources: **recording.resources
@@ -41,9 +41,9 @@ rule search:
     input:
         models=trial_models,
     output:
-        study=plan.SEARCH,
+        study=RESULTS + "/studies/{search}.json",
     params: **searching.params
-    log: plan.log_of(plan.SEARCH)
+    log: LOGS + "/studies/{search}.log"
     resources: **searching.resources
     conda: ENVIRONMENT
     script: "../scripts/search.py"
@@ -54,9 +54,9 @@ rule optimal_stimuli:
     input:
         weights=final_weights,
     output:
-        study=plan.STIMULI,
+        study=RESULTS + "/studies/stimuli_{experiment}.json",
     params: **stimulating.params
-    log: plan.log_of(plan.STIMULI)
+    log: LOGS + "/studies/stimuli_{experiment}.log"
     resources: **stimulating.resources
     conda: ENVIRONMENT
     script: "../scripts/optimal_stimuli.py"
@@ -65,9 +65,9 @@ rule optimal_stimuli:
 rule check_theorems:
     """Test the 2014 paper's theorems, and our corrections to them, on made-up vectors."""
     output:
-        study=plan.THEOREMS,
+        study=RESULTS + "/studies/theorems.json",
     params: **simulating.params
-    log: plan.log_of(plan.THEOREMS)
+    log: LOGS + "/studies/theorems.log"
     resources: **simulating.resources
     conda: ENVIRONMENT
     script: "../scripts/check_theorems.py"

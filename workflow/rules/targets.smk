@@ -8,7 +8,7 @@ checkpoint request:
     input:
         requested,
     output:
-        temp(touch(f"{plan.root}/work/requests/{{target}}")),
+        temp(touch(RESULTS + "/work/requests/{target}")),
     localrule: True
 
 

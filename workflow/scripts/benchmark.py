@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
@@ -13,46 +14,51 @@ from stretchnet.benchmark.timing import Result, sgemm_rate
 from stretchnet.common import Json
 from stretchnet.data.splits import load_split
 from stretchnet.data.store import ImageStore
+from stretchnet.experiment import Experiment
 from stretchnet.files import load_bundle, load_meta, write_text
 from stretchnet.filters.patches import PatchSource
+from stretchnet.filters.psd import Psd
+from stretchnet.filters.rbm import Rbm
 from stretchnet.network.simd import AVX512
+from stretchnet.network.stages import Network
 from stretchnet.parallel import THREADS
+from stretchnet.pipeline.description import sizes_of
 from stretchnet.pipeline.job import Job, log, running_job
 from stretchnet.pipeline.provenance import commit, processor
-from stretchnet.pipeline.work import sizes_of
 from stretchnet.seeds import stream
 
 
 def network_cases(job: Job) -> Iterator[Result]:
-    paper, batch_size = job.settings.paper, job.setup.batch_size
+    paper, batch_size = job.settings.benchmarked, job.options.batch_size
     refined = paper["table1_R+R+_abs_n_avg"]
+    assert refined.refinement
     for case, run, experiment, batch in (
         ("caltech_forward", networks.forward, paper["caltech_sdn"], batch_size),
         ("stl_forward", networks.forward, paper["stl_sdn"], batch_size),
         ("caltech_train_step", networks.train_step, refined, refined.refinement.minibatch),
     ):
-        yield run(case, experiment.network, experiment.dataset.image_shape, batch)
+        yield run(case, cast(Network, experiment.network), experiment.dataset.image_shape, batch)
 
 
-def digit_cases(job: Job) -> Iterator[Result]:
+def digit_cases(job: Job, digits: Experiment) -> Iterator[Result]:
     store, (_, split) = ImageStore(job.input("images")), load_split(job.input("split"))
     features = load_bundle(job.input("kernel"))[1]["features"]
-    c, paper = load_meta(job.input("model"))["selection"]["c"], job.settings.paper
-    yield learners.svm(
-        "mnist_svm", features, split, job.settings.digits.classifier, c, THREADS.get()
-    )
+    c, paper = load_meta(job.input("model"))["selection"]["c"], job.settings.benchmarked
+    yield learners.svm("mnist_svm", features, split, digits.classifier, c, THREADS.get())
 
     seen, held = store.rows(split.seen), store.rows(split.train[split.held_out])
-    yield learners.rbm_epoch("rbm_epoch", seen, held, paper["mnist_sdn"].filters)
+    yield learners.rbm_epoch("rbm_epoch", seen, held, cast(Rbm, paper["mnist_sdn"].filters))
 
     patches = PatchSource(held.reshape(-1, *store.shape), 9, stream("benchmark", 4))
-    yield learners.psd_inference("psd_inference", patches, paper["table1_U_abs_n_avg"].filters)
+    yield learners.psd_inference(
+        "psd_inference", patches, cast(Psd, paper["table1_U_abs_n_avg"].filters)
+    )
 
 
 def cpu_rows(job: Job) -> list[Json]:
     results = list(network_cases(job))
-    results += digit_cases(job) if job.settings.digits else []
-    results += evaluation.cases(Path(job.setup.data_dir).resolve())
+    results += digit_cases(job, job.settings.digits) if job.settings.digits else []
+    results += evaluation.cases(Path(job.options.data_dir).resolve())
     rate = sgemm_rate()
     return [result.row(rate) | {"device": CPU} for result in results]
 
@@ -60,22 +66,25 @@ def cpu_rows(job: Job) -> list[Json]:
 def device_cases(job: Job) -> Iterator[Result]:
     from stretchnet.benchmark import on_device
 
-    settings, batch = job.settings, job.setup.batch_size
+    settings, batch = job.settings, job.options.batch_size
     for case, name in ("caltech_forward", "caltech_sdn"), ("stl_forward", "stl_sdn"):
-        experiment = settings.paper[name]
-        yield on_device.forward(case, experiment.network, experiment.dataset.image_shape, batch)
-    if refined := settings.refined:
+        experiment = settings.benchmarked[name]
+        yield on_device.forward(
+            case, cast(Network, experiment.network), experiment.dataset.image_shape, batch
+        )
+    refined = settings.refined
+    if refined:
         yield on_device.refined_epoch("refined_epoch", refined, sizes_of(refined.dataset, batch))
     if settings.digits:
         features = load_bundle(job.input("kernel"))[1]["features"]
         yield on_device.ridge("mnist_ridge", features, load_split(job.input("split"))[1])
     for name, (experiment, draws) in settings.whole.items():
-        config = vars(job.setup) | {"preset": settings.preset, "device": settings.device}
-        config["data_dir"] = str(Path(job.setup.data_dir).resolve())
+        config = vars(job.options) | {"preset": settings.preset_name, "device": settings.device}
+        config["data_dir"] = str(Path(job.options.data_dir).resolve())
         seconds = on_device.whole_run(name, config, THREADS.get(), job.output("table").parent)
         sizes = sizes_of(experiment.dataset, batch)
-        one = on_device.forward(name, experiment.network, sizes.shape, batch)
-        images = draws * experiment.iterations * sizes.images
+        one = on_device.forward(name, cast(Network, experiment.network), sizes.shape, batch)
+        images = draws * (experiment.iterations or 1) * sizes.images
         yield on_device.beside_forward_passes(name, seconds, one, images)
 
 
@@ -94,7 +103,7 @@ with running_job() as job:
     table = pd.DataFrame(rows).assign(
         processor=processor(),
         vectors="AVX-512" if AVX512 else "no AVX-512",
-        preset=job.settings.preset,
+        preset=job.settings.preset_name,
         commit=commit(),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
     )

@@ -9,5 +9,6 @@ from stretchnet.seeds import Position
 
 with running_job() as job:
     everything = np.arange(len(load_bundle(job.input("index"))[1]["labels"]))
-    images, position = ImageStore(job.input("images")), Position(job.settings.seed, 0)
+    images = ImageStore(job.input("images"))
+    position = Position(job.settings.seed, 0)
     job.save("learned", {}, job.settings.learning.learn(images, everything, position))

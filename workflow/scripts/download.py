@@ -8,14 +8,14 @@ from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
     source = sources()[job.wildcards.source]
-    folder = source.folder(job.setup.data_dir)
-    obtain(source, folder, job.setup.mirrors.get(source.name, source.mirrors))
+    folder = source.folder(job.options.data_dir)
+    obtain(source, folder, job.options.mirrors.get(source.name, source.mirrors))
     write_json(
         job.output("receipt"),
         {
             "source": source.name,
             "title": source.title,
             "sample": source.embedded,
-            "verified": verify(source, folder, source.name in job.setup.accept_unverified),
+            "verified": verify(source, folder, source.name in job.options.accept_unverified),
         },
     )

@@ -10,11 +10,15 @@ from stretchnet.pipeline.inputs import learned_of
 from stretchnet.pipeline.job import running_job
 from stretchnet.records.studies import load_study, save_study
 
-MAPS, CLASSES, EXAMPLES = 3, 4, 5
+MAPS = 3
+CLASSES = 4
+EXAMPLES = 5
 
 with running_job() as job:
-    store, (meta, split) = ImageStore(job.input("images")), load_split(job.input("split"))
-    settings, pictures = job.settings.figure, []
+    store = ImageStore(job.input("images"))
+    meta, split = load_split(job.input("split"))
+    settings = job.settings.figure
+    pictures = []
     if settings.kind == "stage":
         image = next(store.batches(split.train[len(split.train) // 2 :], 1))
         for name, (maps,) in trace(

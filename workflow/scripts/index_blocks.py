@@ -6,7 +6,8 @@ from stretchnet.pipeline.inputs import origin_of, split_of
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    paths, blocks = job.inputs("blocks"), job.settings.blocks
+    paths = job.inputs("blocks")
+    blocks = job.settings.blocks
     origin = origin_of(job) | {"iterations": job.settings.iterations}
     files = (
         read_checked(path, origin | {"block": [*pair, blocks]})

@@ -7,8 +7,11 @@ from stretchnet.pipeline.job import running_job
 from stretchnet.progress import progress
 
 with running_job() as job:
-    origin, blocks, count = origin_of(job), job.settings.blocks, job.settings.iterations
-    first, second = job.number("first"), job.number("second")
+    origin = origin_of(job)
+    blocks = job.settings.blocks
+    count = job.settings.iterations
+    first = job.number("first")
+    second = job.number("second")
     sides = (
         read_iterations(job.inputs(side), origin | {"block": [block, blocks]})
         for side, block in (("first", first), ("second", second))

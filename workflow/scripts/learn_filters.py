@@ -7,7 +7,8 @@ from stretchnet.pipeline.job import running_job
 from stretchnet.settings import plain
 
 with running_job() as job:
-    draw, learning = draw_of(job), job.settings.learning
+    draw = draw_of(job)
+    learning = job.settings.learning
     checkpoint = Checkpoint(job.output("learned").with_suffix(".checkpoint"), job.identity)
     learned = learning.learn_in_draw(draw, checkpoint)
     # All of a draw's shards must find the same digest here, whichever iteration's file they read.

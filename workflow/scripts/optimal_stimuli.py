@@ -22,7 +22,8 @@ with running_job() as job:
     meta, arrays = load_bundle(job.input("weights"))
     refined = "selection" in meta
     weights = unpack(named(arrays, "current") if refined else arrays)
-    stage, first = job.settings.stages[0], weights[0]
+    stage = job.settings.stages[0]
+    first = weights[0]
     noise = starting_noise(stage, first.bank.shape[2], stream("stimuli", job.settings.seed))
     stimuli = optimal_stimuli(stage, first, noise)
     kernels = weights[-1].bank.transpose(3, 2, 0, 1)

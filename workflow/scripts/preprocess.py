@@ -18,14 +18,16 @@ with running_job() as job:
         pairs = Likeness.of(surveyed.images, surveyed.grouped).pairs(surveyed.labels)
         grouping = surveyed_specimens(surveyed, pairs).together(surveyed.is_test)
         refuse_too_few(surveyed, grouping, job.settings.collection.tested)
-        raw, source = read_surveyed(surveyed, *grouping), surveyed.source
+        raw = read_surveyed(surveyed, *grouping)
+        source = surveyed.source
         data = {"source": source.name, "title": source.title, "sample": False, "verified": True}
         for note in surveyed.notes:
             log.info("%s", note)
     else:
-        source, data = sources()[job.settings.source], json.loads(job.input("receipt").read_bytes())
+        source = sources()[job.settings.source]
+        data = json.loads(job.input("receipt").read_bytes())
         colour = job.settings.preprocess.output_shape(source.shape)[2] > 1
-        raw = read(source, source.folder(job.setup.data_dir), colour)
+        raw = read(source, source.folder(job.options.data_dir), colour)
     count = len(raw.labels)
     images = progress("images", map(job.settings.preprocess, raw.images), total=count)
     write_images(job.output("images"), images, count)

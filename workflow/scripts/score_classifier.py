@@ -8,11 +8,9 @@ from stretchnet.pipeline.inputs import kernel_of, save_results, split_of
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    (_, split), (meta, arrays), kernel = (
-        split_of(job),
-        load_bundle(job.input("model")),
-        kernel_of(job),
-    )
+    _, split = split_of(job)
+    meta, arrays = load_bundle(job.input("model"))
+    kernel = kernel_of(job)
     fitted = Fitted.restored(job.settings.classifier, meta["selection"], arrays)
     before_refit = fitted.before_refit.predict(kernel, split.train_labels, split.test_rows)
     if isinstance(fitted.final, Machine) and fitted.final.intercepts.ndim == 1:

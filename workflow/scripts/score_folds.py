@@ -9,9 +9,13 @@ from stretchnet.pipeline.job import running_job
 from stretchnet.seeds import stream
 
 with running_job() as job:
-    (_, split), kernel, settings = split_of(job), kernel_of(job), job.settings
-    official, labels = load_bundle(job.input("index"))[1].get("folds"), split.train_labels
-    rng, folds = stream("folds", settings.seed, job.number("draw")), []
+    _, split = split_of(job)
+    kernel = kernel_of(job)
+    settings = job.settings
+    official = load_bundle(job.input("index"))[1].get("folds")
+    labels = split.train_labels
+    rng = stream("folds", settings.seed, job.number("draw"))
+    folds = []
     for rows in fold_rows(split, official, settings.folds, rng):
         fitted = select_and_refit(
             kernel, labels, split.held_out, settings.classifier, settings.metric, rows=rows

@@ -13,8 +13,11 @@ from stretchnet.pipeline.job import running_job
 from stretchnet.progress import progress
 
 with running_job() as job:
-    (_, split), classifier, shards = split_of(job), job.settings.classifier, job.inputs("shards")
-    labels, c = split.train_labels, load_meta(job.input("model"))["selection"]["c"]
+    _, split = split_of(job)
+    classifier = job.settings.classifier
+    shards = job.inputs("shards")
+    labels = split.train_labels
+    c = load_meta(job.input("model"))["selection"]["c"]
 
     def score(point: tuple[int, Shard]) -> tuple[Json, Array]:
         count, average = point

@@ -1,5 +1,6 @@
 """Save one draw's split."""
 
+from stretchnet.common import Json
 from stretchnet.data.dealing import dealt_split
 from stretchnet.data.sources import USERS_IMAGES
 from stretchnet.data.splits import draw_split, kept_classes
@@ -9,8 +10,9 @@ from stretchnet.pipeline.job import running_job
 with running_job() as job:
     meta, index = load_bundle(job.input("index"))
     index.pop("folds", None)
-    protocol, draw = job.settings.protocol, job.number("draw")
-    common = {"protocol": protocol, "seed": job.settings.seed, "draw": draw, **index}
+    protocol = job.settings.protocol
+    draw = job.number("draw")
+    common: Json = {"protocol": protocol, "seed": job.settings.seed, "draw": draw, **index}
     if job.settings.source == USERS_IMAGES:
         split = dealt_split(**common)
     else:

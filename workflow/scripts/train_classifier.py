@@ -8,7 +8,8 @@ from stretchnet.pipeline.inputs import kernel_of
 from stretchnet.pipeline.job import running_job
 
 with running_job() as job:
-    (meta, split), classifier = load_split(job.input("split")), job.settings.classifier
+    meta, split = load_split(job.input("split"))
+    classifier = job.settings.classifier
     sizes = np.bincount(split.test_labels, minlength=len(meta["classes"]))
     fitted = select_and_refit(
         kernel_of(job),

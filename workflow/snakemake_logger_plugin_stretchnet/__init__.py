@@ -93,14 +93,16 @@ class LogHandler(LogHandlerBase):
 
     def _show(self, done: int | None) -> None:
         if not sys.stderr.isatty():
-            if done and (tenths := PIPED_LINES * done // self.total) > self.shown:
+            tenths = PIPED_LINES * done // self.total if done else 0
+            if tenths > self.shown:
                 self.shown = tenths
                 self._say(f"{done} of {self.total} jobs done")
             return
         if self.bar is None:
             self.bar = tqdm(total=self.total, bar_format=BAR, dynamic_ncols=True)
             threading.Thread(target=self._keep_time, args=[self.bar], daemon=True).start()
-        self.bar.total, self.bar.n = self.total, self.bar.n if done is None else done
+        self.bar.total = self.total
+        self.bar.n = self.bar.n if done is None else done
         self.bar.set_postfix_str(", ".join(self.running.values()))
 
     def _keep_time(self, bar: Any) -> None:

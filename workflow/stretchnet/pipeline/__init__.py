@@ -1,1 +1,1 @@
-"""What the workflow needs around the library: settings, costs, digests, job plumbing."""
+"""What the rules need around the library: a run's plan, its jobs' costs and their identities."""

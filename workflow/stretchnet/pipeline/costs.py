@@ -10,110 +10,128 @@ from stretchnet.costs import DISK_RATE, ENTRY_SECONDS, FLOPS, Cost, KernelCost
 from stretchnet.data.sources import sources
 from stretchnet.extractors.base import IteratedExtractor, WholeExtractor, shard_cost
 from stretchnet.extractors.unstretched import Unstretched
-from stretchnet.pipeline.work import Work
+from stretchnet.pipeline.description import JobDescription
 
 CURVE_THREADS_FROM = 3000  # Training images.
 
 
-def light(work: Work) -> Cost:
+def light(job: JobDescription) -> Cost:
+    """Return the cost of a job that does little more than start."""
     return Cost()
 
 
-def preprocess(work: Work) -> Cost:
-    sizes, source = work.sizes, sources().get(work.source)
+def preprocess(job: JobDescription) -> Cost:
+    """Return the cost of reading and preparing a whole data set."""
+    sizes = job.sizes
+    source = sources().get(job.source)
     raw = sizes.total * math.prod(source.shape) if source and source.reader != "folders" else 0
-    each = 50e-6 + sizes.pixels * (200e-9 if work.preprocess.normalise else 15e-9)
-    return Cost(sizes.total * each, 1.6 * raw + work.decoding_bytes, 4 * sizes.total * sizes.pixels)
+    each = 50e-6 + sizes.pixels * (200e-9 if job.preprocess.normalise else 15e-9)
+    return Cost(sizes.total * each, 1.6 * raw + job.decoding_bytes, 4 * sizes.total * sizes.pixels)
 
 
-def learning(work: Work) -> Cost:
-    return work.learning.cost(work.sizes)
+def learning(job: JobDescription) -> Cost:
+    """Return the cost of learning filters, or of describing all images."""
+    return job.learning.cost(job.sizes)
 
 
-def extraction(work: Work) -> Cost:
-    return cast(WholeExtractor, work.extractor).extraction_cost(work.sizes)
+def extraction(job: JobDescription) -> Cost:
+    """Return the cost of a draw's features, for an extractor without iterations."""
+    return cast(WholeExtractor, job.extractor).extraction_cost(job.sizes)
 
 
-def shard(work: Work) -> Cost:
-    return shard_cost(work.extractor.pass_cost(work.sizes), work.sizes)
+def shard(job: JobDescription) -> Cost:
+    """Return the cost of one iteration's features and their inner products."""
+    return shard_cost(job.extractor.pass_cost(job.sizes), job.sizes)
 
 
-def average(work: Work) -> Cost:
-    stored = work.sizes.shard_bytes
-    return Cost(stored * 2e-9 * (work.iterations or 1), 6.5 * stored, stored)
+def average(job: JobDescription) -> Cost:
+    """Return the cost of averaging a draw's shards."""
+    stored = job.sizes.shard_bytes
+    return Cost(stored * 2e-9 * (job.iterations or 1), 6.5 * stored, stored)
 
 
-def feature_shard(work: Work) -> Cost:
-    each, buffers, width = work.extractor.pass_cost(work.sizes)
-    images = work.sizes.images / work.blocks
-    stored = np.dtype(cast(IteratedExtractor, work.extractor).precision).itemsize * images * width
+def feature_shard(job: JobDescription) -> Cost:
+    """Return the cost of one iteration's features of one block."""
+    each, buffers, width = job.extractor.pass_cost(job.sizes)
+    images = job.sizes.images / job.blocks
+    stored = np.dtype(cast(IteratedExtractor, job.extractor).precision).itemsize * images * width
     return Cost(images * each, buffers + 6 * images * width, stored)
 
 
-def kernel_block(work: Work) -> Cost:
-    """The mean of one job. A block with itself takes half the time of the others."""
-    sizes, blocks, width = work.sizes, work.blocks, work.extractor.pass_cost(work.sizes).width
-    features, entries = 8 * sizes.images * width / blocks, sizes.entries + sizes.test * sizes.train
+def kernel_block(job: JobDescription) -> Cost:
+    """Return the mean cost of a block. A block with itself takes half the time of the others."""
+    sizes = job.sizes
+    blocks = job.blocks
+    width = job.extractor.pass_cost(job.sizes).width
+    features = 8 * sizes.images * width / blocks
+    entries = sizes.entries + sizes.test * sizes.train
     products = 2 * entries * width / blocks / (blocks + 1)
-    seconds = (work.iterations or 1) * (products / FLOPS + features / DISK_RATE)
+    seconds = (job.iterations or 1) * (products / FLOPS + features / DISK_RATE)
     stored = 4 * entries / blocks**2
     mean = stored * (1 - sizes.test / (sizes.images + sizes.test) * 2 / (blocks + 1))
     return Cost(seconds, stored + 2 * features, mean)
 
 
-def block_index(work: Work) -> Cost:
-    block = kernel_block(work).disk_bytes
-    return Cost(math.comb(work.blocks + 1, 2) * block / DISK_RATE, 2.2 * block)
+def block_index(job: JobDescription) -> Cost:
+    """Return the cost of reading all of a kernel's blocks once."""
+    block = kernel_block(job).disk_bytes
+    return Cost(math.comb(job.blocks + 1, 2) * block / DISK_RATE, 2.2 * block)
 
 
-def _reading(work: Work) -> KernelCost:
-    reading = work.extractor.reading_cost(work.sizes)
-    if work.blocks > 1:  # One piece is mapped at a time.
-        return KernelCost(
-            4 * (work.sizes.train / work.blocks) ** 2, ENTRY_SECONDS, reading.width, 1
-        )
-    return reading if work.tested else reading._replace(threads=1)
+def _reading(job: JobDescription) -> KernelCost:
+    reading = job.extractor.reading_cost(job.sizes)
+    if job.blocks > 1:  # One piece is mapped at a time.
+        return KernelCost(4 * (job.sizes.train / job.blocks) ** 2, ENTRY_SECONDS, reading.width, 1)
+    return reading if job.tested else reading._replace(threads=1)
 
 
-def _fit(work: Work, count: int) -> Cost:
-    return work.classifier.fit_cost(work.sizes, _reading(work), count)
+def _fit(job: JobDescription, count: int) -> Cost:
+    return job.classifier.fit_cost(job.sizes, _reading(job), count)
 
 
-def training(work: Work) -> Cost:
-    selection, refit = _fit(work, len(work.classifier.c_grid)), _fit(work, 1)
-    if not work.refit:
+def training(job: JobDescription) -> Cost:
+    """Return the cost of choosing C, and of the refit if there is one."""
+    selection = _fit(job, len(job.classifier.c_grid))
+    refit = _fit(job, 1)
+    if not job.refit:
         return replace(refit, work_seconds=selection.work_seconds)
     rows = (
-        work.sizes.train
-        if work.classifier.reads in ("kernel", "raw outputs")
-        else _reading(work).width
+        job.sizes.train
+        if job.classifier.reads in ("kernel", "raw outputs")
+        else _reading(job).width
     )
     seconds = selection.work_seconds + refit.work_seconds
-    return replace(refit, work_seconds=seconds, disk_bytes=16 * rows * work.sizes.classes)
+    return replace(refit, work_seconds=seconds, disk_bytes=16 * rows * job.sizes.classes)
 
 
-def scoring(work: Work) -> Cost:
-    return work.classifier.scoring_cost(work.sizes, _reading(work))
+def scoring(job: JobDescription) -> Cost:
+    """Return the cost of predicting a draw's test images."""
+    return job.classifier.scoring_cost(job.sizes, _reading(job))
 
 
-def folds(work: Work) -> Cost:
-    whole = training(work)
-    return Cost(work.folds * whole.work_seconds / 10, whole.working_bytes)
+def folds(job: JobDescription) -> Cost:
+    """Return the cost of fitting and scoring each fold."""
+    whole = training(job)
+    return Cost(job.folds * whole.work_seconds / 10, whole.working_bytes)
 
 
-def curve(work: Work) -> Cost:
-    fit, averaging = _fit(work, 1), average(work)
-    seconds = averaging.work_seconds + len(work.curve) * fit.work_seconds
-    threads = 2 if work.sizes.train >= CURVE_THREADS_FROM else 1  # It often ends a run.
+def curve(job: JobDescription) -> Cost:
+    """Return the cost of refitting and scoring after fewer iterations."""
+    fit = _fit(job, 1)
+    averaging = average(job)
+    seconds = averaging.work_seconds + len(job.curve) * fit.work_seconds
+    threads = 2 if job.sizes.train >= CURVE_THREADS_FROM else 1  # It often ends a run.
     return Cost(seconds, averaging.working_bytes + threads * fit.working_bytes, threads=threads)
 
 
-def refinement(work: Work) -> Cost:
-    assert work.refinement
-    return work.refinement.cost(work.sizes, cast(Unstretched, work.extractor), work.classifier)
+def refinement(job: JobDescription) -> Cost:
+    """Return the cost of training filters and classifier together."""
+    assert job.refinement
+    return job.refinement.cost(job.sizes, cast(Unstretched, job.extractor), job.classifier)
 
 
-def network_scoring(work: Work) -> Cost:
-    each, buffers, width = work.extractor.pass_cost(work.sizes)
-    passes = 2 if work.refinement and work.refinement.refit_epochs else 1
-    return Cost(passes * work.sizes.test * each, buffers + 16 * width * work.sizes.classes)
+def network_scoring(job: JobDescription) -> Cost:
+    """Return the cost of running a refined network on the test images."""
+    each, buffers, width = job.extractor.pass_cost(job.sizes)
+    passes = 2 if job.refinement and job.refinement.refit_epochs else 1
+    return Cost(passes * job.sizes.test * each, buffers + 16 * width * job.sizes.classes)

@@ -14,93 +14,104 @@ from stretchnet.classifiers.svm import Svm
 from stretchnet.costs import ENTRY_SECONDS, Cost
 from stretchnet.extractors.pretrained import Pretrained
 from stretchnet.pipeline import costs
-from stretchnet.pipeline.work import Work
+from stretchnet.pipeline.description import JobDescription
 
 JOBS_ON_A_CARD = 4  # While one computes, the others read and write their files.
 CARD_SHARE = 0.9  # Of a card's memory, which those jobs may take together.
 # On a card: CUDA's own state, and six of the largest arrays that a stage or a tile makes.
 CARD_BYTES = 600e6 + 6 * 4 * 2**26
 # In main memory: PyTorch alone, and with a card's libraries.
-PYTORCH_BYTES, CARD_LIBRARIES_BYTES = 400e6, 2e9
+PYTORCH_BYTES = 400000000.0
+CARD_LIBRARIES_BYTES = 2000000000.0
 
 
 def card_mb(array_bytes: float) -> int:
+    """Return the megabytes of a card that a job with such arrays asks for."""
     return math.ceil((CARD_BYTES + 1.1 * array_bytes) / 1e6)
 
 
 def with_pytorch(cost: Cost, device: str, array_bytes: float) -> Cost:
+    """Return a job's cost, with the main memory that PyTorch adds to it."""
     extra = CARD_LIBRARIES_BYTES if is_card(device) else PYTORCH_BYTES + array_bytes
     return replace(cost, working_bytes=cost.working_bytes + extra)
 
 
-def nothing(work: Work) -> float | None:
+def nothing(job: JobDescription) -> float | None:
+    """Return None, for a step that never uses the device."""
     return None
 
 
-def learning(work: Work) -> float | None:
-    cost = costs.learning(work)
+def learning(job: JobDescription) -> float | None:
+    """Return the bytes of learning filters."""
+    cost = costs.learning(job)
     return cost.working_bytes if cost.work_seconds else None  # Random filters take no work.
 
 
-def describing(work: Work) -> float | None:
-    """HOG and scattering are computed by their own libraries."""
-    filters = getattr(work.learning, "filters", None)
+def describing(job: JobDescription) -> float | None:
+    """Return the bytes of a pretrained network. HOG and scattering have their own libraries."""
+    filters = getattr(job.learning, "filters", None)
     return filters.working_bytes if isinstance(filters, Pretrained) else None
 
 
-def extraction(work: Work) -> float | None:
-    """A descriptor's features are there already."""
-    return None if work.learning.scope == "dataset" else costs.extraction(work).working_bytes
+def extraction(job: JobDescription) -> float | None:
+    """Return the bytes of a draw's features, unless they are stored descriptors."""
+    return None if job.learning.scope == "dataset" else costs.extraction(job).working_bytes
 
 
-def shard(work: Work) -> float | None:
-    return costs.shard(work).working_bytes
+def shard(job: JobDescription) -> float | None:
+    """Return the bytes of one iteration's features and their inner products."""
+    return costs.shard(job).working_bytes
 
 
-def feature_shard(work: Work) -> float | None:
-    return costs.feature_shard(work).working_bytes
+def feature_shard(job: JobDescription) -> float | None:
+    """Return the bytes of one iteration's features of one block."""
+    return costs.feature_shard(job).working_bytes
 
 
-def kernel_block(work: Work) -> float | None:
-    return costs.kernel_block(work).working_bytes
+def kernel_block(job: JobDescription) -> float | None:
+    """Return the bytes of two blocks' features and their inner products."""
+    return costs.kernel_block(job).working_bytes
 
 
-def _computes_kernel(work: Work) -> bool:
-    """Whether the classifier's kernel comes from features, and not from a file."""
-    return work.extractor.reading_cost(work.sizes).entry_seconds > ENTRY_SECONDS
+def _computes_kernel(job: JobDescription) -> bool:
+    """Say whether the classifier's kernel comes from features, and not from a file."""
+    return job.extractor.reading_cost(job.sizes).entry_seconds > ENTRY_SECONDS
 
 
-def training(work: Work) -> float | None:
-    """libsvm and the iterative solvers have no use for a device. Inner products have."""
-    if work.classifier.reads == "raw outputs":
-        return costs.training(work).working_bytes
-    if not isinstance(work.classifier, KernelClassifier):
+def training(job: JobDescription) -> float | None:
+    """Return the bytes of a fit. libsvm and iterative solvers use a device only for products."""
+    if job.classifier.reads == "raw outputs":
+        return costs.training(job).working_bytes
+    if not isinstance(job.classifier, KernelClassifier):
         return None
-    ridge = work.classifier if isinstance(work.classifier, Ridge) else None
-    if isinstance(work.classifier, Svm) or (ridge and ridge.iterative):
-        return scoring(work)
+    ridge = job.classifier if isinstance(job.classifier, Ridge) else None
+    if isinstance(job.classifier, Svm) or (ridge and ridge.iterative):
+        return scoring(job)
     # Where the processor holds a block twice, a device holds it three times, or five to invert it.
     copies = 2.5 if ridge and ridge.leave_one_out else 1.5
-    return copies * costs.training(work).working_bytes
+    return copies * costs.training(job).working_bytes
 
 
-def scoring(work: Work) -> float | None:
-    computed = isinstance(work.classifier, KernelClassifier) and _computes_kernel(work)
-    return 3 * costs.scoring(work).working_bytes if computed else None
+def scoring(job: JobDescription) -> float | None:
+    """Return the bytes of the test images' kernel, if that is computed from features."""
+    computed = isinstance(job.classifier, KernelClassifier) and _computes_kernel(job)
+    return 3 * costs.scoring(job).working_bytes if computed else None
 
 
-def curve(work: Work) -> float | None:
-    fitting = training(work)
-    return fitting and costs.curve(work).threads * fitting
+def curve(job: JobDescription) -> float | None:
+    """Return the bytes of the fits that run at once for a curve."""
+    fitting = training(job)
+    return fitting and costs.curve(job).threads * fitting
 
 
-def refinement(work: Work) -> float | None:
-    """Autograd keeps each layer's output."""
-    assert work.refinement
-    stages = getattr(work.extractor, "stages", ())
-    values = work.refinement.minibatch * work.sizes.pixels * (stages[0].maps if stages else 1)
-    return costs.refinement(work).working_bytes + 32 * values
+def refinement(job: JobDescription) -> float | None:
+    """Return the bytes of a refinement, in which autograd keeps each layer's output."""
+    assert job.refinement
+    stages = getattr(job.extractor, "stages", ())
+    values = job.refinement.minibatch * job.sizes.pixels * (stages[0].maps if stages else 1)
+    return costs.refinement(job).working_bytes + 32 * values
 
 
-def network_scoring(work: Work) -> float | None:
-    return costs.network_scoring(work).working_bytes
+def network_scoring(job: JobDescription) -> float | None:
+    """Return the bytes of a refined network's pass over the test images."""
+    return costs.network_scoring(job).working_bytes

@@ -15,7 +15,7 @@ SOUND_DATA = digest({})
 
 
 def remembered(key: str, compute: Callable[[], Any]) -> Any:
-    """A JSON value that is kept from run to run, where the folder can be written to."""
+    """Return a JSON value that is computed once, and kept where the folder can be written to."""
     with suppress(OSError, ValueError):
         return json.loads((CACHE / key).read_bytes())
     value = compute()
@@ -25,6 +25,7 @@ def remembered(key: str, compute: Callable[[], Any]) -> Any:
 
 
 def file_digest(*paths: Path) -> str:
+    """Return a digest of the content of some text files."""
     return digest([path.read_text(encoding="utf-8", errors="replace") for path in paths])
 
 
@@ -38,7 +39,7 @@ def _stamps(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:
 
 
 def data_digest(source: Source, folder: Path) -> str:
-    """Equal for all sound copies of a source, present or yet to be downloaded."""
+    """Return a digest that is equal for all sound copies of a source, and for an absent one."""
     paths = [folder / name for name in source.files if (folder / name).exists()]
     paths += [image for path in paths if path.is_dir() for image in verify.class_images(path)]
     key = digest(source.files, _stamps(paths), file_digest(Path(verify.__file__)))

@@ -9,6 +9,8 @@ from stretchnet.costs import Cost
 
 
 class PlannedJob(NamedTuple):
+    """A job that a run has yet to do."""
+
     name: str
     cost: Cost
     priority: float
@@ -20,47 +22,53 @@ class PlannedJob(NamedTuple):
 
 
 class Forecast(NamedTuple):
+    """How long a run takes, and the most disk that it uses at one time."""
+
     seconds: float
     disk_bytes: float
 
 
 def rehearse(jobs: Sequence[PlannedJob], cores: int) -> Forecast:
-    """Whenever a job ends, the ready jobs that fit the free cores start, by their priority."""
+    """Simulate a run. Whenever a job ends, the ready jobs that fit start, by their priority."""
+    # Jobs are known by their numbers in `jobs`.
     makers = {file: number for number, job in enumerate(jobs) for file in job.outputs}
     needs = [{makers[file] for file in job.inputs if file in makers} for job in jobs]
     readers = defaultdict(list)
     for number, earlier in enumerate(needs):
         for maker in earlier:
             readers[maker].append(number)
-    waiting, unread = (
-        list(map(len, needs)),
-        Counter(maker for earlier in needs for maker in earlier),
-    )
+    unmet_needs = list(map(len, needs))
+    readers_left = Counter(maker for earlier in needs for maker in earlier)
+    threads = [min(job.cost.threads, cores) for job in jobs]
+
     ready = [(-job.priority, number) for number, job in enumerate(jobs) if not needs[number]]
     heapq.heapify(ready)
-    running: list[tuple[float, int]] = []
-    threads = [min(job.cost.threads, cores) for job in jobs]
+    running: list[tuple[float, int]] = []  # A heap, by the time at which each ends.
+    free_cores = cores
     now = disk = peak = 0.0
     while ready or running:
-        passed = []
-        while ready and cores:
-            if threads[number := (entry := heapq.heappop(ready))[1]] > cores:
-                passed.append(entry)
+        too_wide = []
+        while ready and free_cores:
+            rank, number = heapq.heappop(ready)
+            if threads[number] > free_cores:
+                too_wide.append((rank, number))
                 continue
-            cost, cores = jobs[number].cost, cores - threads[number]
+            cost = jobs[number].cost
+            free_cores -= threads[number]
             heapq.heappush(running, (now + cost.seconds, number))
             disk += cost.disk_bytes
             peak = max(peak, disk + cost.download_bytes)
-        now, number = heapq.heappop(running)
-        cores += threads[number]
-        for maker in needs[number]:
-            unread[maker] -= 1
-            if jobs[maker].temporary and not unread[maker]:
-                disk -= jobs[maker].cost.disk_bytes
-        for reader in readers[number]:
-            waiting[reader] -= 1
-            if not waiting[reader]:
-                passed.append((-jobs[reader].priority, reader))
-        for entry in passed:
+        for entry in too_wide:
             heapq.heappush(ready, entry)
+
+        now, ended = heapq.heappop(running)
+        free_cores += threads[ended]
+        for maker in needs[ended]:
+            readers_left[maker] -= 1
+            if jobs[maker].temporary and not readers_left[maker]:
+                disk -= jobs[maker].cost.disk_bytes
+        for reader in readers[ended]:
+            unmet_needs[reader] -= 1
+            if not unmet_needs[reader]:
+                heapq.heappush(ready, (-jobs[reader].priority, reader))
     return Forecast(now, peak)

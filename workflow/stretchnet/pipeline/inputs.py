@@ -14,25 +14,28 @@ from stretchnet.settings import plain
 
 
 def split_of(job: Job) -> tuple[Json, Split]:
-    """With its description, which holds the `data`, the `draw` and the `classes`."""
+    """Return the job's split, after a description with its `data`, `draw` and `classes`."""
     return load_split(job.input("split"), getattr(job.settings, "tested", True))
 
 
 def draw_of(job: Job) -> Draw:
+    """Return the job's images and split, with the position that its randomness comes from."""
     position = Position(job.settings.seed, job.number("draw"), job.number("iteration", 1))
-    return Draw(ImageStore(job.input("images")), split_of(job)[1], position, job.setup.batch_size)
+    return Draw(ImageStore(job.input("images")), split_of(job)[1], position, job.options.batch_size)
 
 
 def learned_of(job: Job) -> Arrays:
+    """Return the arrays of the job's learned filters."""
     return load_bundle(job.input("learned"))[1]
 
 
 def kernel_of(job: Job) -> Any:
+    """Return the final kernel that the job's classifier reads, or its features."""
     return load_kernel(job.input("kernel"), job.settings.classifier.finish)
 
 
 def origin_of(job: Job) -> Json:
-    """What shards must share to be averaged."""
+    """Return all that shards must share to be averaged."""
     split = load_meta(job.input("split"))
     return {
         "split": split["digest"],
@@ -44,6 +47,6 @@ def origin_of(job: Job) -> Json:
 
 
 def save_results(job: Job, name: str, results: Json, arrays: Arrays | None = None) -> None:
-    """One draw's part of a record."""
+    """Write one draw's part of a record to the output `name`."""
     split = load_meta(job.input("split"))
     job.save(name, {"data": split["data"], "draw": split["draw"], "results": results}, arrays)

@@ -17,9 +17,10 @@ from stretchnet.common import Array, DamagedFileError, Json, StretchnetError
 from stretchnet.files import load_meta, save_bundle
 from stretchnet.interrupts import interruptible
 from stretchnet.parallel import keep_libraries_to_one_thread, using_threads
+from stretchnet.pipeline.job_settings import JobSettings
 from stretchnet.pipeline.locks import join_run
+from stretchnet.pipeline.options import RunOptions
 from stretchnet.pipeline.provenance import environment, peak_mb
-from stretchnet.pipeline.setup import Setup
 from stretchnet.pipeline.workers import EARLIER_SECONDS, hand_over
 
 log = logging.getLogger("stretchnet")
@@ -30,24 +31,30 @@ class Job:
     """Snakemake's description of the running job, with files as paths."""
 
     def __init__(self, snakemake: Any) -> None:
-        self._snakemake, self.wildcards = snakemake, snakemake.wildcards
-        self.settings: Any = snakemake.params.settings  # Those that its step names.
-        self.setup: Setup = snakemake.params.setup
+        self._snakemake = snakemake
+        self.wildcards = snakemake.wildcards
+        self.settings: JobSettings = snakemake.params.settings
+        self.options: RunOptions = snakemake.params.options
         self.identity: str = snakemake.params.identity
 
     def number(self, wildcard: str, default: int = 0) -> int:
+        """Return the value of a wildcard that is a number, or `default` if the rule has none."""
         return int(self.wildcards.get(wildcard, default))
 
     def input(self, name: str) -> Path:
+        """Return the path of the input of that name."""
         return Path(self._snakemake.input[name])
 
     def inputs(self, name: str) -> list[Path]:
+        """Return the paths of an input that is a list. A missing input has none."""
         return [Path(path) for path in self._snakemake.input.get(name, [])]
 
     def output(self, name: str) -> Path:
+        """Return the path of the output of that name."""
         return Path(self._snakemake.output[name])
 
     def outputs(self) -> list[Path]:
+        """Return the paths of all outputs, in the rule's order."""
         return [Path(path) for path in self._snakemake.output]
 
     def save(self, name: str, meta: Json, arrays: Mapping[str, Array] | None = None) -> None:
@@ -68,7 +75,7 @@ class Job:
 
 
 def _start_log(snakemake: Any) -> None:
-    """A worker goes on with the log that its job began."""
+    """Log to the job's file and to the terminal. A worker goes on with the file of its job."""
     for earlier in log.handlers:
         earlier.close()
     if EARLIER_SECONDS.get() is None:
@@ -81,13 +88,14 @@ def _start_log(snakemake: Any) -> None:
     terminal.setFormatter(logging.Formatter(f"{over_the_bar}[{label}] %(message)s"))
     terminal.setLevel(logging.INFO)
     logging.raiseExceptions = False  # On a full disk the message must still reach the terminal.
-    log.handlers, log.propagate = [terminal, file], False
+    log.handlers = [terminal, file]
+    log.propagate = False
     log.setLevel(logging.DEBUG)
     log.debug("Started %s", label)
 
 
 def _advice(error: Exception) -> str | None:
-    """What to tell the user, or None if the fault is ours and needs its traceback."""
+    """Return what to tell the user, or None if the fault is ours and needs its traceback."""
     again = "Finished work is kept: run the same command again."
     if isinstance(error, DamagedFileError):
         error.path.unlink(missing_ok=True)
@@ -101,12 +109,13 @@ def _advice(error: Exception) -> str | None:
 
 @contextmanager
 def running_job() -> Iterator[Job]:
-    """The job that Snakemake runs this script for.
+    """Yield the job that Snakemake runs this script for, and report its faults plainly.
 
     If it needs PyTorch, the rest of the script runs in a worker, and not in this process.
     """
-    snakemake, in_worker = sys.modules["__main__"].snakemake, EARLIER_SECONDS.get() is not None
-    device = snakemake.params.setup.device
+    snakemake = sys.modules["__main__"].snakemake
+    in_worker = EARLIER_SECONDS.get() is not None
+    device = snakemake.params.options.device
     try:
         with interruptible():
             _start_log(snakemake)

@@ -32,8 +32,9 @@ def _counted(count: int, noun: str) -> str:
 
 
 def estimate(jobs: Sequence[PlannedJob], cores: int, budget_mb: int, device: str = CPU) -> str:
-    """The cost of the jobs that are about to run."""
-    (seconds, disk), free = rehearse(jobs, cores), shutil.disk_usage(".").free
+    """Return a table of the time, memory, disk and download that the jobs will take."""
+    seconds, disk = rehearse(jobs, cores)
+    free = shutil.disk_usage(".").free
     largest = sorted((1e6 * job.cost.memory_mb for job in jobs), reverse=True)
     together = min(sum(largest[:cores]), 1e6 * budget_mb)
     download = sum(job.cost.download_bytes for job in jobs)
@@ -53,7 +54,7 @@ def estimate(jobs: Sequence[PlannedJob], cores: int, budget_mb: int, device: str
 
 
 def refuse_oversized(jobs: Sequence[PlannedJob], budget_mb: int) -> None:
-    """Snakemake would start such a job all the same, with its request cut down to the budget."""
+    """Raise if a job needs more than the budget, to which Snakemake would cut its request."""
     job = max(jobs, key=lambda job: job.cost.memory_mb)
     if job.cost.memory_mb > budget_mb:
         raise StretchnetError(
@@ -85,12 +86,15 @@ def refuse_early_publishing(jobs: Sequence[PlannedJob]) -> None:
 
 
 def scores(records: Sequence[str], published: Path) -> list[str]:
-    lines, verdicts = [], Counter[str]()
+    """Return a line for each record's score, with how it compares to the published one."""
+    lines = []
+    verdicts = Counter[str]()
     for record in (load_record(Path(path)) for path in records):
         mean, sd = record.score()
         score = f"{mean:.2f}%" + ("" if sd is None else f" ± {sd:.2f}")
         parts = [f"{record.id}: {score} on {record.data['title']}.", *caveats(record)]
-        if agreement := compare(record, published):
+        agreement = compare(record, published)
+        if agreement:
             verdicts[agreement.verdict] += 1
             parts.append(
                 f"Published on the same draws: {agreement.published} ({agreement.verdict})."
@@ -103,7 +107,7 @@ def scores(records: Sequence[str], published: Path) -> list[str]:
 
 
 def way_on(page: str, preset: str, left_out: int) -> list[str]:
-    """After a run that made the report."""
+    """Return the lines that follow a run which made the report."""
     lines = [f"The report is {page}"]
     if left_out:
         lines.append(

@@ -1,4 +1,4 @@
-"""Where a run's files go. The rules and the commands both name them from here."""
+"""Names a run's files, for the rules that read them and for the functions that load them."""
 
 import re
 from collections.abc import Mapping
@@ -22,17 +22,20 @@ class File(str):
 
     @classmethod
     def of(cls, pattern: str, names: Mapping[str, Any]) -> Self:
+        """Fill a pattern's wildcards from `names`, which may hold others too."""
         wildcards = {key: str(names[key]) for key in re.findall(r"\{(\w+)\}", pattern)}
         file = cls(pattern.format_map(wildcards))
-        file.pattern, file.wildcards = pattern, wildcards
+        file.pattern = pattern
+        file.wildcards = wildcards
         return file
 
 
 class Paths:
-    """Attributes in capitals are patterns, with Snakemake's wildcards."""
+    """The patterns of a preset's files, as the `output` of the rules spells them."""
 
     def __init__(self, preset: str) -> None:
-        self.root = root = f"results/{preset}"
+        root = f"results/{preset}"
+        self.root = root
         self.SOURCE = f"{root}/work/{{source}}.json"
         self.IMAGES = f"{root}/work/{{dataset}}/images.npy"
         self.INDEX = f"{root}/work/{{dataset}}/index.npz"
@@ -66,9 +69,6 @@ class Paths:
 
     @staticmethod
     def for_trial(pattern: str) -> str:
+        """Return the pattern of the same file, where it is deleted once used."""
         folder, _, name = pattern.rpartition("/")
         return f"{folder}/{TRIAL}{name}"
-
-    def log_of(self, pattern: str) -> str:
-        """A job's log has the path of its output, under `logs`."""
-        return f"{self.root}/logs/" + re.sub(rf"^{self.root}/(work/)?|\.\w+$", "", pattern) + ".log"

@@ -24,7 +24,7 @@ def library_versions() -> dict[str, str]:
 
 
 def commit() -> str:
-    """The checkout's commit, with `-modified` after it if the workflow differs from that."""
+    """Return the checkout's commit, with `-modified` after it if the workflow differs."""
 
     def git(*arguments: str) -> str:
         command = ["git", "--no-optional-locks", "--git-dir=.git", *arguments]
@@ -40,13 +40,16 @@ def commit() -> str:
 
 
 def processor() -> str:
+    """Return the processor's name, or else its architecture."""
     with suppress(OSError):
-        if line := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M):
+        line = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M)
+        if line:
             return line[1]
     return platform.machine()
 
 
 def peak_mb() -> int:
+    """Return the most memory that this process has held, in megabytes."""
     if sys.platform == "win32":
         import psutil
 
@@ -58,6 +61,7 @@ def peak_mb() -> int:
 
 
 def environment() -> Json:
+    """Return the commit, processor, device and library versions of the running job."""
     from importlib.metadata import version
 
     packages = [*PACKAGES, "torch"] if "torch" in sys.modules else PACKAGES

@@ -36,4 +36,5 @@ def _plain(node: Any) -> Any:
 
 
 def syntax_digest(tree: ast.Module) -> str:
+    """Return the digest of a parsed module."""
     return digest(_plain(tree))

@@ -85,14 +85,15 @@ class Workers:
     def _worker(self) -> tuple[Any, Any]:
         with suppress(IndexError):
             while True:
-                if (worker := self.idle.pop())[0].is_alive():
-                    return worker
+                process, connection = self.idle.pop()
+                if process.is_alive():
+                    return process, connection
         return _new_worker()
 
     def _serve(self, job: Any) -> None:
         with job, suppress(EOFError, ConnectionError):
             script = job.recv()
-            process, connection = worker = self._worker()
+            process, connection = self._worker()
             connection.send(script)
             if job in wait([job, connection]):  # It was stopped. Files are written whole.
                 process.kill()
@@ -104,7 +105,7 @@ class Workers:
                 process.join()
                 job.send(process.exitcode or 1)
             else:
-                self.idle.append(worker)
+                self.idle.append((process, connection))
                 job.send(0)
 
 

@@ -1,4 +1,4 @@
-"""The settings of one job, as far as its wildcards determine them."""
+"""The settings and the sizes of one job, as far as its wildcards determine them."""
 
 from dataclasses import dataclass, field
 
@@ -14,8 +14,8 @@ from stretchnet.refinement.settings import Refinement
 
 
 @dataclass(eq=False)
-class Work:
-    """A job is given only those of these that its `Step` names."""
+class JobDescription:
+    """All that is known of a job before it runs. Its script is given only what its step names."""
 
     seed: int
     source: str
@@ -25,7 +25,7 @@ class Work:
     protocol: Protocol
     metric: str
     sizes: Sizes
-    # Those of a job that works on an experiment's files.
+    # The rest are set only for a job that works on an experiment's files.
     learning: Learning = field(init=False)
     extractor: Extractor = field(init=False)
     classifier: Classifier = field(init=False)
@@ -43,13 +43,16 @@ class Work:
 
 
 def sizes_of(dataset: Dataset, batch: int) -> Sizes:
-    """An estimate, from the settings alone."""
-    source, split = dataset.origin, dataset.split
-    (train, test), classes = source.images, source.classes
+    """Estimate the sizes of one draw of a data set, from its settings alone."""
+    source = dataset.origin
+    split = dataset.split
+    train, test = source.images
+    classes = source.classes
     if not dataset.path:  # Of a user's images, the excluded classes are gone already.
         classes = max(classes - len(split.exclude), 2)
     elif split.test_parts and not test:
-        train, test = train - train // split.test_parts, train // split.test_parts
+        test = train // split.test_parts
+        train -= test
     used = min(train, (split.train_per_class or train) * classes)
     test = test or train - used
     test = min(test, (split.test_per_class or test) * classes)

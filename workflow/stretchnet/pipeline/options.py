@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Setup:
+class RunOptions:
+    """Where a job finds its data, and how it uses the machine."""
+
     data_dir: str
     accept_unverified: tuple[str, ...]
     mirrors: dict[str, tuple[str, ...]]
     batch_size: int
-    device: str = "cpu"  # That of the job, which is `cpu` if it has no work for another.
+    device: str = "cpu"  # It is `cpu` for a job that has no work for the run's device.
