@@ -2,6 +2,8 @@
 
 import ast
 import shutil
+import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -192,3 +194,32 @@ def test_an_edit_changes_the_steps_that_import_it(copy, monkeypatch, file, chang
         path.write_text(text)
         forget()
     assert {name for name in STEPS if before[name] != after[name]} == changed
+
+
+@pytest.mark.parametrize(
+    ("folder", "counted"),
+    [
+        ("project", {"__init__.py", "method.py", "near.py", "far.py", "beside.py"}),
+        ("site-packages", {"__init__.py", "method.py", "near.py", "far.py"}),
+    ],
+)
+def test_a_users_method_counts_with_what_it_imports(tmp_path, monkeypatch, folder, counted):
+    sources = {
+        "lab/__init__.py": "",
+        "lab/method.py": "import numpy, beside, stretchnet.filters.psd\nfrom . import near",
+        "lab/near.py": "import lab.far",
+        "lab/far.py": "",
+        "lab/unused.py": "",
+        "beside.py": "",
+    }
+    root = tmp_path / folder
+    (root / "lab").mkdir(parents=True)
+    for name, source in sources.items():
+        (root / name).write_text(source)
+    imported = SimpleNamespace(__file__=str(root / "lab/method.py"))
+    monkeypatch.setitem(sys.modules, "lab.method", imported)
+    monkeypatch.setattr(digests, "CACHE", tmp_path / "cache")
+
+    files = code.files_run("split", frozenset(["lab.method"]))
+    assert {path.name for path in files if path.is_relative_to(root)} == counted
+    assert WORKFLOW / "stretchnet/filters/psd.py" in files

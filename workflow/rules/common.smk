@@ -24,7 +24,9 @@ from stretchnet.costs import Cost
 from stretchnet.data.sources import sources
 from stretchnet.machine import allow, memory_budget_mb
 from stretchnet.pipeline import costs, device, internals, steps
+from stretchnet.pipeline.code import modules_in
 from stretchnet.pipeline.digests import file_digest
+from stretchnet.pipeline.own_methods import search_path
 from stretchnet.pipeline.plan import PUBLISHED, Plan
 
 ENVIRONMENT = "../../envs/environment.yaml"
@@ -92,15 +94,15 @@ CLAIMS_DIGEST = file_digest(*sorted(RESOURCES.glob("*.*")))
 PUBLISHED_DIGEST = file_digest(*sorted(plan.published().glob("*/*.json")))
 MEMORY_BUDGET = internals.set_budget(workflow, "mem_mb", plan.config.memory_mb or memory_budget_mb())
 
+JOBS_PATH = search_path(LIBRARY, set(modules_in(plan.everything)))
+os.environ["PYTHONPATH"] = JOBS_PATH
 if os.name == "posix":
-    # Snakemake clears PYTHONPATH for a conda environment, so it is set in each job's command. Left
-    # to itself, glibc returns each batch's maps to the system, and a tenth of the time goes in
+    # Snakemake clears PYTHONPATH for a conda environment, so it is set in each job's command too.
+    # Left to itself, glibc returns each batch's maps to the system, and a tenth of the time goes in
     # getting them back.
     KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=33000000 MALLOC_TRIM_THRESHOLD_=200000000"
-    shell.prefix("set -euo pipefail; export PYTHONPATH={LIBRARY:q} {KEEP_MEMORY}; ")
+    shell.prefix("set -euo pipefail; export PYTHONPATH={JOBS_PATH:q} {KEEP_MEMORY}; ")
     internals.quote_interpreter()
-else:
-    os.environ.update(PYTHONPATH=LIBRARY)
 
 
 # On a cluster, a budget for these limits each submission, as one for `mem_mb` does.

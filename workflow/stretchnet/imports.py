@@ -32,21 +32,24 @@ def imported_names(tree: ast.Module) -> list[str]:
     return names
 
 
-def files_of(name: str, importer: Path | None = None) -> list[Path]:
-    """Return the files of ours that run when `name` is imported, with those of its packages."""
-    parts = name.lstrip(".").split(".")
-    level = len(name) - len(name.lstrip("."))
-    if importer and level:
-        place = importer.parents[level - 1]
-    elif parts[0] == PACKAGE.name:
-        place = PACKAGE.parent
-    else:
-        return []
+def files_in(folder: Path, name: str) -> list[Path]:
+    """Return the files below `folder` that run when the dotted `name` is imported from there."""
     candidates = []
-    for part in parts:
-        place = place / part
-        candidates += [place / "__init__.py", place.with_suffix(".py")]
+    for part in name.split("."):
+        folder = folder / part
+        candidates += [folder / "__init__.py", folder.with_suffix(".py")]
     return [path for path in candidates if path.is_file()]
+
+
+def files_of(name: str, importer: Path | None = None) -> list[Path]:
+    """Return the files that run when a name of ours, or a relative name, is imported."""
+    dotted = name.lstrip(".")
+    level = len(name) - len(dotted)
+    if importer and level:
+        return files_in(importer.parents[level - 1], dotted)
+    if dotted.partition(".")[0] == PACKAGE.name:
+        return files_in(PACKAGE.parent, dotted)
+    return []
 
 
 def reachable(starts: Iterable[Path], imports_of: Callable[[Path], Iterable[Path]]) -> list[Path]:

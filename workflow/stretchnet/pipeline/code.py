@@ -2,12 +2,14 @@
 
 That is the script, the modules that define the step's settings, and every module of ours that
 those import, directly or not. Each counts as a whole, whether or not the step calls all of it.
+A user's own method brings the modules that it imports from its own package or folder too.
 """
 
 import ast
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from stretchnet.files import digest
 from stretchnet.methods import METHODS
 from stretchnet.pipeline import syntax
 from stretchnet.pipeline.digests import file_digest, remembered
+from stretchnet.pipeline.own_methods import own_files
 
 
 def _summarise(source: str) -> Json:
@@ -32,7 +35,7 @@ def _readers_digest() -> str:
 
 @cache
 def _summary(path: Path) -> Json:
-    source = path.read_text(encoding="utf-8")
+    source = decode_source(path.read_bytes())
     return remembered(digest(source, _readers_digest()), lambda: _summarise(source))
 
 
@@ -59,11 +62,24 @@ def modules_in(value: Any) -> Iterator[str]:
         yield from modules_in(item)
 
 
+def _files_behind(module: str) -> list[Path]:
+    """Return a module's file, and all files of ours or of its author's that it imports."""
+
+    def imports_of(path: Path) -> list[Path]:
+        if path.is_relative_to(imports.PACKAGE):
+            return _imports_of(path)
+        own = [file for name in _summary(path)["imports"] for file in own_files(module, name)]
+        return _imports_of(path) + own
+
+    return imports.reachable(imports.files_of(module) or own_files(module, module), imports_of)
+
+
 def files_run(script: str, modules: frozenset[str]) -> list[Path]:
     """Return the files that a script can run when it is given objects from those modules."""
-    starts = [WORKFLOW / "scripts" / f"{script}.py"]
-    starts += [file for module in modules for file in imports.files_of(module)]
-    return imports.reachable(starts, _imports_of)
+    files = set(imports.reachable([WORKFLOW / "scripts" / f"{script}.py"], _imports_of))
+    for module in modules:
+        files.update(_files_behind(module))
+    return sorted(files)
 
 
 @cache

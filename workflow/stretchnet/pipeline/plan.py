@@ -21,6 +21,7 @@ from stretchnet.extractors.pretrained import Pretrained
 from stretchnet.pipeline.description import JobDescription, sizes_of
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest, folder_digest
 from stretchnet.pipeline.options import RunOptions
+from stretchnet.pipeline.own_methods import search_working_folder
 from stretchnet.pipeline.paths import TRIAL, File, Paths
 from stretchnet.records.readings import changed_keys
 
@@ -63,6 +64,7 @@ class Plan(Paths):
     """The experiments, targets and files of a run. `layers` are laid over the preset in turn."""
 
     def __init__(self, *layers: Json) -> None:
+        search_working_folder()
         config, self.warnings = load_configuration(*layers)
         super().__init__(config.preset)
         self.config = config
