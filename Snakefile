@@ -1,4 +1,4 @@
-"""Reproduces two papers on object recognition. Start with README.md."""
+# Reproduces two papers on object recognition. Start with README.md.
 
 from snakemake.utils import min_version
 
@@ -29,3 +29,4 @@ rule default:
     default_target: not IS_MODULE
     input:
         rules.write_report.output,
+        rules.render_tables.output,

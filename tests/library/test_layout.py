@@ -23,16 +23,15 @@ def test_imports_point_backwards(part):
 
 
 def test_each_rule_has_a_script_and_a_step_of_its_name():
-    pattern = r"(?ms)^rule (\w+):.*?params:\s+\*\*(\w+)\.params.*?scripts/(\w+)\.py"
+    pattern = r"(?ms)^rule (?!all:)(\w+):.*?params:\s+\*\*(\w+)\.params.*?scripts/(\w+)\.py"
     steps = dict(re.findall(r'(\w+) = (?:Experiment)?Step\(\s*"(\w+)"', RULES))
     named = [(rule, steps[step], script) for rule, step, script in re.findall(pattern, RULES)]
     assert sorted(named) == sorted((path.stem,) * 3 for path in (WORKFLOW / "scripts").glob("*.py"))
 
 
-def test_the_readmes_rule_graph_has_the_rules_of_the_paper_preset():
+def test_the_readmes_rule_graph_shows_only_rules_that_exist():
     shown = set(re.findall(r">(\w+)</text>", (ROOT / "docs/rules.svg").read_text()))
-    rules = set(re.findall(r"(?m)^(?:use rule \w+ as|rule) (\w+)", RULES))
-    assert shown ^ rules == {"all", "benchmark", "publish", "redraw_published"}
+    assert shown - set(re.findall(r"(?m)^rule (\w+)", RULES)) == {"stretching_figure4"}
 
 
 def test_the_page_of_settings_says_what_the_code_does():

@@ -1,5 +1,6 @@
 """What a new user's first command gives."""
 
+import json
 import re
 
 import numpy as np
@@ -14,7 +15,7 @@ from stretchnet.records.record import load_records
 def test_it_prints_the_cost_then_its_progress_and_then_the_way_on(sample):
     assert len(sample.output.splitlines()) < 60
     jobs = int(re.search(r"Estimate for (\d+) jobs", sample.output)[1])
-    assert jobs < 100  # And the target itself.
+    assert jobs < 125  # And the target itself.
     assert sample.output.index("Estimate for") < sample.output.index("jobs done")
     ending = sample.output[sample.output.rindex(f"{jobs + 1} of {jobs + 1} jobs done") :]
     assert "The report is results/sample/README.md" in ending
@@ -34,7 +35,7 @@ def test_every_rule_that_can_run_offline_ran(sample):
     ran = {re.search(r"Started (\w+)", log.read_text())[1] for log in logs}
     text = "".join(path.read_text() for path in (sample.root / "workflow/rules").glob("*.smk"))
     rules = set(re.findall(r"(?m)^(?:use rule \w+ as|rule) (?:trial_)?(\w+?)(?:_briefly)?\b", text))
-    assert rules - ran == {"publish", "benchmark"}
+    assert rules - ran == {"publish", "benchmark", "all"}
 
 
 def assert_as_released(folder):
@@ -153,8 +154,14 @@ def test_snakemakes_inspections_work(sample, option, expected):
 def test_snakemakes_report_holds_the_figures(sample):
     sample.run("--report", "report.html")
     page = (sample.root / "report.html").read_text()
-    for part in "stretching_figure4.png", "verdicts.csv", "Figure 4 of the 2014", "kernel_shard":
-        assert part in page
+    entries = json.JSONDecoder().raw_decode(page.partition("var results = ")[2])[0]
+    for folder in "results/sample", "results/sample/redrawn":
+        figure = entries[f"{folder}/figures/stretching_figure4.png"]
+        assert "Figure 4 of the 2014" in figure["labels"]["figure"]
+        assert "The test score against T." in figure["caption"]
+        assert "How often" in entries[f"{folder}/figures/stretching_bound.png"]["caption"]
+    assert entries["results/sample/html/redrawn/claims.html"]["mime_type"] == "text/html"
+    assert "<td>caltech_sdn</td>" in (sample.root / "results/sample/html/claims.html").read_text()
 
 
 @pytest.mark.long

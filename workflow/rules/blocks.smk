@@ -1,4 +1,4 @@
-"""Algorithm 2 for an experiment with `blocks`, whose kernel is never in memory whole."""
+# Algorithm 2 for an experiment with `blocks`, whose kernel is never in memory whole.
 
 dealing = ExperimentStep(
     "feature_shard",
@@ -24,45 +24,69 @@ rule feature_shard:
     input:
         images=images,
         split=split,
-        learned=learned,
+        learned=plan.learned,
     output:
-        shard=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.npz"),
-    params: **dealing.params
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.log"
+        shard=temp(
+            WORK
+            + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.npz"
+        ),
+    log:
+        LOGS
+        + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.log",
     priority: dealing.priority
-    resources: **dealing.resources
-    conda: ENVIRONMENT
-    script: "../scripts/feature_shard.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **dealing.resources,
+    params:
+        **dealing.params,
+    script:
+        "../scripts/feature_shard.py"
 
 
 rule kernel_block:
     """Average the inner products of two blocks of images over the first T iterations."""
     input:
         split=split,
-        learned=learned,
+        learned=plan.learned,
         first=lambda w: feature_shards(w, w["first"]),
         second=lambda w: feature_shards(w, w["second"]),
     output:
-        block=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.npz"),
-    params: **multiplying.params
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.log"
+        block=temp(
+            WORK
+            + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.npz"
+        ),
+    log:
+        LOGS
+        + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.log",
     priority: multiplying.priority
-    resources: **multiplying.resources
-    conda: ENVIRONMENT
-    script: "../scripts/kernel_block.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **multiplying.resources,
+    params:
+        **multiplying.params,
+    script:
+        "../scripts/kernel_block.py"
 
 
 rule index_blocks:
     """Check a kernel's blocks, and note where each image stands in them."""
     input:
         split=split,
-        learned=learned,
-        blocks=kernel_blocks,
+        learned=plan.learned,
+        blocks=plan.kernel_blocks,
     output:
-        kernel=WORK + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.npz",
-    params: **indexing.params
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.log"
+        kernel=WORK
+        + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.npz",
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.log",
     priority: indexing.priority
-    resources: **indexing.resources
-    conda: ENVIRONMENT
-    script: "../scripts/index_blocks.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **indexing.resources,
+    params:
+        **indexing.params,
+    script:
+        "../scripts/index_blocks.py"

@@ -27,38 +27,48 @@ scoring_folds = ExperimentStep(
 rule train_classifier:
     """Choose C on held-out training images, then refit on all of them."""
     input:
-        kernel=kernel,
-        blocks=kernel_blocks,
+        kernel=plan.kernel,
+        blocks=plan.kernel_blocks,
         split=split,
     output:
         model=RESULTS + "/models/{experiment}/draw{draw}.npz",
-    params: **training.params
-    log: LOGS + "/models/{experiment}/draw{draw}.log"
+    log:
+        LOGS + "/models/{experiment}/draw{draw}.log",
     priority: training.priority
+    conda:
+        ENVIRONMENT
     threads: training.threads
-    resources: **training.resources
-    conda: ENVIRONMENT
-    script: "../scripts/train_classifier.py"
+    resources:
+        **training.resources,
+    params:
+        **training.params,
+    script:
+        "../scripts/train_classifier.py"
 
 
 rule score_classifier:
     """Score one draw's classifier on its test images."""
     input:
         model=RESULTS + "/models/{experiment}/draw{draw}.npz",
-        kernel=kernel,
-        blocks=kernel_blocks,
+        kernel=plan.kernel,
+        blocks=plan.kernel_blocks,
         split=split,
     output:
         score=RESULTS + "/scores/{experiment}/draw{draw}.npz",
-    params: **scoring.params
-    log: LOGS + "/scores/{experiment}/draw{draw}.log"
+    log:
+        LOGS + "/scores/{experiment}/draw{draw}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring.priority
+    conda:
+        ENVIRONMENT
     threads: scoring.threads
-    resources: **scoring.resources
-    conda: ENVIRONMENT
-    script: "../scripts/score_classifier.py"
+    resources:
+        **scoring.resources,
+    params:
+        **scoring.params,
+    script:
+        "../scripts/score_classifier.py"
 
 
 rule score_iterations:
@@ -67,34 +77,44 @@ rule score_iterations:
         model=RESULTS + "/models/{experiment}/draw{draw}.npz",
         shards=lambda w: first_shards(w, max(plan.describe(w).curve, default=0)),
         split=split,
-        learned=learned,
+        learned=plan.learned,
     output:
         curve=RESULTS + "/scores/{experiment}/curve{draw}.npz",
-    params: **scoring_curve.params
-    log: LOGS + "/scores/{experiment}/curve{draw}.log"
+    log:
+        LOGS + "/scores/{experiment}/curve{draw}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_curve.priority
+    conda:
+        ENVIRONMENT
     threads: scoring_curve.threads
-    resources: **scoring_curve.resources
-    conda: ENVIRONMENT
-    script: "../scripts/score_iterations.py"
+    resources:
+        **scoring_curve.resources,
+    params:
+        **scoring_curve.params,
+    script:
+        "../scripts/score_iterations.py"
 
 
 rule score_folds:
     """Fit and score a classifier on each fold of the training images."""
     input:
-        kernel=kernel,
-        blocks=kernel_blocks,
+        kernel=plan.kernel,
+        blocks=plan.kernel_blocks,
         split=split,
         index=index,
     output:
         folds=RESULTS + "/scores/{experiment}/folds{draw}.npz",
-    params: **scoring_folds.params
-    log: LOGS + "/scores/{experiment}/folds{draw}.log"
+    log:
+        LOGS + "/scores/{experiment}/folds{draw}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_folds.priority
-    resources: **scoring_folds.resources
-    conda: ENVIRONMENT
-    script: "../scripts/score_folds.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **scoring_folds.resources,
+    params:
+        **scoring_folds.params,
+    script:
+        "../scripts/score_folds.py"

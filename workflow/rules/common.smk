@@ -1,4 +1,4 @@
-"""Loads the configuration, and defines what all the rules use."""
+# Loads the configuration, and defines what all the rules use.
 
 import os
 import re
@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 PROJECT = Path(str(workflow.current_basedir)).resolve().parents[1]
 LIBRARY = str(PROJECT / "workflow")
@@ -24,25 +25,28 @@ from stretchnet.costs import Cost
 from stretchnet.data.sources import sources
 from stretchnet.machine import allow, memory_budget_mb
 from stretchnet.pipeline import costs, device, internals, steps
+from stretchnet.pipeline.captions import figure_caption, figure_label
 from stretchnet.pipeline.code import modules_in
 from stretchnet.pipeline.digests import file_digest
 from stretchnet.pipeline.own_methods import search_path
 from stretchnet.pipeline.plan import PUBLISHED, Plan
 
 ENVIRONMENT = "../../envs/environment.yaml"
+THIS_RUN = "This run"
 INVOCATION = internals.invocation(workflow)
 IS_MODULE = INVOCATION.is_module
 CORES = INVOCATION.cores
 
 
 def stop(message):
-    """Snakemake would bury the message of an exception among stack frames."""
+    """Exit with a message, which Snakemake would bury among stack frames if it were raised."""
     print(f"Error: {message}", file=sys.stderr)
     raise SystemExit(1)
 
 
 @contextmanager
 def plain_errors():
+    """Stop with just the message of any fault that the user can mend."""
     try:
         yield
     except StretchnetError as error:
@@ -50,17 +54,44 @@ def plain_errors():
 
 
 def starting_folder():
-    """Where the user gave the command. Under plain Snakemake, only the shell remembers that."""
+    """Return where the command was given. Under plain Snakemake, only the shell knows that."""
     shells = os.environ.get("PWD", ".") if INVOCATION.has_changed_folder else "."
     return Path(os.environ.pop(CALLED_FROM, shells))
 
 
 def one_of(names):
+    """Return a wildcard constraint that matches just those names."""
     return "|".join(map(re.escape, sorted(names))) or "(?!)"
 
 
-def in_report(file, caption, category, name):
-    return report(file, caption=f"../report/{caption}.rst", category=category, labels={"name": name})
+def reported_figure(file, figures, category, **options):
+    """Mark for Snakemake's report a file with the wildcard `figure`, or a folder of such files."""
+    return report(
+        file,
+        caption="../report/figure.rst",
+        category=category,
+        subcategory="Figures",
+        labels=lambda w: figure_label(figures[w.figure]),
+        **options,
+    )
+
+
+def captions(figures):
+    """Return the parameter in which report/figure.rst looks up a caption. No job reruns for it."""
+    texts = {name: figure_caption(name, figure) for name, figure in figures.items()}
+    return SimpleNamespace(**texts)
+
+
+def reported_table(file, category):
+    """Mark the page of a table for Snakemake's report."""
+    name = Path(file).stem
+    return report(
+        file,
+        caption=f"../report/{name}.rst",
+        category=category,
+        subcategory="Tables",
+        labels={"table": name},
+    )
 
 
 if INVOCATION.storage_provider:
@@ -92,7 +123,9 @@ WORK = RESULTS + "/work"
 LOGS = RESULTS + "/logs"
 CLAIMS_DIGEST = file_digest(*sorted(RESOURCES.glob("*.*")))
 PUBLISHED_DIGEST = file_digest(*sorted(plan.published().glob("*/*.json")))
-MEMORY_BUDGET = internals.set_budget(workflow, "mem_mb", plan.config.memory_mb or memory_budget_mb())
+MEMORY_BUDGET = internals.set_budget(
+    workflow, "mem_mb", plan.config.memory_mb or memory_budget_mb()
+)
 
 JOBS_PATH = search_path(LIBRARY, set(modules_in(plan.everything)))
 os.environ["PYTHONPATH"] = JOBS_PATH

@@ -20,12 +20,17 @@ rule download:
     """Fetch what data_dir lacks of a data set, and check all of it."""
     output:
         receipt=WORK + "/{source}.json",
-    params: **downloading.params
-    log: LOGS + "/{source}.log"
+    log:
+        LOGS + "/{source}.log",
     localrule: True  # A cluster's nodes often have no way to the internet.
-    resources: **downloading.resources
-    conda: ENVIRONMENT
-    script: "../scripts/download.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **downloading.resources,
+    params:
+        **downloading.params,
+    script:
+        "../scripts/download.py"
 
 
 rule preprocess:
@@ -35,14 +40,19 @@ rule preprocess:
     output:
         images=WORK + "/{dataset}/images.npy",
         index=WORK + "/{dataset}/index.npz",
-    params: **preprocessing.params
-    log: LOGS + "/{dataset}/images.log"
+    log:
+        LOGS + "/{dataset}/images.log",
     wildcard_constraints:
         dataset=one_of(plan.config.datasets.keys() - plan.briefly_used),
     priority: preprocessing.priority
-    resources: **preprocessing.resources
-    conda: ENVIRONMENT
-    script: "../scripts/preprocess.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **preprocessing.resources,
+    params:
+        **preprocessing.params,
+    script:
+        "../scripts/preprocess.py"
 
 
 # The same, for images that are deleted once used.
@@ -60,9 +70,14 @@ rule split:
         index=index,
     output:
         split=WORK + "/{dataset}/split{draw}.npz",
-    params: **splitting.params
-    log: LOGS + "/{dataset}/split{draw}.log"
+    log:
+        LOGS + "/{dataset}/split{draw}.log",
     priority: splitting.priority
-    resources: **splitting.resources
-    conda: ENVIRONMENT
-    script: "../scripts/split.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **splitting.resources,
+    params:
+        **splitting.params,
+    script:
+        "../scripts/split.py"

@@ -1,4 +1,4 @@
-"""Extractors that have no iterations: one job makes all that the classifier reads."""
+# Extractors that have no iterations: one job makes all that the classifier reads.
 
 KEPT_KERNELS = r"exact_kernel|unstretched_kernel|pyramid\d+"
 TEMPORARY_FEATURES = [
@@ -18,17 +18,22 @@ rule extract_features:
     input:
         images=images,
         split=split,
-        learned=learned,
+        learned=plan.learned,
     output:
         kernel=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.npz"),
-    params: **extracting.params
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.log"
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.log",
     wildcard_constraints:
         extractor=one_of([*TEMPORARY_FEATURES, "trial_exact_kernel"]),
     priority: extracting.priority
-    resources: **extracting.resources
-    conda: ENVIRONMENT
-    script: "../scripts/extract_features.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **extracting.resources,
+    params:
+        **extracting.params,
+    script:
+        "../scripts/extract_features.py"
 
 
 # The same, for a kernel that is kept: that of Theorem 4.1, or that of an unstretched network.

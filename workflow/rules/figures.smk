@@ -24,18 +24,24 @@ rule illustrate:
     input:
         images=lambda w: images(illustrated(w)),
         split=lambda w: split(illustrated(w)),
-        learned=lambda w: learned(illustrated(w)),
+        learned=lambda w: plan.learned(illustrated(w)),
     output:
-        figure=in_report(RESULTS + "/figures/{figure}.png", "figure", "Figures", "{figure}"),
+        figure=reported_figure(RESULTS + "/figures/{figure}.png", FIGURES, THIS_RUN),
         pdf=RESULTS + "/figures/{figure}.pdf",
         study=RESULTS + "/studies/pictures_{figure}.json",
-    params: **illustrating.params
-    log: LOGS + "/figures/{figure}.log"
+    log:
+        LOGS + "/figures/{figure}.log",
     wildcard_constraints:
         figure=one_of(ILLUSTRATIONS),
-    resources: **illustrating.resources
-    conda: ENVIRONMENT
-    script: "../scripts/illustrate.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **illustrating.resources,
+    params:
+        **illustrating.params,
+        captions=captions(FIGURES),
+    script:
+        "../scripts/illustrate.py"
 
 
 rule draw_figure:
@@ -43,12 +49,18 @@ rule draw_figure:
     input:
         unpack(lambda w: figure_inputs([w.figure])),
     output:
-        figure=in_report(RESULTS + "/figures/{figure}.png", "figure", "Figures", "{figure}"),
+        figure=reported_figure(RESULTS + "/figures/{figure}.png", FIGURES, THIS_RUN),
         pdf=RESULTS + "/figures/{figure}.pdf",
-    params: **plotting.params
-    log: LOGS + "/figures/{figure}.log"
+    log:
+        LOGS + "/figures/{figure}.log",
     wildcard_constraints:
         figure=one_of(PLOTS),
-    resources: **plotting.resources
-    conda: ENVIRONMENT
-    script: "../scripts/draw_figure.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **plotting.resources,
+    params:
+        **plotting.params,
+        captions=captions(FIGURES),
+    script:
+        "../scripts/draw_figure.py"

@@ -20,22 +20,28 @@ rule learn_filters:
         split=split,
     output:
         learned=WORK + "/{dataset}/{network}/{filters}/draw{draw}/{learning}.npz",
-    params: **learning.params
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{learning}.log"
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{learning}.log",
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "draw")),
     priority: learning.priority
+    conda:
+        ENVIRONMENT
     threads: learning.threads
-    resources: **learning.resources
-    conda: ENVIRONMENT
-    script: "../scripts/learn_filters.py"
+    resources:
+        **learning.resources,
+    params:
+        **learning.params,
+    script:
+        "../scripts/learn_filters.py"
 
 
 # Filters that are learned anew in each iteration, as those of our own recipe are.
 use rule learn_filters as learn_dictionaries with:
     output:
         learned=WORK + "/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.npz",
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.log"
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.log",
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "iteration")),
 
@@ -47,11 +53,16 @@ rule describe_images:
         index=index,
     output:
         learned=temp(WORK + "/{dataset}/{network}/{filters}/{learning}.npz"),
-    params: **describing.params
-    log: LOGS + "/{dataset}/{network}/{filters}/{learning}.log"
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/{learning}.log",
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "dataset")),
     priority: describing.priority
-    resources: **describing.resources
-    conda: ENVIRONMENT
-    script: "../scripts/describe_images.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **describing.resources,
+    params:
+        **describing.params,
+    script:
+        "../scripts/describe_images.py"

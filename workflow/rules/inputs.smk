@@ -1,62 +1,54 @@
-"""The inputs that depend on a job's settings. `w` are its wildcards."""
-
-from stretchnet.kernels.blocks import block_pairs
+# The inputs that depend on a job's settings. `w` are its wildcards.
 
 
 def receipt(w):
-    """A user's own images are not downloaded."""
-    work = plan.describe(w)
-    return [] if work.collection else plan.file(plan.SOURCE, {"source": work.source})
+    """Return the receipt of a data set's download. A user's own images have none."""
+    job = plan.describe(w)
+    return [] if job.collection else plan.file(plan.SOURCE, {"source": job.source})
 
 
 def images(w):
+    """Return the output `images` of the rule `preprocess`."""
     return plan.images(plan.IMAGES, w)
 
 
 def index(w):
+    """Return the output `index` of the rule `preprocess`."""
     return plan.images(plan.INDEX, w)
 
 
 def split(w):
+    """Return the output of the rule `split`."""
     return plan.file(plan.SPLIT, w)
 
 
-def learned(w):
-    return plan.learned(w)
-
-
 def first_shards(w, count):
+    """Return the shards of the first `count` iterations."""
     return [plan.kernel_file(plan.SHARD, w, iteration=t) for t in range(1, count + 1)]
 
 
 def feature_shards(w, block):
+    """Return each iteration's features of one block."""
     iterations = range(1, plan.describe(w).iterations + 1)
     return [plan.file(plan.FEATURE_SHARD, w, iteration=t, block=block) for t in iterations]
 
 
-def kernel_blocks(w):
-    blocks = plan.describe(w).blocks
-    pairs = block_pairs(blocks) if blocks > 1 else []
-    return [plan.file(plan.KERNEL_BLOCK, w, first=i, second=j) for i, j in pairs]
-
-
-def kernel(w):
-    return plan.kernel(w)
-
-
 def model(w):
+    """Return an experiment's refined network, or else its classifier."""
     return plan.file(plan.REFINED if plan.describe(w).refinement else plan.MODEL, w)
 
 
 def trial_models(w):
+    """Return the model of each of a search's trials and draws."""
     draws = range(plan.config.searches[w.search].draws)
-    return [model({"experiment": trial, "draw": draw}) for trial in plan.trials[w.search] for draw in draws]
+    trials = plan.trials[w.search]
+    return [model({"experiment": trial, "draw": draw}) for trial in trials for draw in draws]
 
 
 def final_weights(w):
-    """Those of an unstretched experiment's first draw."""
+    """Return the final weights of an unstretched experiment's first draw."""
     first = {"experiment": w.experiment, "draw": 0}
-    return model(first) if plan.describe(first).refinement else learned(first)
+    return model(first) if plan.describe(first).refinement else plan.learned(first)
 
 
 def wanted(names):
@@ -66,7 +58,7 @@ def wanted(names):
 
 
 def shown(figure):
-    """Return the experiments or searches that a figure shows: all of them, if too few are wanted."""
+    """Return the experiments or searches that a figure shows: all, if too few are wanted."""
     names = figure.searches if figure.source == "searches" else figure.experiments
     if figure.source == "pairs":
         is_enough = any(wanted(pair) == list(pair) for pair in figure.pairs.values())
@@ -107,20 +99,25 @@ def diagrams(source, figures):
 
 
 def illustrated(w):
-    """The wildcards of the first draw of a figure's experiment."""
+    """Return the wildcards of the first draw of a figure's experiment."""
     return {"experiment": plan.config.figures[w.figure].experiments[0], "draw": 0}
 
 
 def benchmark_digits(w):
-    """The files of the preset's `mnist_sdn`, if it has one."""
+    """Return the files of the preset's `mnist_sdn`, if it has one."""
     if "mnist_sdn" not in plan.experiments:
         return {}
     first = {"experiment": "mnist_sdn", "draw": 0}
-    return {"images": images(first), "split": split(first), "kernel": kernel(first), "model": model(first)}
+    return {
+        "images": images(first),
+        "split": split(first),
+        "kernel": plan.kernel(first),
+        "model": model(first),
+    }
 
 
 def benchmark_data(w):
-    """So that no download is timed."""
+    """Return the receipts of the timed experiments' data, so that no download is timed."""
     return [receipt({"experiment": name}) for name in TIMED_WHOLE]
 
 

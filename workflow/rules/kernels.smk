@@ -1,4 +1,4 @@
-"""Algorithm 2 of the 2014 paper: a kernel for each iteration, and their average."""
+# Algorithm 2 of the 2014 paper: a kernel for each iteration, and their average.
 
 sharding = ExperimentStep(
     "kernel_shard",
@@ -20,31 +20,41 @@ rule kernel_shard:
     input:
         images=images,
         split=split,
-        learned=learned,
+        learned=plan.learned,
     output:
         shard=WORK + "/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.npz",
-    params: **sharding.params
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.log"
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.log",
     priority: sharding.priority
-    resources: **sharding.resources
-    conda: ENVIRONMENT
-    script: "../scripts/kernel_shard.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **sharding.resources,
+    params:
+        **sharding.params,
+    script:
+        "../scripts/kernel_shard.py"
 
 
 rule average_kernel:
     """Average the first T shards. The classifier applies the arc-cosine step to this."""
     input:
         split=split,
-        learned=learned,
+        learned=plan.learned,
         shards=lambda w: first_shards(w, plan.describe(w).iterations),
     output:
         kernel=WORK + "/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.npz",
-    params: **averaging.params
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.log"
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.log",
     priority: averaging.priority
-    resources: **averaging.resources
-    conda: ENVIRONMENT
-    script: "../scripts/average_kernel.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **averaging.resources,
+    params:
+        **averaging.params,
+    script:
+        "../scripts/average_kernel.py"
 
 
 # Kernels that only a search's trials use are made as any others are, and deleted once used. So are
@@ -52,10 +62,12 @@ rule average_kernel:
 use rule kernel_shard as trial_kernel_shard with:
     output:
         shard=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.npz"),
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.log"
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.log",
 
 
 use rule average_kernel as trial_average_kernel with:
     output:
         kernel=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.npz"),
-    log: LOGS + "/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.log"
+    log:
+        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.log",

@@ -17,15 +17,20 @@ rule refine_network:
     input:
         images=images,
         split=split,
-        learned=learned,
+        learned=plan.learned,
     output:
         model=RESULTS + "/models/{experiment}/refined{draw}.npz",
-    params: **refining.params
-    log: LOGS + "/models/{experiment}/refined{draw}.log"
+    log:
+        LOGS + "/models/{experiment}/refined{draw}.log",
     priority: refining.priority
-    resources: **refining.resources
-    conda: ENVIRONMENT
-    script: "../scripts/refine_network.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **refining.resources,
+    params:
+        **refining.params,
+    script:
+        "../scripts/refine_network.py"
 
 
 rule score_network:
@@ -33,15 +38,20 @@ rule score_network:
     input:
         images=images,
         split=split,
-        learned=learned,
+        learned=plan.learned,
         model=RESULTS + "/models/{experiment}/refined{draw}.npz",
     output:
         score=RESULTS + "/scores/{experiment}/refined{draw}.npz",
-    params: **scoring_network.params
-    log: LOGS + "/scores/{experiment}/refined{draw}.log"
+    log:
+        LOGS + "/scores/{experiment}/refined{draw}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_network.priority
-    resources: **scoring_network.resources
-    conda: ENVIRONMENT
-    script: "../scripts/score_network.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **scoring_network.resources,
+    params:
+        **scoring_network.params,
+    script:
+        "../scripts/score_network.py"

@@ -4,11 +4,19 @@ TABLES = [
     *("verdicts", "claims", "differences", "theorems", "findings", "experiments", "searches"),
     *("conclusions", "beyond", "ingredients"),
 ]
+IS_SAMPLE = plan.config.preset == "sample"
+REDRAWN = "Published results, redrawn"
+# The tables that Snakemake's report shows, each with its category there.
+REPORTED_TABLES = dict.fromkeys([*TABLES, "agreement"], THIS_RUN)
+if IS_SAMPLE:
+    REPORTED_TABLES |= {f"redrawn/{name}": REDRAWN for name in TABLES}
 PAPER_FIGURES = {
     "figures": plan.paper.config.figures,
     "diagrams": diagrams(plan.paper, plan.paper.config.figures.values()),
     "claims": CLAIMS_DIGEST,
-    "preset": lambda w: {name: plan.paper.everything[name].recorded() for name in plan.paper.experiments},
+    "preset": lambda w: {
+        name: plan.paper.everything[name].recorded() for name in plan.paper.experiments
+    },
 }
 PUBLISHED_RECORDS = {"folder": str(plan.published()), "records": PUBLISHED_DIGEST}
 BENCHMARKED = "caltech_sdn", "stl_sdn", "mnist_sdn", "table1_R+R+_abs_n_avg", "table1_U_abs_n_avg"
@@ -21,6 +29,7 @@ tabulating = Step("claims", figures=FIGURES, claims=CLAIMS_DIGEST)
 remaking = Step("redraw_published", cost=lambda w: Cost(16), **PAPER_FIGURES, **PUBLISHED_RECORDS)
 comparing = Step("compare_published", **PUBLISHED_RECORDS)
 reporting = Step("write_report", figures=FIGURES)
+rendering = Step("render_tables")
 publishing = Step("publish", paper=plan.paper.root, published=str(PUBLISHED), **PAPER_FIGURES)
 timing = Step(
     "benchmark",
@@ -31,7 +40,9 @@ timing = Step(
     device=plan.config.device,
     preset_name=plan.config.preset,
     refined=plan.everything.get("table1_R+R+_abs_n_avg"),
-    whole={name: (plan.everything[name], plan.config.experiments[name].draws) for name in TIMED_WHOLE},
+    whole={
+        name: (plan.everything[name], plan.config.experiments[name].draws) for name in TIMED_WHOLE
+    },
 )
 
 
@@ -40,13 +51,18 @@ rule claims:
     input:
         unpack(table_inputs),
     output:
+        **{name: f"{RESULTS}/{name}.csv" for name in TABLES},
         latex=expand(RESULTS + "/latex/{table}.tex", table=latex.NAMES),
-        **{name: in_report(f"{RESULTS}/{name}.csv", name, "Tables", name) for name in TABLES},
-    params: **tabulating.params
-    log: LOGS + "/claims.log"
-    resources: **tabulating.resources
-    conda: ENVIRONMENT
-    script: "../scripts/claims.py"
+    log:
+        LOGS + "/claims.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **tabulating.resources,
+    params:
+        **tabulating.params,
+    script:
+        "../scripts/claims.py"
 
 
 rule redraw_published:
@@ -55,12 +71,23 @@ rule redraw_published:
         page=RESULTS + "/redrawn/README.md",
         tables=expand(RESULTS + "/redrawn/{table}.csv", table=TABLES),
         latex=expand(RESULTS + "/redrawn/latex/{table}.tex", table=latex.NAMES),
-        figures=directory(RESULTS + "/redrawn/figures"),
-    params: **remaking.params
-    log: LOGS + "/redraw_published.log"
-    resources: **remaking.resources
-    conda: ENVIRONMENT
-    script: "../scripts/redraw_published.py"
+        figures=reported_figure(
+            directory(RESULTS + "/redrawn/figures"),
+            plan.paper.config.figures,
+            REDRAWN,
+            patterns=["{figure}.png"],
+        ),
+    log:
+        LOGS + "/redraw_published.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **remaking.resources,
+    params:
+        **remaking.params,
+        captions=captions(plan.paper.config.figures),
+    script:
+        "../scripts/redraw_published.py"
 
 
 rule compare_published:
@@ -68,12 +95,38 @@ rule compare_published:
     input:
         records=lambda w: plan.records(wanted(plan.experiments)),
     output:
-        table=in_report(RESULTS + "/agreement.csv", "agreement", "Tables", "agreement"),
-    params: **comparing.params
-    log: LOGS + "/compare_published.log"
-    resources: **comparing.resources
-    conda: ENVIRONMENT
-    script: "../scripts/compare_published.py"
+        table=RESULTS + "/agreement.csv",
+    log:
+        LOGS + "/compare_published.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **comparing.resources,
+    params:
+        **comparing.params,
+    script:
+        "../scripts/compare_published.py"
+
+
+rule render_tables:
+    """Turn the tables into pages that Snakemake's report can show."""
+    input:
+        tables=expand(RESULTS + "/{table}.csv", table=REPORTED_TABLES),
+    output:
+        [
+            reported_table(f"{RESULTS}/html/{table}.html", category)
+            for table, category in REPORTED_TABLES.items()
+        ],
+    log:
+        LOGS + "/render_tables.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **rendering.resources,
+    params:
+        **rendering.params,
+    script:
+        "../scripts/render_tables.py"
 
 
 rule write_report:
@@ -82,38 +135,54 @@ rule write_report:
         tables=rules.claims.output,
         agreement=rules.compare_published.output,
         figures=expand(RESULTS + "/figures/{figure}.png", figure=FIGURES),
-        redrawn=rules.redraw_published.output if plan.config.preset == "sample" else [],
+        redrawn=rules.redraw_published.output if IS_SAMPLE else [],
     output:
         page=RESULTS + "/README.md",
-    params: **reporting.params
-    log: LOGS + "/write_report.log"
-    resources: **reporting.resources
-    conda: ENVIRONMENT
-    script: "../scripts/write_report.py"
+    log:
+        LOGS + "/write_report.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **reporting.resources,
+    params:
+        **reporting.params,
+    script:
+        "../scripts/write_report.py"
 
 
+# It has no inputs, so that it starts no experiment. Its threads and priority make it run last.
 rule publish:
     """Merge finished paper-scale records into results/published, and remake all there."""
-    params: **publishing.params
-    log: LOGS + "/publish.log"
-    # It has no inputs, so that it starts no experiment. These two make it the last job of a run.
+    log:
+        LOGS + "/publish.log",
     priority: -2_000_000
+    conda:
+        ENVIRONMENT
     threads: CORES
-    resources: **publishing.resources
-    conda: ENVIRONMENT
-    script: "../scripts/publish.py"
+    resources:
+        **publishing.resources,
+    params:
+        **publishing.params,
+    script:
+        "../scripts/publish.py"
 
 
 rule benchmark:
-    """Time our work beside PyTorch and scikit-learn. It takes all cores, so that nothing else runs."""
+    """Time our work beside PyTorch and scikit-learn. It takes all cores, to run alone."""
     input:
         unpack(benchmark_digits),
         receipts=benchmark_data,
     output:
         table=f"results/benchmark/{SPEEDS}.csv",
-    params: **timing.params
-    log: f"results/benchmark/{SPEEDS}.log"
+    log:
+        f"results/benchmark/{SPEEDS}.log",
+    conda:
+        ENVIRONMENT
     threads: CORES
-    resources: **timing.resources, gpu=1 if is_card(plan.config.device) else None
-    conda: ENVIRONMENT
-    script: "../scripts/benchmark.py"
+    resources:
+        **timing.resources,
+        gpu=1 if is_card(plan.config.device) else None,
+    params:
+        **timing.params,
+    script:
+        "../scripts/benchmark.py"

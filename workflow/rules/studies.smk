@@ -1,4 +1,4 @@
-"""Records, which hold test scores, and studies, which use no test image."""
+# Records, which hold test scores, and studies, which use no test image.
 
 recording = Step(
     "make_record",
@@ -27,13 +27,18 @@ rule make_record:
         scores=lambda w: plan.scores(w.experiment),
     output:
         record=RESULTS + "/records/{experiment}.json",
-    params: **recording.params
-    log: LOGS + "/records/{experiment}.log"
+    log:
+        LOGS + "/records/{experiment}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
-    resources: **recording.resources
-    conda: ENVIRONMENT
-    script: "../scripts/make_record.py"
+    conda:
+        ENVIRONMENT
+    resources:
+        **recording.resources,
+    params:
+        **recording.params,
+    script:
+        "../scripts/make_record.py"
 
 
 rule search:
@@ -42,11 +47,16 @@ rule search:
         models=trial_models,
     output:
         study=RESULTS + "/studies/{search}.json",
-    params: **searching.params
-    log: LOGS + "/studies/{search}.log"
-    resources: **searching.resources
-    conda: ENVIRONMENT
-    script: "../scripts/search.py"
+    log:
+        LOGS + "/studies/{search}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **searching.resources,
+    params:
+        **searching.params,
+    script:
+        "../scripts/search.py"
 
 
 rule optimal_stimuli:
@@ -55,19 +65,29 @@ rule optimal_stimuli:
         weights=final_weights,
     output:
         study=RESULTS + "/studies/stimuli_{experiment}.json",
-    params: **stimulating.params
-    log: LOGS + "/studies/stimuli_{experiment}.log"
-    resources: **stimulating.resources
-    conda: ENVIRONMENT
-    script: "../scripts/optimal_stimuli.py"
+    log:
+        LOGS + "/studies/stimuli_{experiment}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **stimulating.resources,
+    params:
+        **stimulating.params,
+    script:
+        "../scripts/optimal_stimuli.py"
 
 
 rule check_theorems:
     """Test the 2014 paper's theorems, and our corrections to them, on made-up vectors."""
     output:
         study=RESULTS + "/studies/theorems.json",
-    params: **simulating.params
-    log: LOGS + "/studies/theorems.log"
-    resources: **simulating.resources
-    conda: ENVIRONMENT
-    script: "../scripts/check_theorems.py"
+    log:
+        LOGS + "/studies/theorems.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **simulating.resources,
+    params:
+        **simulating.params,
+    script:
+        "../scripts/check_theorems.py"

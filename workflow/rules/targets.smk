@@ -1,4 +1,4 @@
-"""A named target for each experiment, figure, data set and group in the preset."""
+# A named target for each experiment, figure, data set and group in the preset.
 
 
 # The tables and figures show an experiment that is `on_request` only once its record exists. A
@@ -15,7 +15,7 @@ checkpoint request:
 rule all:
     """Every experiment, table and figure of the preset."""
     input:
-        after_request("all", rules.write_report.output),
+        after_request("all", [*rules.write_report.output, *rules.render_tables.output]),
 
 
 for target, files in plan.targets.items():

@@ -15,13 +15,17 @@ if TYPE_CHECKING:
         load_model,
     )
     from stretchnet.pipeline.paths import snakefile
+    from stretchnet.results import load_filters, load_kernel, load_predictions
 
 __version__ = "0.3.0"
 __all__ = [
     "StretchedClassifier",
     "StretchedFeatures",
     "arc_cosine_kernel",
+    "load_filters",
+    "load_kernel",
     "load_model",
+    "load_predictions",
     "snakefile",
 ]
 _MODULES = {
@@ -29,6 +33,9 @@ _MODULES = {
     "StretchedFeatures": "model.estimators",
     "arc_cosine_kernel": "model.estimators",
     "load_model": "model.estimators",
+    "load_filters": "results",
+    "load_kernel": "results",
+    "load_predictions": "results",
     "snakefile": "pipeline.paths",
 }
 

@@ -18,6 +18,7 @@ from stretchnet.experiment import Experiment
 from stretchnet.extractors.base import WholeExtractor
 from stretchnet.extractors.descriptor import Described
 from stretchnet.extractors.pretrained import Pretrained
+from stretchnet.kernels.blocks import block_pairs
 from stretchnet.pipeline.description import JobDescription, sizes_of
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest, folder_digest
 from stretchnet.pipeline.options import RunOptions
@@ -208,6 +209,12 @@ class Plan(Paths):
         if experiment.blocks > 1:
             return self.file(self.BLOCK_INDEX, wildcards)
         return self.kernel_file(self.AVERAGED, wildcards)
+
+    def kernel_blocks(self, wildcards: Wildcards) -> list[str]:
+        """Return the paths of the blocks of a job's kernel. A kernel in one file has none."""
+        blocks = self.describe(wildcards).blocks
+        pairs = block_pairs(blocks) if blocks > 1 else []
+        return [self.file(self.KERNEL_BLOCK, wildcards, first=i, second=j) for i, j in pairs]
 
     def learned(self, wildcards: Wildcards) -> str:
         """Return the path of the filters of a job's iteration, or else of the first iteration."""

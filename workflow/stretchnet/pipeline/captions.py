@@ -1,0 +1,22 @@
+"""The labels and captions of figures in Snakemake's report."""
+
+from stretchnet.records.figures import KINDS, FigureSettings
+
+MOST_NAMES = 8  # A caption counts the rest of a figure's experiments.
+
+
+def figure_label(figure: FigureSettings) -> dict[str, str]:
+    """Return a figure's `labels`. Snakemake would take braces in its title for wildcards."""
+    return {"figure": figure.title.replace("{", "(").replace("}", ")")}
+
+
+def figure_caption(name: str, figure: FigureSettings) -> str:
+    """Return what a figure shows and what it is plotted from, as reStructuredText."""
+    sentences = [KINDS[figure.kind].shows]
+    sources = [f"``{source}``" for source in figure.searches or figure.experiments]
+    if len(sources) > MOST_NAMES:
+        sources[MOST_NAMES:] = [f"and {len(sources) - MOST_NAMES} more"]
+    if sources:
+        sentences.append(f"It is plotted from those that have run of {', '.join(sources)}.")
+    sentences.append(f"Its target is ``{name}``.")
+    return " ".join(sentences)
