@@ -27,12 +27,10 @@ rule feature_shard:
         learned=plan.learned,
     output:
         shard=temp(
-            WORK
-            + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.npz"
+            "results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.npz"
         ),
     log:
-        LOGS
-        + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/features{iteration}_{block}.log",
     priority: dealing.priority
     conda:
         ENVIRONMENT
@@ -53,12 +51,10 @@ rule kernel_block:
         second=lambda w: feature_shards(w, w["second"]),
     output:
         block=temp(
-            WORK
-            + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.npz"
+            "results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.npz"
         ),
     log:
-        LOGS
-        + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}_{first}_{second}.log",
     priority: multiplying.priority
     conda:
         ENVIRONMENT
@@ -77,10 +73,9 @@ rule index_blocks:
         learned=plan.learned,
         blocks=plan.kernel_blocks,
     output:
-        kernel=WORK
-        + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.npz",
+        kernel="results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.npz",
     log:
-        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/in{blocks}blocks/kernel{iterations}.log",
     priority: indexing.priority
     conda:
         ENVIRONMENT

@@ -31,9 +31,9 @@ rule train_classifier:
         blocks=plan.kernel_blocks,
         split=split,
     output:
-        model=RESULTS + "/models/{experiment}/draw{draw}.npz",
+        model="results/<preset>/models/{experiment}/draw{draw}.npz",
     log:
-        LOGS + "/models/{experiment}/draw{draw}.log",
+        "results/<preset>/logs/models/{experiment}/draw{draw}.log",
     priority: training.priority
     conda:
         ENVIRONMENT
@@ -49,14 +49,14 @@ rule train_classifier:
 rule score_classifier:
     """Score one draw's classifier on its test images."""
     input:
-        model=RESULTS + "/models/{experiment}/draw{draw}.npz",
+        model="results/<preset>/models/{experiment}/draw{draw}.npz",
         kernel=plan.kernel,
         blocks=plan.kernel_blocks,
         split=split,
     output:
-        score=RESULTS + "/scores/{experiment}/draw{draw}.npz",
+        score="results/<preset>/scores/{experiment}/draw{draw}.npz",
     log:
-        LOGS + "/scores/{experiment}/draw{draw}.log",
+        "results/<preset>/logs/scores/{experiment}/draw{draw}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring.priority
@@ -74,14 +74,14 @@ rule score_classifier:
 rule score_iterations:
     """Refit and score after fewer iterations, with the C that was chosen."""
     input:
-        model=RESULTS + "/models/{experiment}/draw{draw}.npz",
+        model="results/<preset>/models/{experiment}/draw{draw}.npz",
         shards=lambda w: first_shards(w, max(plan.describe(w).curve, default=0)),
         split=split,
         learned=plan.learned,
     output:
-        curve=RESULTS + "/scores/{experiment}/curve{draw}.npz",
+        curve="results/<preset>/scores/{experiment}/curve{draw}.npz",
     log:
-        LOGS + "/scores/{experiment}/curve{draw}.log",
+        "results/<preset>/logs/scores/{experiment}/curve{draw}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_curve.priority
@@ -104,9 +104,9 @@ rule score_folds:
         split=split,
         index=index,
     output:
-        folds=RESULTS + "/scores/{experiment}/folds{draw}.npz",
+        folds="results/<preset>/scores/{experiment}/folds{draw}.npz",
     log:
-        LOGS + "/scores/{experiment}/folds{draw}.log",
+        "results/<preset>/logs/scores/{experiment}/folds{draw}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_folds.priority

@@ -118,9 +118,6 @@ if not IS_MODULE:
 step_chain = steps.StepChain(plan, rules)
 Step = partial(steps.Step, plan)
 ExperimentStep = partial(steps.ExperimentStep, step_chain)
-RESULTS = plan.root  # It is results/PRESET.
-WORK = RESULTS + "/work"
-LOGS = RESULTS + "/logs"
 CLAIMS_DIGEST = file_digest(*sorted(RESOURCES.glob("*.*")))
 PUBLISHED_DIGEST = file_digest(*sorted(plan.published().glob("*/*.json")))
 MEMORY_BUDGET = internals.set_budget(
@@ -128,7 +125,7 @@ MEMORY_BUDGET = internals.set_budget(
 )
 
 JOBS_PATH = search_path(LIBRARY, set(modules_in(plan.everything)))
-os.environ["PYTHONPATH"] = JOBS_PATH
+os.environ.update(PYTHONPATH=JOBS_PATH)
 if os.name == "posix":
     # Snakemake clears PYTHONPATH for a conda environment, so it is set in each job's command too.
     # Left to itself, glibc returns each batch's maps to the system, and a tenth of the time goes in
@@ -136,6 +133,10 @@ if os.name == "posix":
     KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=33000000 MALLOC_TRIM_THRESHOLD_=200000000"
     shell.prefix("set -euo pipefail; export PYTHONPATH={JOBS_PATH:q} {KEEP_MEMORY}; ")
     internals.quote_interpreter()
+
+
+pathvars:
+    preset=plan.config.preset,
 
 
 # On a cluster, a budget for these limits each submission, as one for `mem_mb` does.

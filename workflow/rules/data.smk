@@ -19,9 +19,9 @@ splitting = ExperimentStep(
 rule download:
     """Fetch what data_dir lacks of a data set, and check all of it."""
     output:
-        receipt=WORK + "/{source}.json",
+        receipt="results/<preset>/work/{source}.json",
     log:
-        LOGS + "/{source}.log",
+        "results/<preset>/logs/{source}.log",
     localrule: True  # A cluster's nodes often have no way to the internet.
     conda:
         ENVIRONMENT
@@ -38,10 +38,10 @@ rule preprocess:
     input:
         receipt=receipt,
     output:
-        images=WORK + "/{dataset}/images.npy",
-        index=WORK + "/{dataset}/index.npz",
+        images="results/<preset>/work/{dataset}/images.npy",
+        index="results/<preset>/work/{dataset}/index.npz",
     log:
-        LOGS + "/{dataset}/images.log",
+        "results/<preset>/logs/{dataset}/images.log",
     wildcard_constraints:
         dataset=one_of(plan.config.datasets.keys() - plan.briefly_used),
     priority: preprocessing.priority
@@ -58,8 +58,8 @@ rule preprocess:
 # The same, for images that are deleted once used.
 use rule preprocess as preprocess_briefly with:
     output:
-        images=temp(WORK + "/{dataset}/images.npy"),
-        index=WORK + "/{dataset}/index.npz",
+        images=temp("results/<preset>/work/{dataset}/images.npy"),
+        index="results/<preset>/work/{dataset}/index.npz",
     wildcard_constraints:
         dataset=one_of(plan.briefly_used),
 
@@ -69,9 +69,9 @@ rule split:
     input:
         index=index,
     output:
-        split=WORK + "/{dataset}/split{draw}.npz",
+        split="results/<preset>/work/{dataset}/split{draw}.npz",
     log:
-        LOGS + "/{dataset}/split{draw}.log",
+        "results/<preset>/logs/{dataset}/split{draw}.log",
     priority: splitting.priority
     conda:
         ENVIRONMENT

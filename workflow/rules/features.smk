@@ -20,9 +20,11 @@ rule extract_features:
         split=split,
         learned=plan.learned,
     output:
-        kernel=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.npz"),
+        kernel=temp(
+            "results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/{extractor}.npz"
+        ),
     log:
-        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/{extractor}.log",
     wildcard_constraints:
         extractor=one_of([*TEMPORARY_FEATURES, "trial_exact_kernel"]),
     priority: extracting.priority
@@ -39,6 +41,6 @@ rule extract_features:
 # The same, for a kernel that is kept: that of Theorem 4.1, or that of an unstretched network.
 use rule extract_features as exact_kernel with:
     output:
-        kernel=WORK + "/{dataset}/{network}/{filters}/draw{draw}/{extractor}.npz",
+        kernel="results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/{extractor}.npz",
     wildcard_constraints:
         extractor=KEPT_KERNELS,

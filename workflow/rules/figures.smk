@@ -26,11 +26,11 @@ rule illustrate:
         split=lambda w: split(illustrated(w)),
         learned=lambda w: plan.learned(illustrated(w)),
     output:
-        figure=reported_figure(RESULTS + "/figures/{figure}.png", FIGURES, THIS_RUN),
-        pdf=RESULTS + "/figures/{figure}.pdf",
-        study=RESULTS + "/studies/pictures_{figure}.json",
+        figure=reported_figure("results/<preset>/figures/{figure}.png", FIGURES, THIS_RUN),
+        pdf="results/<preset>/figures/{figure}.pdf",
+        study="results/<preset>/studies/pictures_{figure}.json",
     log:
-        LOGS + "/figures/{figure}.log",
+        "results/<preset>/logs/figures/{figure}.log",
     wildcard_constraints:
         figure=one_of(ILLUSTRATIONS),
     conda:
@@ -49,10 +49,10 @@ rule draw_figure:
     input:
         unpack(lambda w: figure_inputs([w.figure])),
     output:
-        figure=reported_figure(RESULTS + "/figures/{figure}.png", FIGURES, THIS_RUN),
-        pdf=RESULTS + "/figures/{figure}.pdf",
+        figure=reported_figure("results/<preset>/figures/{figure}.png", FIGURES, THIS_RUN),
+        pdf="results/<preset>/figures/{figure}.pdf",
     log:
-        LOGS + "/figures/{figure}.log",
+        "results/<preset>/logs/figures/{figure}.log",
     wildcard_constraints:
         figure=one_of(PLOTS),
     conda:

@@ -19,9 +19,9 @@ rule learn_filters:
         images=images,
         split=split,
     output:
-        learned=WORK + "/{dataset}/{network}/{filters}/draw{draw}/{learning}.npz",
+        learned="results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/{learning}.npz",
     log:
-        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{learning}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/{learning}.log",
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "draw")),
     priority: learning.priority
@@ -39,9 +39,9 @@ rule learn_filters:
 # Filters that are learned anew in each iteration, as those of our own recipe are.
 use rule learn_filters as learn_dictionaries with:
     output:
-        learned=WORK + "/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.npz",
+        learned="results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.npz",
     log:
-        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/{learning}{iteration}.log",
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "iteration")),
 
@@ -52,9 +52,9 @@ rule describe_images:
         images=images,
         index=index,
     output:
-        learned=temp(WORK + "/{dataset}/{network}/{filters}/{learning}.npz"),
+        learned=temp("results/<preset>/work/{dataset}/{network}/{filters}/{learning}.npz"),
     log:
-        LOGS + "/{dataset}/{network}/{filters}/{learning}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/{learning}.log",
     wildcard_constraints:
         learning=one_of(plan.files_named("learning", "dataset")),
     priority: describing.priority

@@ -22,9 +22,9 @@ rule kernel_shard:
         split=split,
         learned=plan.learned,
     output:
-        shard=WORK + "/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.npz",
+        shard="results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.npz",
     log:
-        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/shard{iteration}.log",
     priority: sharding.priority
     conda:
         ENVIRONMENT
@@ -43,9 +43,9 @@ rule average_kernel:
         learned=plan.learned,
         shards=lambda w: first_shards(w, plan.describe(w).iterations),
     output:
-        kernel=WORK + "/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.npz",
+        kernel="results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.npz",
     log:
-        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/kernel{iterations}.log",
     priority: averaging.priority
     conda:
         ENVIRONMENT
@@ -61,13 +61,17 @@ rule average_kernel:
 # the shards of a row with `keep_shards: false`.
 use rule kernel_shard as trial_kernel_shard with:
     output:
-        shard=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.npz"),
+        shard=temp(
+            "results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.npz"
+        ),
     log:
-        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/trial_shard{iteration}.log",
 
 
 use rule average_kernel as trial_average_kernel with:
     output:
-        kernel=temp(WORK + "/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.npz"),
+        kernel=temp(
+            "results/<preset>/work/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.npz"
+        ),
     log:
-        LOGS + "/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.log",
+        "results/<preset>/logs/{dataset}/{network}/{filters}/draw{draw}/trial_kernel{iterations}.log",

@@ -19,9 +19,9 @@ rule refine_network:
         split=split,
         learned=plan.learned,
     output:
-        model=RESULTS + "/models/{experiment}/refined{draw}.npz",
+        model="results/<preset>/models/{experiment}/refined{draw}.npz",
     log:
-        LOGS + "/models/{experiment}/refined{draw}.log",
+        "results/<preset>/logs/models/{experiment}/refined{draw}.log",
     priority: refining.priority
     conda:
         ENVIRONMENT
@@ -39,11 +39,11 @@ rule score_network:
         images=images,
         split=split,
         learned=plan.learned,
-        model=RESULTS + "/models/{experiment}/refined{draw}.npz",
+        model="results/<preset>/models/{experiment}/refined{draw}.npz",
     output:
-        score=RESULTS + "/scores/{experiment}/refined{draw}.npz",
+        score="results/<preset>/scores/{experiment}/refined{draw}.npz",
     log:
-        LOGS + "/scores/{experiment}/refined{draw}.log",
+        "results/<preset>/logs/scores/{experiment}/refined{draw}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     priority: scoring_network.priority

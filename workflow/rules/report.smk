@@ -51,10 +51,10 @@ rule claims:
     input:
         unpack(table_inputs),
     output:
-        **{name: f"{RESULTS}/{name}.csv" for name in TABLES},
-        latex=expand(RESULTS + "/latex/{table}.tex", table=latex.NAMES),
+        **{name: f"results/<preset>/{name}.csv" for name in TABLES},
+        latex=expand("results/<preset>/latex/{table}.tex", table=latex.NAMES),
     log:
-        LOGS + "/claims.log",
+        "results/<preset>/logs/claims.log",
     conda:
         ENVIRONMENT
     resources:
@@ -68,17 +68,17 @@ rule claims:
 rule redraw_published:
     """Remake the paper-scale tables and figures from the published records."""
     output:
-        page=RESULTS + "/redrawn/README.md",
-        tables=expand(RESULTS + "/redrawn/{table}.csv", table=TABLES),
-        latex=expand(RESULTS + "/redrawn/latex/{table}.tex", table=latex.NAMES),
+        page="results/<preset>/redrawn/README.md",
+        tables=expand("results/<preset>/redrawn/{table}.csv", table=TABLES),
+        latex=expand("results/<preset>/redrawn/latex/{table}.tex", table=latex.NAMES),
         figures=reported_figure(
-            directory(RESULTS + "/redrawn/figures"),
+            directory("results/<preset>/redrawn/figures"),
             plan.paper.config.figures,
             REDRAWN,
             patterns=["{figure}.png"],
         ),
     log:
-        LOGS + "/redraw_published.log",
+        "results/<preset>/logs/redraw_published.log",
     conda:
         ENVIRONMENT
     resources:
@@ -95,9 +95,9 @@ rule compare_published:
     input:
         records=lambda w: plan.records(wanted(plan.experiments)),
     output:
-        table=RESULTS + "/agreement.csv",
+        table="results/<preset>/agreement.csv",
     log:
-        LOGS + "/compare_published.log",
+        "results/<preset>/logs/compare_published.log",
     conda:
         ENVIRONMENT
     resources:
@@ -111,14 +111,14 @@ rule compare_published:
 rule render_tables:
     """Turn the tables into pages that Snakemake's report can show."""
     input:
-        tables=expand(RESULTS + "/{table}.csv", table=REPORTED_TABLES),
+        tables=expand("results/<preset>/{table}.csv", table=REPORTED_TABLES),
     output:
         [
-            reported_table(f"{RESULTS}/html/{table}.html", category)
+            reported_table(f"results/<preset>/html/{table}.html", category)
             for table, category in REPORTED_TABLES.items()
         ],
     log:
-        LOGS + "/render_tables.log",
+        "results/<preset>/logs/render_tables.log",
     conda:
         ENVIRONMENT
     resources:
@@ -134,12 +134,12 @@ rule write_report:
     input:
         tables=rules.claims.output,
         agreement=rules.compare_published.output,
-        figures=expand(RESULTS + "/figures/{figure}.png", figure=FIGURES),
+        figures=expand("results/<preset>/figures/{figure}.png", figure=FIGURES),
         redrawn=rules.redraw_published.output if IS_SAMPLE else [],
     output:
-        page=RESULTS + "/README.md",
+        page="results/<preset>/README.md",
     log:
-        LOGS + "/write_report.log",
+        "results/<preset>/logs/write_report.log",
     conda:
         ENVIRONMENT
     resources:
@@ -154,7 +154,7 @@ rule write_report:
 rule publish:
     """Merge finished paper-scale records into results/published, and remake all there."""
     log:
-        LOGS + "/publish.log",
+        "results/<preset>/logs/publish.log",
     priority: -2_000_000
     conda:
         ENVIRONMENT

@@ -26,9 +26,9 @@ rule make_record:
     input:
         scores=lambda w: plan.scores(w.experiment),
     output:
-        record=RESULTS + "/records/{experiment}.json",
+        record="results/<preset>/records/{experiment}.json",
     log:
-        LOGS + "/records/{experiment}.log",
+        "results/<preset>/logs/records/{experiment}.log",
     wildcard_constraints:
         experiment=one_of(plan.experiments),  # Not a search's trials.
     conda:
@@ -46,9 +46,9 @@ rule search:
     input:
         models=trial_models,
     output:
-        study=RESULTS + "/studies/{search}.json",
+        study="results/<preset>/studies/{search}.json",
     log:
-        LOGS + "/studies/{search}.log",
+        "results/<preset>/logs/studies/{search}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -64,9 +64,9 @@ rule optimal_stimuli:
     input:
         weights=final_weights,
     output:
-        study=RESULTS + "/studies/stimuli_{experiment}.json",
+        study="results/<preset>/studies/stimuli_{experiment}.json",
     log:
-        LOGS + "/studies/stimuli_{experiment}.log",
+        "results/<preset>/logs/studies/stimuli_{experiment}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -80,9 +80,9 @@ rule optimal_stimuli:
 rule check_theorems:
     """Test the 2014 paper's theorems, and our corrections to them, on made-up vectors."""
     output:
-        study=RESULTS + "/studies/theorems.json",
+        study="results/<preset>/studies/theorems.json",
     log:
-        LOGS + "/studies/theorems.log",
+        "results/<preset>/logs/studies/theorems.log",
     conda:
         ENVIRONMENT
     resources:

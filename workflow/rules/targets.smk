@@ -8,7 +8,7 @@ checkpoint request:
     input:
         requested,
     output:
-        temp(touch(RESULTS + "/work/requests/{target}")),
+        temp(touch("results/<preset>/work/requests/{target}")),
     localrule: True
 
 
