@@ -154,7 +154,7 @@ def test_snakemakes_inspections_work(sample, option, expected):
 def test_snakemakes_report_holds_the_figures(sample):
     sample.run("--report", "report.html")
     page = (sample.root / "report.html").read_text()
-    entries = json.JSONDecoder().raw_decode(page.partition("var results = ")[2])[0]
+    entries = json.JSONDecoder().raw_decode(page.rpartition("var results = ")[2])[0]
     for folder in "results/sample", "results/sample/redrawn":
         figure = entries[f"{folder}/figures/stretching_figure4.png"]
         assert "Figure 4 of the 2014" in figure["labels"]["figure"]

@@ -6,7 +6,6 @@ import sys
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 PROJECT = Path(str(workflow.current_basedir)).resolve().parents[1]
 LIBRARY = str(PROJECT / "workflow")
@@ -25,7 +24,7 @@ from stretchnet.costs import Cost
 from stretchnet.data.sources import sources
 from stretchnet.machine import allow, memory_budget_mb
 from stretchnet.pipeline import costs, device, internals, steps
-from stretchnet.pipeline.captions import figure_caption, figure_label
+from stretchnet.pipeline.captions import Captions, figure_label
 from stretchnet.pipeline.code import modules_in
 from stretchnet.pipeline.digests import file_digest
 from stretchnet.pipeline.own_methods import search_path
@@ -74,12 +73,6 @@ def reported_figure(file, figures, category, **options):
         labels=lambda w: figure_label(figures[w.figure]),
         **options,
     )
-
-
-def captions(figures):
-    """Return the parameter in which report/figure.rst looks up a caption. No job reruns for it."""
-    texts = {name: figure_caption(name, figure) for name, figure in figures.items()}
-    return SimpleNamespace(**texts)
 
 
 def reported_table(file, category):

@@ -39,7 +39,7 @@ rule illustrate:
         **illustrating.resources,
     params:
         **illustrating.params,
-        captions=captions(FIGURES),
+        captions=Captions(FIGURES),
     script:
         "../scripts/illustrate.py"
 
@@ -61,6 +61,6 @@ rule draw_figure:
         **plotting.resources,
     params:
         **plotting.params,
-        captions=captions(FIGURES),
+        captions=Captions(FIGURES),
     script:
         "../scripts/draw_figure.py"

@@ -85,7 +85,7 @@ rule redraw_published:
         **remaking.resources,
     params:
         **remaking.params,
-        captions=captions(plan.paper.config.figures),
+        captions=Captions(plan.paper.config.figures),
     script:
         "../scripts/redraw_published.py"
 
