@@ -8,36 +8,48 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stretchnet.model.estimators import (
-        StretchedClassifier,
-        StretchedFeatures,
-        arc_cosine_kernel,
-        load_model,
-    )
-    from stretchnet.pipeline.paths import snakefile
-    from stretchnet.results import load_filters, load_kernel, load_predictions
+    from stretchnet.classifiers.base import Classifier as Classifier
+    from stretchnet.classifiers.kernel import KernelClassifier as KernelClassifier
+    from stretchnet.classifiers.machines import Solution as Solution
+    from stretchnet.extractors.base import NetworkKind as NetworkKind
+    from stretchnet.extractors.descriptor import Descriptor as Descriptor
+    from stretchnet.filters.learner import PatchLearner as PatchLearner
+    from stretchnet.filters.learner import StagewiseLearner as StagewiseLearner
+    from stretchnet.filters.stretch import Basis as Basis
+    from stretchnet.kernels.last_layers.base import LastLayer as LastLayer
+    from stretchnet.model.classifier import StretchedClassifier as StretchedClassifier
+    from stretchnet.model.classifier import load_model as load_model
+    from stretchnet.model.estimators import arc_cosine_kernel as arc_cosine_kernel
+    from stretchnet.model.transformer import StretchedFeatures as StretchedFeatures
+    from stretchnet.pipeline.paths import snakefile as snakefile
+    from stretchnet.results import load_filters as load_filters
+    from stretchnet.results import load_kernel as load_kernel
+    from stretchnet.results import load_predictions as load_predictions
 
-__version__ = "0.3.0"
-__all__ = [
-    "StretchedClassifier",
-    "StretchedFeatures",
-    "arc_cosine_kernel",
-    "load_filters",
-    "load_kernel",
-    "load_model",
-    "load_predictions",
-    "snakefile",
-]
+__version__ = "0.4.0"
 _MODULES = {
-    "StretchedClassifier": "model.estimators",
-    "StretchedFeatures": "model.estimators",
+    # For users' own images.
+    "StretchedClassifier": "model.classifier",
+    "StretchedFeatures": "model.transformer",
     "arc_cosine_kernel": "model.estimators",
-    "load_model": "model.estimators",
+    "load_model": "model.classifier",
+    # For the workflow.
     "load_filters": "results",
     "load_kernel": "results",
     "load_predictions": "results",
     "snakefile": "pipeline.paths",
+    # For a method of one's own.
+    "Basis": "filters.stretch",
+    "Classifier": "classifiers.base",
+    "Descriptor": "extractors.descriptor",
+    "KernelClassifier": "classifiers.kernel",
+    "LastLayer": "kernels.last_layers.base",
+    "NetworkKind": "extractors.base",
+    "PatchLearner": "filters.learner",
+    "Solution": "classifiers.machines",
+    "StagewiseLearner": "filters.learner",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

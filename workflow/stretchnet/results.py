@@ -22,6 +22,7 @@ from stretchnet.configuration.loading import overlay
 from stretchnet.data.splits import load_split
 from stretchnet.files import load_bundle
 from stretchnet.kernels import matrices
+from stretchnet.kernels.last_layers.linear import Linear
 from stretchnet.pipeline.plan import Plan
 from stretchnet.records.readings import changed_keys
 from stretchnet.records.record import load_record
@@ -74,7 +75,7 @@ def load_kernel(
         if not isinstance(classifier, KernelClassifier):
             raise BadValueError(f"{experiment} has no kernel: its classifier reads features.")
         if not last_layer:
-            classifier = replace(classifier, last_layer="linear")
+            classifier = replace(classifier, last_layer=Linear())
         for block in plan.kernel_blocks(job):
             _existing(block)
         kernel = matrices.load_kernel(_existing(plan.kernel(job)), classifier.finish)

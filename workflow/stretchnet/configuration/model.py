@@ -53,8 +53,6 @@ class Configuration(Settings):
     `torch-cpu`. All but the first need PyTorch. Changing it rebuilds nothing."""
     batch_size: Count = 48
     """The images in one pass through a network. It affects speed and memory, not results."""
-    keep_features: bool = False
-    """It has no effect."""
     on_request: tuple[str, ...] = ()
     """Experiments and searches that a command without a target leaves out, unless they have run
     before or your configuration names them."""
