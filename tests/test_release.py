@@ -1,4 +1,4 @@
-"""Every name of release 0.2.0 keeps working, and gives what it gave."""
+"""Every name of every release keeps working, and every preset means what it meant."""
 
 import inspect
 
@@ -6,53 +6,57 @@ import pytest
 import yaml
 
 import stretchnet
-from released import FOLDER, pinned, settings_digest
+from released import FOLDER, RELEASES, WITHDRAWN, recorded_settings, surface
 from stretchnet.benchmark.timing import Result, Times
 from stretchnet.commands.arguments import parser
 from stretchnet.commands.predict import COLUMNS
 from stretchnet.commands.settings import json_schema
 from stretchnet.configuration.loading import load_configuration
 
-SURFACE = pinned("surface")
+pytestmark = pytest.mark.parametrize("release", RELEASES)
+# The default method may improve. tests/own checks that each released one is as it was.
+IMPROVED = {"network", "iterations", "filters"}
 
 
-@pytest.mark.parametrize("name", SURFACE["exports"])
-def test_exported_names_keep_their_parameters_and_defaults(name):
-    parameters = inspect.signature(getattr(stretchnet, name)).parameters.values()
-    defaults = {p.name: None if p.default is p.empty else p.default for p in parameters}
-    improved = dict.fromkeys(defaults.keys() & {"network", "iterations", "filters"})
-    assert (SURFACE["exports"][name] | improved).items() <= defaults.items()
+def test_exported_names_keep_their_parameters_and_defaults(release):
+    for name, released in surface(release)["exports"].items():
+        parameters = inspect.signature(getattr(stretchnet, name)).parameters.values()
+        defaults = {p.name: None if p.default is p.empty else p.default for p in parameters}
+        improved = dict.fromkeys(released.keys() & IMPROVED)
+        assert (released | improved).items() <= defaults.items(), name
 
 
-@pytest.mark.parametrize("command", SURFACE["flags"])
-def test_commands_keep_their_flags_defaults_and_choices(command):
-    actions = parser()._subparsers._group_actions[0].choices[command]._option_string_actions
-    for flag, before in SURFACE["flags"][command].items():
-        # The default method may improve. tests/own checks that each released one is as it was.
-        assert flag in ("--network", "--iterations") or actions[flag].default == before["default"]
-        assert set(before["choices"] or ()) <= set(actions[flag].choices or ())
+def test_commands_keep_their_flags_defaults_and_choices(release):
+    commands = parser()._subparsers._group_actions[0].choices
+    for command, flags in surface(release)["flags"].items():
+        for flag, before in flags.items():
+            action = commands[command]._option_string_actions[flag]
+            assert flag.lstrip("-") in IMPROVED or action.default == before["default"], flag
+            assert action.choices is None or set(before["choices"]) <= set(action.choices), flag
 
 
-def test_the_table_of_speeds_keeps_its_columns():
+def test_the_table_of_speeds_keeps_its_columns(release):
+    columns = surface(release)["speed_columns"]
     row = Result("case", Times(1, "peer", 2), "unit", 1, 1).row(1)
-    assert list(row)[: len(SURFACE["speed_columns"])] == SURFACE["speed_columns"]
+    assert list(row)[: len(columns)] == columns
 
 
-def test_predictions_keep_their_first_columns():
-    assert COLUMNS[: len(SURFACE["predict_columns"])] == SURFACE["predict_columns"]
+def test_predictions_keep_their_first_columns(release):
+    columns = surface(release)["predict_columns"]
+    assert COLUMNS[: len(columns)] == columns
 
 
 @pytest.mark.parametrize("preset", ["sample", "paper"])
-def test_the_released_presets_still_mean_what_their_records_say(preset):
-    config = yaml.safe_load((FOLDER / f"{preset}.yaml").read_bytes()) | {"preset": "empty"}
-    typed, warnings = load_configuration(config)
-    digests = {
-        name: settings_digest(typed.experiment(name).recorded()) for name in typed.experiments
-    }
-    assert (digests, warnings) == (pinned("settings")[preset], [])
+def test_the_released_presets_still_mean_what_their_records_say(release, preset):
+    config = yaml.safe_load((FOLDER / release / f"{preset}.yaml").read_bytes())
+    typed, warnings = load_configuration(config | {"preset": "empty"})
+    recorded = recorded_settings(release, preset)
+    assert (recorded.keys(), warnings) == (typed.experiments.keys(), [])
+    for name, settings in recorded.items():
+        assert typed.experiment(name).recorded() == settings, name
 
 
-def test_every_key_and_choice_of_the_configuration_is_kept():
+def test_every_key_and_choice_of_the_configuration_is_kept(release):
     schema = json_schema()
 
     def keys(rule, place):
@@ -65,4 +69,4 @@ def test_every_key_and_choice_of_the_configuration_is_kept():
             yield f"{place}.{key}".lstrip(".")
             yield from keys(part, f"{place}.{key}".lstrip("."))
 
-    assert set(SURFACE["config_keys"]) - set(keys(schema, "")) == set()
+    assert set(surface(release)["config_keys"]) - WITHDRAWN - set(keys(schema, "")) == set()

@@ -6,7 +6,7 @@ import re
 import pytest
 from numpy.testing import assert_allclose
 
-from released import pinned
+import snapshot
 from stretchnet.files import load_meta
 from stretchnet.records.record import load_record
 
@@ -59,10 +59,10 @@ def test_the_samples_digits_and_a_refined_cell_score_as_on_the_cpu(unrun):
     assert "Warning" not in output
     for name in "mnist_sdn", REFINED:
         record = load_record(unrun.root / f"results/sample/records/{name}.json")
-        (found,), (released,) = record.draws, pinned("sample_records")[name]["draws"]
+        (found,), (expected,) = record.draws, snapshot.stored()[name]["draws"]
         assert found["devices"] == ["cpu", "torch-cpu"]
         # Learning carries rounding forward, as it does from one kind of processor to another.
-        assert found["test"] == pytest.approx(released["test"], abs=3)
+        assert found["test"] == pytest.approx(expected["test"], abs=3)
 
 
 @pytest.mark.long

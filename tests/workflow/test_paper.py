@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from released import pinned
+from released import RELEASES, WITHDRAWN, surface
 from stretchnet.files import load_meta
 from stretchnet.records.archive import all_evaluations
 from support import fake_record, serving, sha256, write_class_folders
@@ -48,7 +48,8 @@ def test_the_whole_paper_preset_fits_in_35_gb(unrun):
 @pytest.mark.parametrize("preset", ["sample", "paper", "empty"])
 def test_every_released_rule_and_target_is_kept(unrun, preset):
     listed = unrun.run("--list", "--config", f"preset={preset}")
-    assert set(pinned("surface")[f"rules_{preset}"]) <= set(re.findall(r"(?m)^\S+", listed))
+    released = {name for release in RELEASES for name in surface(release)[f"rules_{preset}"]}
+    assert released - WITHDRAWN - set(re.findall(r"(?m)^\S+", listed)) == set()
 
 
 @pytest.mark.long

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from released import arithmetic, pinned, timeless
+import snapshot
+from released import RELEASES, surface
 from stretchnet.records.record import load_records
 
 
@@ -37,38 +38,27 @@ def test_every_rule_that_can_run_offline_ran(sample):
     assert rules - ran == {"publish", "benchmark"}
 
 
-def assert_as_released(folder):
-    """Another processor's rounding can send learning another way, by a few of 1,000 test images."""
-    exact, compared = pinned("fitted")["arithmetic"] == arithmetic(), set()
-    for name, before in (pinned("sample_records") | pinned("sample_searches")).items():
-        expected = pinned("sample_moved").get(name, before)
-        for now in map(
-            timeless, [*folder.glob(f"records/{name}.json"), *folder.glob(f"studies/{name}.json")]
-        ):
-            compared.add(name)
-            assert now == expected or not exact
-            for key in before.keys() - {"draws", "trials"}:
-                assert now[key] == before[key]
-            draws = (record.get("draws", []) for record in (before, expected, now))
-            for old, meant, new in zip(*draws, strict=True):
-                assert (new.keys(), new["images"]) == (old.keys(), old["images"])
-                assert new["test"] == pytest.approx(meant["test"], abs=3)
-    return compared
+def test_the_results_are_the_snapshots(sample):
+    results = snapshot.results_in(sample.root / "results/sample")
+    assert len(results) == 15
+    assert snapshot.departures(results, snapshot.stored()) == []
 
 
-def test_the_records_and_tables_are_those_of_the_release(sample):
-    assert len(assert_as_released(sample.root / "results/sample")) == 13
-    for name, columns in pinned("surface")["columns"].items():
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_tables_keep_their_released_columns(sample, release):
+    for name, columns in surface(release)["columns"].items():
         table = pd.read_csv(sample.root / "results/sample" / name)
         assert [column for column in table if column in columns] == columns
 
 
 @pytest.mark.long
-def test_all_adds_the_rest_and_they_are_those_of_the_release_too(sample, tmp_path):
+def test_all_adds_the_rest_and_they_are_the_snapshots_too(sample, tmp_path):
     whole = sample.copy(tmp_path)
     assert "left out" not in whole.run("all", brief=True)
     results = whole.root / "results/sample"
-    assert len(assert_as_released(results)) == 27 + 4
+    found = snapshot.results_in(results)
+    assert found.keys() == snapshot.stored().keys() - {"arithmetic"}
+    assert snapshot.departures(found, snapshot.stored()) == []
     assert_every_experiment_learns(whole, 29)
     assert "Nothing to be done" in whole.run()
 
