@@ -22,6 +22,7 @@ from stretchnet.data.store import ImageStore, write_images
 from stretchnet.files import load_bundle
 from stretchnet.network.stages import Stage
 from stretchnet.records.record import Record
+from stretchnet.records.stated import completed
 
 
 def picture_in(image, **reading):
@@ -159,6 +160,13 @@ def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **c
         "peak_mb": 500,
         "commits": [changes.get("commit", "0123456789")],
     }
+    settings = {
+        "dataset": {"metric": "accuracy" if mnist else "recall", "preprocess": {}, "split": {}},
+        "network": [] if mnist else [{"maps": 64}, {"maps": changes.get("maps", 256)}],
+        "filters": {"method": "rbm", "units": 1000},
+        "classifier": {"method": "svm"},
+        "iterations": changes.get("iterations", 20),
+    }
     return Record(
         id=name,
         created=changes.get("created", "2026-01-01T00:00:00+00:00"),
@@ -169,12 +177,7 @@ def fake_record(name="caltech_sdn", scores=(74.0,) * 5, source="caltech101", **c
             "verified": changes.get("verified", True),
             "digest": changes.get("digest", "d"),
         },
-        settings={
-            "dataset": {"metric": "accuracy" if mnist else "recall"},
-            "network": [] if mnist else [{"maps": 64}, {"maps": changes.get("maps", 256)}],
-            "filters": {"method": "rbm", "units": 1000},
-            "iterations": changes.get("iterations", 20),
-        },
+        settings=completed(settings),
         changed=changes.get("changed", []),
         code=changes.get("code", "c"),
         draws=[

@@ -12,6 +12,7 @@ from stretchnet.commands.arguments import parser
 from stretchnet.commands.predict import COLUMNS
 from stretchnet.commands.settings import json_schema
 from stretchnet.configuration.loading import load_configuration
+from stretchnet.records.stated import changed_keys, completed, stated
 
 pytestmark = pytest.mark.parametrize("release", RELEASES)
 # The default method may improve. tests/own checks that each released one is as it was.
@@ -53,7 +54,8 @@ def test_the_released_presets_still_mean_what_their_records_say(release, preset)
     recorded = recorded_settings(release, preset)
     assert (recorded.keys(), warnings) == (typed.experiments.keys(), [])
     for name, settings in recorded.items():
-        assert typed.experiment(name).recorded() == settings, name
+        now = stated(typed.experiment(name))
+        assert list(changed_keys(completed(settings, format_number=1), now)) == [], name
 
 
 def test_every_key_and_choice_of_the_configuration_is_kept(release):

@@ -17,7 +17,6 @@ from stretchnet.figures.labels import SMALL, name_point
 from stretchnet.figures.plotting import PLOTS
 from stretchnet.records.figures import KINDS
 from stretchnet.records.latex import write_latex
-from stretchnet.records.readings import beside_preset
 from stretchnet.records.studies import load_study
 from support import fake_record
 
@@ -59,14 +58,13 @@ def test_names_of_crowded_points_cover_nothing_and_stay_in_the_plot(seed):
         assert axes.bbox.count_contains(box.corners()) == 4
 
 
-def test_a_reduced_run_of_an_earlier_reading_is_marked_as_both(tmp_path):
-    short = fake_record(scores=[73, 75], iterations=30)
-    records = beside_preset([short], {"caltech_sdn": fake_record().settings})
-    assert "Stretched, SVM†‡" in texts("frontier", records)
+def test_a_reduced_run_is_marked(tmp_path):
+    records = [fake_record(scores=[73, 75])]
+    assert "Stretched, SVM†" in texts("frontier", records)
     write_latex(records, tmp_path)
     table = (tmp_path / "stretching_table2.tex").read_text()
-    assert r"1.4$^\dagger$$^\ddagger$ \\" in table
-    assert r"$^\dagger$A reduced run. $^\ddagger$An earlier reading" in table
+    assert r"1.4$^\dagger$ \\" in table
+    assert r"$^\dagger$A reduced run." in table
 
 
 def test_the_frontier_has_words_and_quotes_others_on_their_own_protocol():

@@ -7,11 +7,10 @@ from stretchnet.common import WORKFLOW, StretchnetError
 from stretchnet.configuration.loading import load_configuration
 from stretchnet.figures.plotting import footer
 from stretchnet.figures.report import remake
-from stretchnet.records.archive import all_evaluations, keep_in_history, merge
-from stretchnet.records.claims import claims
+from stretchnet.records.archive import all_evaluations, is_outdated, keep_in_history, merge
+from stretchnet.records.claims import claims, completeness
 from stretchnet.records.figures import FigureSettings
-from stretchnet.records.readings import beside_preset
-from stretchnet.records.record import load_record, load_records
+from stretchnet.records.record import WHOLE, load_record, load_records
 from stretchnet.records.studies import load_studies, merge_studies, publishable
 from stretchnet.records.tables import claims_table, write_tables
 from support import fake_record
@@ -111,7 +110,11 @@ def test_runs_from_several_machines_add_up(tmp_path):
 @pytest.mark.parametrize("lesser", [{"iterations": 2}, {"verified": False}, {"changed": ["seed"]}])
 def test_a_later_lesser_run_is_kept_but_does_not_replace_the_full_one(tmp_path, lesser):
     merge([fake_record(scores=[60] * 5)], tmp_path)
-    merge([fake_record(scores=[74] * 5, created=LATER, code="other", **lesser)], tmp_path)
+    merge(
+        [fake_record(scores=[74] * 5, created=LATER, code="other", **lesser)],
+        tmp_path,
+        rank=completeness,
+    )
     assert [record.score()[0] for record in all_evaluations(tmp_path)] == [60, 74]
 
 
@@ -137,7 +140,7 @@ def test_a_shorter_rerun_drops_no_draw_from_the_history(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "format 2"),
+        ({"format": 3}, "format 3"),
         ({"draws": []}, "not a whole record"),
         ({"id": "../x"}, "for an id"),
     ],
@@ -162,8 +165,7 @@ def test_a_users_title_stays_text(tmp_path):
 
 def test_the_published_tables_follow_from_the_records_and_the_committed_preset(tmp_path):
     config = load_configuration({"preset": "paper"}).config
-    preset = {name: config.experiment(name).recorded() for name in config.experiments}
-    records = beside_preset(load_records(PUBLISHED / "records"), preset)
+    records = load_records(PUBLISHED / "records")
     assert {"mnist_sdn", "caltech_sdn", "caltech_sdn_ridge"} <= {record.id for record in records}
     write_tables(records, load_studies(PUBLISHED / "studies"), config.figures, tmp_path)
     for table in tmp_path.rglob("*.*"):
@@ -191,21 +193,24 @@ def test_a_reduced_row_says_whether_it_is_within_tolerance(score, near):
     assert float(found["difference"]) == pytest.approx(score - 74.3)
 
 
-def test_a_record_of_an_earlier_reading_is_shown_as_one():
-    old, mine = fake_record(iterations=30), fake_record(iterations=30, changed=["iterations"])
-    old, mine = beside_preset([old, mine], {"caltech_sdn": fake_record().settings})
-    assert (row(old)["status"], row(old)["measured"]) == ("earlier reading", "74.00")
-    assert "the preset has since changed iterations" in row(old)["note"]
-    assert row(mine)["status"] == "reproduced"
-    assert beside_preset([fake_record()], {"other": {}})[0].outdated
-
-
-def test_a_short_run_of_the_present_reading_displaces_a_full_one_of_an_earlier(tmp_path):
-    old, new = fake_record(iterations=30, created=LATER), fake_record(scores=[60])
+def test_an_outdated_record_moves_to_the_history_until_the_preset_matches_it_again(tmp_path):
+    old = fake_record(iterations=30, created=LATER)
+    new = fake_record(scores=[60])
     merge([old], tmp_path)
-    merge([new], tmp_path, {"caltech_sdn": new.settings})
+    merge([], tmp_path, {"caltech_sdn": new.settings})
+    assert (load_records(tmp_path), all_evaluations(tmp_path)) == ([], [old])
+    merge([new], tmp_path, {"caltech_sdn": new.settings}, completeness)
     assert all_evaluations(tmp_path) == [new, old]
-    assert "outdated" not in next(tmp_path.glob("history/*")).read_text()
+    merge([], tmp_path, {"caltech_sdn": old.settings})
+    assert all_evaluations(tmp_path) == [old, new]
+
+
+def test_what_its_user_changed_does_not_outdate_a_record():
+    preset = {"caltech_sdn": fake_record().settings}
+    assert not is_outdated(fake_record(iterations=30, changed=["iterations"]), preset)
+    assert is_outdated(fake_record(iterations=30, changed=["seed"]), preset)
+    assert is_outdated(fake_record("dropped"), preset)
+    assert not is_outdated(fake_record("mine", changed=[WHOLE]), preset)
 
 
 def test_a_draw_pays_for_the_images_that_it_used_and_for_no_further_scores():
@@ -230,7 +235,7 @@ def test_only_licensed_pictures_are_published(source, verified, expected):
 
 
 def test_the_later_study_stands(tmp_path):
-    old, new = ({"format": 1, "id": "a", "created": time} for time in ("2026-01-01", LATER))
+    old, new = ({"format": 2, "id": "a", "created": time} for time in ("2026-01-01", LATER))
     for study in old, new, old:
         merge_studies([study], tmp_path)
     assert load_studies(tmp_path) == [new]

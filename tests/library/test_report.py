@@ -54,8 +54,6 @@ def test_our_recipe_is_kept_apart_from_the_papers_methods(tmp_path):
     assert "- caltech_beyond: 80.50 ± 0.71, against 74.3 in the papers." in page
     assert "65.50 ± 0.71 against 74.3; reduced." in page
     assert "`./run beyond_cost --config preset=paper`: 4.0 core-minutes." in page
-    remake(tmp_path, {}, {}, tmp_path, preset={"caltech_beyond": records[0].settings})
-    assert "- caltech_beyond (earlier reading): 80.50" in (tmp_path / "README.md").read_text()
 
 
 def test_the_page_adds_up_the_measured_cost(tmp_path):
@@ -97,8 +95,6 @@ def test_a_pretrained_network_is_no_peer_of_our_recipe(tmp_path):
     assert "in the papers, 90.00 for caltech_hog." in (tmp_path / "README.md").read_text()
     claims = pd.read_csv(tmp_path / "claims.csv", index_col="id")
     assert "likeness to Caltech-101's" in claims.loc["caltech_pretrained", "note"]
-    remake(tmp_path, {}, {}, tmp_path, preset={"caltech_beyond": records[0].settings})
-    assert "for caltech_hog (earlier reading)." in (tmp_path / "README.md").read_text()
 
 
 def test_the_published_page_shows_every_figure_and_links_to_nothing_missing():

@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 import yaml
 
+from stretchnet import settings
 from stretchnet.commands.settings import reference
 from stretchnet.common import WORKFLOW, StretchnetError
 from stretchnet.configuration.file import read_config
@@ -13,6 +14,7 @@ from stretchnet.filters.psd import Psd
 from stretchnet.pipeline import costs
 from stretchnet.pipeline.plan import Plan, changed_keys
 from stretchnet.records.claims import claims
+from stretchnet.records.stated import stated
 
 
 def load(text):
@@ -224,9 +226,7 @@ def test_no_job_at_mnists_size_declares_more_than_4_gb(classifier):
 def test_a_search_varies_one_setting_and_leaves_its_experiment_alone():
     search = {"experiment": "table1_RR_abs_n_avg", "setting": "network.border", "values": ["zero"]}
     plan = Plan({"searches": {"edges": {**search, "held": {"filters.scale": "2e0"}}}})
-    trial, base = (
-        plan.everything[name].recorded() for name in ("edges_trial0", search["experiment"])
-    )
+    trial, base = (stated(plan.everything[name]) for name in ("edges_trial0", search["experiment"]))
     assert list(changed_keys(base, trial)) == ["filters.scale", "network"]
     assert [stage["border"] for stage in base["network"] + trial["network"]] == ["reweight"] * 2 + [
         "zero"
@@ -277,7 +277,7 @@ def test_the_paper_preset_has_each_cell_of_table_1_as_its_id_says():
     )
     for name in cells:
         _, protocol, *column = name.removesuffix("_converged").split("_")
-        cell = plan.everything[name].recorded()
+        cell = stated(plan.everything[name])
         assert cell["filters"]["method"] == {"R": "random", "U": "psd", "G": "gabor"}[protocol[0]]
         fixed = "+" not in protocol and column != ["pmk"]
         online = cell["classifier"]["method"] == "online_softmax"
@@ -308,7 +308,8 @@ def test_each_step_between_the_papers_changes_one_thing_on_shared_splits():
     assert all(first[1] == second[0] for first, second in pairwise(steps))
     assert steps[-1][1] == "caltech_sdn"
     for pair in steps:
-        keys = changed_keys(*(plan.everything[name].recorded() for name in pair))
+        before, after = (settings.plain(plan.everything[name]) for name in pair)
+        keys = changed_keys(before, after)
         parts = {key.split(".")[0].replace("stretch", "iterations") for key in keys} - {"curve"}
         assert len(parts) == 1
         assert parts != {"dataset"}

@@ -98,7 +98,8 @@ def test_a_reduced_run_on_odd_folders_is_published_as_what_it_is(fresh, tmp_path
     assert load_meta(fresh.root / "results/paper/work/caltech101/split0.npz")["classes"] == names
     assert (fresh.root / "results/paper/figures/stretching_figure4.png").exists()
     table = published(fresh)
-    assert table.loc["mnist_sdn", "status"] == "earlier reading"
+    assert table.loc["mnist_sdn", "status"] == "not run"  # Its settings are not the preset's.
+    assert list(fresh.root.glob("results/published/records/history/mnist_sdn-*.json"))
     for name in "caltech_sdn", "caltech_sdn_ridge":
         assert table.loc[name, "status"] == "reduced"
         assert table.loc[name, "measured"] > 80

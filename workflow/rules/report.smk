@@ -1,4 +1,5 @@
 from stretchnet.records import latex
+from stretchnet.records.stated import stated
 
 TABLES = [
     *("verdicts", "claims", "differences", "theorems", "findings", "experiments", "searches"),
@@ -8,7 +9,6 @@ PAPER_FIGURES = {
     "figures": plan.paper.config.figures,
     "diagrams": diagrams(plan.paper, plan.paper.config.figures),
     "claims": CLAIMS_DIGEST,
-    "preset": lambda w: {name: plan.paper.everything[name].recorded() for name in plan.paper.experiments},
 }
 PUBLISHED_RECORDS = {"folder": str(plan.published()), "records": PUBLISHED_DIGEST}
 BENCHMARKED = "caltech_sdn", "stl_sdn", "mnist_sdn", "table1_R+R+_abs_n_avg", "table1_U_abs_n_avg"
@@ -21,7 +21,13 @@ tabulating = Gathering("claims", figures=FIGURES, claims=CLAIMS_DIGEST)
 remaking = Gathering("redraw_published", cost=lambda w: Cost(16), **PAPER_FIGURES, **PUBLISHED_RECORDS)
 comparing = Gathering("compare_published", **PUBLISHED_RECORDS)
 reporting = Gathering("write_report", figures=FIGURES)
-publishing = Gathering("publish", paper=plan.paper.root, published=str(PUBLISHED), **PAPER_FIGURES)
+publishing = Gathering(
+    "publish",
+    paper=plan.paper.root,
+    published=str(PUBLISHED),
+    preset=lambda w: {name: stated(plan.paper.everything[name]) for name in plan.paper.experiments},
+    **PAPER_FIGURES,
+)
 timing = Gathering(
     "benchmark",
     cost=lambda w: Cost(600, 1.5e9),

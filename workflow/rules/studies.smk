@@ -1,16 +1,18 @@
 """Records, which hold test scores, and studies, which use no test image."""
 
+from stretchnet.records.stated import stated
+
 recording = Gathering(
     "make_record",
     upstream=known_rules.upstream("make_record"),
-    recorded=lambda w: plan.everything[w.experiment].recorded(),
+    recorded=lambda w: stated(plan.everything[w.experiment]),
     changed=lambda w: plan.changed(w.experiment),
 )
 searching = Gathering(
     "search",
     upstream=known_rules.upstream("search"),
     search=lambda w: plan.config.searches[w.search],
-    trials=lambda w: [plan.everything[trial].recorded() for trial in plan.trials[w.search]],
+    trials=lambda w: [stated(plan.everything[trial]) for trial in plan.trials[w.search]],
 )
 stimulating = Gathering(
     "optimal_stimuli",

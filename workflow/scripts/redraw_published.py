@@ -8,7 +8,5 @@ from stretchnet.pipeline.job import running_job
 LABEL = "Redrawn from the published records, not computed in this run."
 
 with running_job() as job:
-    settings, folder = job.settings, job.output("page").parent
-    remake(
-        Path(settings.folder), settings.figures, settings.diagrams, folder, LABEL, settings.preset
-    )
+    folder = job.output("page").parent
+    remake(Path(job.settings.folder), job.settings.figures, job.settings.diagrams, folder, LABEL)

@@ -5,7 +5,8 @@ from stretchnet.pipeline.job import running_job
 from stretchnet.records.studies import save_study
 
 with running_job() as job:
-    search, models = job.settings.search, [load_meta(path) for path in job.inputs("models")]
+    search = job.settings.search
+    models = [load_meta(path) for path in job.inputs("models")]
     best = [max(fit["score"] for fit in model["selection"]["validation"]) for model in models]
     trials = [
         {"value": value, "scores": best[i * search.draws :][: search.draws], "settings": settings}

@@ -28,19 +28,25 @@ class Settings:
 
 
 def implied(default: T) -> T:
-    """A default that records leave unsaid, so that adding the field changes no earlier record."""
+    """Mark a default that `plain` leaves unsaid. Records state it all the same."""
     return field(default=default, metadata={"implied": True})
 
 
-def plain(value: Any) -> Any:
-    """Settings as JSON values, less the fields that are None or have their `implied` default."""
+def plain(value: Any, with_implied: bool = False) -> Any:
+    """Return settings as JSON values, less the fields that are None.
+
+    A field that has its `implied` default is left out too, unless `with_implied` is true.
+    """
     if isinstance(value, Settings):
-        given = ((entry, getattr(value, entry.name)) for entry in fields(value))
-        return {
-            entry.name: plain(item)
-            for entry, item in given
-            if item is not None and not (entry.metadata.get("implied") and item == entry.default)
-        }
+        given = {}
+        for entry in fields(value):
+            item = getattr(value, entry.name)
+            is_implied = entry.metadata.get("implied") and item == entry.default
+            if item is not None and (with_implied or not is_implied):
+                given[entry.name] = item
+        return plain(given, with_implied)
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    return list(map(plain, value)) if isinstance(value, tuple | list) else value
+        return {key: plain(item, with_implied) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item, with_implied) for item in value]
+    return value

@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from stretchnet.common import Json
 from stretchnet.records import words
-from stretchnet.records.claims import reservation, reservations
+from stretchnet.records.claims import is_reduced
 from stretchnet.records.record import Record
 
 METRICS = {"accuracy": "accuracy (%)", "recall": "mean per-class recall (%)"}
@@ -22,8 +22,8 @@ def mark(label: str, shape: str, colour: str, hollow: bool = False) -> Line2D:
 
 
 def point_style(shape: str, colour: str, record: Record) -> Json:
-    """A score that is not final is hollow."""
-    face = "white" if reservation([record]) else colour
+    """Return the style of a score's point, which is hollow for a reduced run."""
+    face = "white" if is_reduced(record) else colour
     return {"fmt": shape, "color": colour, "mfc": face, "mew": 0.9, "elinewidth": 0.8}
 
 
@@ -32,11 +32,12 @@ def error_bars(mean: float, low: float, high: float) -> list[list[float]]:
 
 
 def daggers(records: Sequence[Record]) -> str:
-    return "".join(words.MARKS[reason] for reason in reservations(records))
+    """Return a dagger if any of the runs is reduced."""
+    return words.DAGGER if is_reduced(*records) else ""
 
 
 def named(records: Sequence[Record]) -> list[str]:
-    """In words, with daggers if it is not final."""
+    """Return each experiment's name in words, with a dagger if the run is reduced."""
     names = words.names([record.id for record in records])
     return [name + daggers([r]) for name, r in zip(names, records, strict=True)]
 

@@ -22,7 +22,7 @@ from stretchnet.figures import (
 )
 from stretchnet.figures.frame import Key, save_framed
 from stretchnet.records import words
-from stretchnet.records.claims import EARLIER, REDUCED, caveats
+from stretchnet.records.claims import caveats
 from stretchnet.records.differences import finished_pairs
 from stretchnet.records.figures import FigureSettings
 from stretchnet.records.record import Record, data_title
@@ -53,8 +53,7 @@ PLOTS: dict[str, Callable[[Figure, Any], Key | None]] = {
 
 # Those that mark names in a plot, by the start of the caveat that explains each.
 DAGGERS = {
-    "Reduced": f"{words.MARKS[REDUCED]}\N{NO-BREAK SPACE}",
-    "Of an earlier reading": f"{words.MARKS[EARLIER]}\N{NO-BREAK SPACE}",
+    "Reduced": f"{words.DAGGER}\N{NO-BREAK SPACE}",
 }
 
 

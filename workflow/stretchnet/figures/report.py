@@ -6,7 +6,6 @@ from stretchnet.experiment import Experiment
 from stretchnet.figures.page import write_report
 from stretchnet.figures.plotting import Results, plot_figure
 from stretchnet.records.figures import Figures
-from stretchnet.records.readings import Preset, beside_preset
 from stretchnet.records.record import load_records
 from stretchnet.records.studies import load_studies
 from stretchnet.records.tables import write_tables
@@ -18,10 +17,9 @@ def remake(
     diagrams: dict[str, Experiment],
     folder: Path,
     label: str = "",
-    preset: Preset | None = None,
 ) -> None:
     """Write the paper preset's tables, figures and page from the records in `published`."""
-    records = beside_preset(load_records(published / "records"), preset)
+    records = load_records(published / "records")
     studies = load_studies(published / "studies")
     write_tables(records, studies, figures, folder, label)
     (folder / "figures").mkdir(exist_ok=True)

@@ -18,7 +18,7 @@ from stretchnet.figures.frame import COLUMN, PAGE, PALETTE, SHAPES, Key
 from stretchnet.figures.labels import SMALL, name_point
 from stretchnet.figures.marks import daggers, error_bars, mark, name_rows, point_style
 from stretchnet.records import words
-from stretchnet.records.claims import EARLIER, Claim, cell_claim, claim_of, reservation
+from stretchnet.records.claims import REDUCED, Claim, cell_claim, claim_of, is_reduced
 from stretchnet.records.judging import tolerance_of
 from stretchnet.records.record import Record
 from stretchnet.records.uncertainty import METHOD, score_estimate
@@ -57,7 +57,7 @@ def _tables(records: Sequence[Record]) -> dict[str, list[Cell]]:
             title = f"Fixed filters with {words.CLASSIFIERS[suffix]}"
             if suffix:
                 title += " (our variant)"
-            elif reservation(own) == EARLIER or not any(map(claim_of, own)):
+            elif not any(map(claim_of, own)):
                 title = ""  # They need not have that classifier.
             titled[title] = cells
     return titled or {"": tables[""]}
@@ -134,7 +134,7 @@ def _scatter(axes: Axes, cells: Sequence[Cell], title: str) -> None:
     for cell in sorted(cells, key=lambda cell: -abs(cell.gap))[:NAMED]:
         if abs(cell.gap) > tolerance:
             name_point(axes, cell.row, (cell.claim.published, cell.gap))
-    if gaps := [abs(cell.gap) for cell in cells if cell.record and not cell.record.outdated]:
+    if gaps := [abs(cell.gap) for cell in cells if cell.record]:
         title += f"\n{len(gaps)} cells, {statistics.fmean(gaps):.1f} points off on average"
     axes.set_title(title.strip(), loc="left", parse_math=False, size=7.5)
     axes.set(xlim=(0, 75), ylabel="ours less the paper's (points)")
@@ -169,8 +169,7 @@ def plot_scatter(figure: Figure, records: Sequence[Record]) -> Key:
     panels[-1].set_xlabel("the paper's mean per-class recall on Caltech-101 (%)")
     marks: list = list(map(mark, words.COLUMNS.values(), SHAPES, PALETTE))
     marks.append(Patch(color="0.9", label="the tolerance"))
-    if reason := reservation(records):
-        label = "† or ‡" if reason == EARLIER else reason
-        marks.append(mark(label, "o", "0.3", hollow=True))
+    if is_reduced(*records):
+        marks.append(mark(REDUCED, "o", "0.3", hollow=True))
     rows = "R is random filters, U is PSD, G is Gabor, T is templates, and + is refined;"
     return Key(marks, [rows, words.KEY, f"Bars are {METHOD}"])

@@ -21,7 +21,8 @@ from stretchnet.pipeline.digests import SOUND_DATA, data_digest, folder_digest
 from stretchnet.pipeline.paths import File, Paths
 from stretchnet.pipeline.setup import Setup
 from stretchnet.pipeline.work import Work, sizes_of
-from stretchnet.records.readings import changed_keys
+from stretchnet.records.record import WHOLE
+from stretchnet.records.stated import changed_keys, stated
 
 PUBLISHED = Path("results/published")
 FEATURES = "dataset", "network", "filters"  # Experiments that agree in these names share files.
@@ -81,10 +82,8 @@ class Plan(Paths):
     def changed(self, name: str) -> list[str]:
         """The settings in which an experiment departs from the preset's experiment of that name."""
         if name not in self._unchanged:
-            return ["the whole experiment"]
-        return list(
-            changed_keys(self._unchanged[name].recorded(), self.everything[name].recorded())
-        )
+            return [WHOLE]
+        return list(changed_keys(stated(self._unchanged[name]), stated(self.everything[name])))
 
     def names(self, wildcards: Mapping[str, Any]) -> Json:
         """The wildcards, over the entries that their experiment names."""

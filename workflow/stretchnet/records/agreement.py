@@ -7,11 +7,14 @@ from typing import NamedTuple
 from stretchnet.records.claims import claims
 from stretchnet.records.differences import Paired
 from stretchnet.records.record import Record, load_record
+from stretchnet.records.stated import changed_keys
 
 OTHER_TOLERANCE = 0.5  # Points, on a data set that neither paper uses.
 
 
 class Agreement(NamedTuple):
+    """A row of agreement.csv."""
+
     id: str
     here: str
     published: str
@@ -21,21 +24,22 @@ class Agreement(NamedTuple):
 
 
 def tolerance(source: str) -> float:
-    """As for the papers' claims. Another processor's rounding can send training another way."""
+    """Return the papers' tolerance. Another processor's rounding can send training astray."""
     protocols = [claim.protocol for claim in claims().values() if claim.protocol]
     return next((p["tolerance"] for p in protocols if p["source"] == source), OTHER_TOLERANCE)
 
 
 def compare(record: Record, published: Path) -> Agreement | None:
-    """None if nothing of that name was published on that data set."""
+    """Compare a record with the published one of its name and data set, if there is one."""
     path = published / "records" / f"{record.id}.json"
-    if not path.exists() or (known := load_record(path)).data["source"] != record.data["source"]:
+    known = load_record(path) if path.exists() else None
+    if known is None or known.data["source"] != record.data["source"]:
         return None
     paired = Paired.of(known, record)
     if not paired.before:
         return None
     gap = paired.difference()[0]
-    if known.settings != record.settings:
+    if any(changed_keys(known.settings, record.settings)):
         verdict = "other settings"
     elif known.data["digest"] != record.data["digest"]:
         verdict = "another copy of the data"
@@ -43,5 +47,6 @@ def compare(record: Record, published: Path) -> Agreement | None:
         verdict = "identical"
     else:
         verdict = "agrees" if abs(gap) <= tolerance(record.data["source"]) else "disagrees"
-    theirs, ours = (f"{statistics.fmean(side):.2f}" for side in paired)
+    ours = f"{statistics.fmean(paired.after):.2f}"
+    theirs = f"{statistics.fmean(paired.before):.2f}"
     return Agreement(record.id, ours, theirs, f"{gap:+.2f}", len(paired.before), verdict)

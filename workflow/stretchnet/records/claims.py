@@ -10,10 +10,10 @@ from stretchnet.bundled import load_bundled
 from stretchnet.common import RESOURCES, Json
 from stretchnet.records.record import Record, known_copy
 
-EARLIER, REDUCED = "earlier reading", "reduced"
+REDUCED = "reduced"
 SAMPLE = "sample data"
 NOT_THEIRS = "Our variant, which is not among the paper's numbers."
-STATUSES = "reproduced", "differs", REDUCED, EARLIER, "not run", "quoted"  # Of a paper's number.
+STATUSES = "reproduced", "differs", REDUCED, "not run", "quoted"  # Of a paper's number.
 
 
 @dataclass(frozen=True)
@@ -117,21 +117,21 @@ def shortfalls(record: Record) -> list[str]:
     return reasons
 
 
-def reservations(records: Iterable[Record]) -> list[str]:
-    """Each reason why what rests on these records is not final, with the graver last."""
-    records = list(records)
-    applies = {REDUCED: any(map(shortfalls, records)), EARLIER: any(r.outdated for r in records)}
-    return [reason for reason, found in applies.items() if found]
+def is_reduced(*records: Record) -> bool:
+    """Say whether any of the runs is smaller than the paper's."""
+    return any(map(shortfalls, records))
 
 
-def reservation(records: Iterable[Record]) -> str:
-    """The graver of those, where there is room for one, or nothing."""
-    return next(reversed(reservations(records)), "")
+def completeness(record: Record) -> tuple[bool, bool]:
+    """Rank the records of one experiment: the paper's data set counts first, then a full run."""
+    return claim_of(record) is not None, not is_reduced(record)
 
 
 def qualified(verdict: str, records: Iterable[Record]) -> str:
     records = list(records)
-    reason = SAMPLE if any(record.data["sample"] for record in records) else reservation(records)
+    reason = REDUCED if is_reduced(*records) else ""
+    if any(record.data["sample"] for record in records):
+        reason = SAMPLE
     return f"{verdict} ({reason})" if reason else verdict
 
 
@@ -140,8 +140,8 @@ def status(claim: Claim, record: Record | None) -> str:
         return "quoted"
     if record is None:
         return "not run"
-    if reason := reservation([record]):
-        return reason
+    if is_reduced(record):
+        return REDUCED
     if claim.variant_of:
         return "variant"
     return "reproduced" if claim.within_tolerance(record) else "differs"
@@ -150,9 +150,6 @@ def status(claim: Claim, record: Record | None) -> str:
 def caveats(record: Record) -> list[str]:
     """What a reader must know before using a record's number."""
     sentences = []
-    if record.outdated:
-        changes = ", ".join(record.outdated)
-        sentences.append(f"Of an earlier reading: the preset has since changed {changes}.")
     if reasons := shortfalls(record):
         sentences.append(f"Reduced: {', '.join(reasons)}.")
     if not record.data["verified"]:

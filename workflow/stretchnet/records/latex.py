@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stretchnet.files import write_text
 from stretchnet.records import words
-from stretchnet.records.claims import Claim, cell_claim, claim_of, claims, reservations
+from stretchnet.records.claims import Claim, cell_claim, claim_of, claims, is_reduced
 from stretchnet.records.record import Record, data_title
 
 # Each table that is a list: its paper, the start of its items, and its caption.
@@ -21,8 +21,7 @@ AUTHORS = {
     "stretching-2014": "Pandey and Dukkipati (2014)",
     "multistage-2009": "Jarrett et al.\\ (2009)",
 }
-MARKS = {"reduced": r"$^\dagger$", "earlier reading": r"$^\ddagger$"}
-MEANINGS = {"reduced": "A reduced run.", "earlier reading": "An earlier reading of the paper."}
+DAGGER = r"$^\dagger$"
 SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 
 
@@ -43,7 +42,7 @@ def _ours(claim: Claim, record: Record | None) -> str:
         text = rf"\textbf{{{text}}}"
     spread = "" if sd is None else rf"\,$\pm$\,{sd:.{digits}f}"
     pad = r"\phantom{0}" if round(mean, digits) < 10 else ""
-    return pad + text + spread + "".join(MARKS[reason] for reason in reservations([record]))
+    return pad + text + spread + (DAGGER if is_reduced(record) else "")
 
 
 def _key(records: Sequence[Record]) -> Iterator[str]:
@@ -60,8 +59,8 @@ def _key(records: Sequence[Record]) -> Iterator[str]:
         yield f"Bold scores are within tolerance of the published ones (in points, {each})."
     for copy in sorted({data_title(r.data) for r in records if not r.data["verified"]}):
         yield f"We used {_escape(copy)}."
-    for reason in reservations(records):
-        yield MARKS[reason] + MEANINGS[reason]
+    if is_reduced(*records):
+        yield f"{DAGGER}A reduced run."
 
 
 def _row(*cells: str) -> str:

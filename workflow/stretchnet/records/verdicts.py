@@ -8,7 +8,7 @@ import pandas as pd
 
 from stretchnet.filters.learner import PEER, RECIPE
 from stretchnet.records import words
-from stretchnet.records.claims import EARLIER, REDUCED, SAMPLE, STATUSES, cell_claim
+from stretchnet.records.claims import REDUCED, SAMPLE, STATUSES, cell_claim
 from stretchnet.records.record import Record
 
 SUBJECTS = {
@@ -50,7 +50,7 @@ def tally(numbers: pd.DataFrame) -> dict[str, str]:
     for status in STATUSES:
         near = numbers["within_tolerance"][numbers["status"] == status] == "yes"
         counts[status] = str(len(near))
-        if status in (REDUCED, EARLIER) and len(near):
+        if status == REDUCED and len(near):
             counts[status] += f" ({near.sum()} within tolerance)"
     return counts
 
@@ -69,7 +69,7 @@ def _claims(claims: pd.DataFrame, paper: str) -> Iterator[str]:
 def _by_verdict(verdicts: pd.Series) -> str:
     plain, _, reasons = verdicts.str.removesuffix(")").str.partition(" (").T.to_numpy()
     counts = ", ".join(f"{verdict} {count}" for verdict, count in Counter(plain).most_common())
-    for reason, runs in (REDUCED, "a reduced run"), (EARLIER, "an earlier reading"):
+    for reason, runs in ((REDUCED, "a reduced run"),):
         if count := list(reasons).count(reason):
             counts += f"; {runs} is behind {count} of them"
     return counts
@@ -98,7 +98,7 @@ def _distance(claims: pd.DataFrame, suffix: str) -> Iterator[str]:
     """Of the 2009 paper's Table 1 with one classifier, once a cell of its own has run."""
     every = product((row for rows in words.ROWS.values() for row in rows), words.COLUMNS)
     names = [claim.id for place in every if (claim := cell_claim(*place, suffix))]
-    cells = claims[claims["id"].isin(names) & ~claims["status"].isin(["not run", EARLIER])]
+    cells = claims[claims["id"].isin(names) & ~claims["status"].isin(["not run"])]
     varied = cells["id"].isin(claims["variant_of"]) | (cells["variant_of"] != "")
     if varied.any():
         distance = cells["difference"].astype(float).abs().mean()
@@ -140,8 +140,7 @@ def _recipe(beyond: pd.DataFrame, marks: Mapping[str, str]) -> Iterator[str]:
 
 def verdicts_table(tables: dict[str, pd.DataFrame], records: Sequence[Record]) -> pd.DataFrame:
     """Return the lines, with a mark on each score of a sample or of an earlier reading."""
-    marks = {record.id: EARLIER for record in records if record.outdated}
-    marks |= {record.id: SAMPLE for record in records if record.data["sample"]}
+    marks = {record.id: SAMPLE for record in records if record.data["sample"]}
     rows = [
         (title, line)
         for (paper, title), more in zip(SUBJECTS.items(), (_stretching, _multistage), strict=True)

@@ -35,7 +35,7 @@ COLUMNS = {
 }
 KEY = "abs is the rectifier, N is contrast normalisation, and average or max is the pooling."
 CLASSIFIERS = {"": "the authors' classifier", "_converged": "a converged classifier"}  # By suffix.
-MARKS = {"reduced": "\N{DAGGER}", "earlier reading": "\N{DOUBLE DAGGER}"}
+DAGGER = "\N{DAGGER}"  # It marks a reduced run.
 
 
 @cache
