@@ -20,7 +20,7 @@ SPEEDS = "speed" if plan.config.device == CPU else f"speed_{plan.config.device.r
 tabulating = Gathering("claims", figures=FIGURES, claims=CLAIMS_DIGEST)
 remaking = Gathering("redraw_published", cost=lambda w: Cost(16), **PAPER_FIGURES, **PUBLISHED_RECORDS)
 comparing = Gathering("compare_published", **PUBLISHED_RECORDS)
-reporting = Gathering("write_report", figures=FIGURES)
+reporting = Gathering("write_report", figures=FIGURES, claims=CLAIMS_DIGEST, **PUBLISHED_RECORDS)
 publishing = Gathering(
     "publish",
     paper=plan.paper.root,
@@ -86,12 +86,15 @@ rule compare_published:
 rule write_report:
     """Gather the tables and figures on one page."""
     input:
+        unpack(table_inputs),
         tables=rules.claims.output,
         agreement=rules.compare_published.output,
         figures=expand(plan.FIGURE, figure=FIGURES),
         redrawn=rules.redraw_published.output if plan.config.preset == "sample" else [],
     output:
         page=plan.PAGE,
+        own=expand(f"{plan.root}/own_{{table}}.csv", table=["experiments", "comparisons"]),
+        latex=f"{plan.root}/latex/own_experiments.tex",
     params: **reporting.params
     log: plan.log_of("write_report")
     resources: **reporting.resources
