@@ -12,11 +12,13 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from stretchnet.common import WORKFLOW
+from stretchnet.configuration.loading import load_configuration
 from stretchnet.figures.frame import STYLE, framed, save_framed
 from stretchnet.figures.labels import SMALL, name_point
 from stretchnet.figures.plotting import PLOTS
 from stretchnet.records.figures import KINDS
 from stretchnet.records.latex import write_latex
+from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study
 from support import fake_record
 
@@ -163,3 +165,22 @@ def test_a_sample_is_never_set_beside_the_papers_table(kind):
     assert "62.9" not in alone
     real = fake_record("table1_R_abs_n_avg", [53.0] * 5)
     assert texts(kind, [sample, real]) == texts(kind, [real])
+
+
+def test_the_overview_sets_each_papers_best_beside_our_replication_and_marks_a_lossy_copy():
+    names = load_configuration({"preset": "paper"}).config.figures["overview"].experiments
+    folder = WORKFLOW.parent / "results/published/records"
+    records = [load_record(folder / f"{name}.json") for name in names]
+    shown = texts("overview", records)
+    assert "74.3" in shown
+    assert "our replication" in shown
+    assert "run by us" not in shown  # That would be a bar of another of the papers' experiments.
+    assert "small NORB\n(ours on a lossy copy)" in shown
+    assert "STL-10\n(ours on all 5,000 labels)" in shown
+
+
+def test_the_overview_of_a_sample_has_no_number_of_the_papers():
+    shown = texts("overview", [fake_record("mnist_refined", [97.0], "mnist_sample")])
+    assert "97.0†" in shown
+    assert "papers' best" not in shown
+    assert "replication" not in shown

@@ -5,7 +5,8 @@ from stretchnet.network import layers
 from stretchnet.network.stages import Filters, Stage
 from stretchnet.records.claims import claims
 from stretchnet.records.differences import Paired
-from stretchnet.records.findings import findings_table
+from stretchnet.records.findings import judge_findings
+from stretchnet.records.judging import statements_table
 from stretchnet.refinement.stimuli import optimal_stimuli, orientation_selectivity, starting_noise
 from support import fake_record
 
@@ -18,7 +19,7 @@ def cell(name, score, curve=(0,)):
 
 
 def findings(records):
-    return findings_table(records, []).set_index("id")
+    return statements_table(judge_findings(records, []), "converged").set_index("id")
 
 
 def table1(**changes):

@@ -8,6 +8,7 @@ from stretchnet.configuration.loading import load_configuration
 from stretchnet.figures.plotting import footer
 from stretchnet.figures.report import remake
 from stretchnet.records.archive import all_evaluations, is_outdated, keep_in_history, merge
+from stretchnet.records.assessment import Assessment
 from stretchnet.records.claims import claims, completeness
 from stretchnet.records.figures import FigureSettings
 from stretchnet.records.record import WHOLE, load_record, load_records
@@ -167,7 +168,7 @@ def test_the_published_tables_follow_from_the_records_and_the_committed_preset(t
     config = load_configuration({"preset": "paper"}).config
     records = load_records(PUBLISHED / "records")
     assert {"mnist_sdn", "caltech_sdn", "caltech_sdn_ridge"} <= {record.id for record in records}
-    write_tables(records, load_studies(PUBLISHED / "studies"), config.figures, tmp_path)
+    write_tables(Assessment(records, load_studies(PUBLISHED / "studies"), config.figures), tmp_path)
     for table in tmp_path.rglob("*.*"):
         assert table.read_text() == (PUBLISHED / table.relative_to(tmp_path)).read_text()
 

@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, ttest_rel
 
-from stretchnet.records.conclusions import conclusions_table
+from stretchnet.records.assessment import Assessment
+from stretchnet.records.conclusions import judge_conclusions
 from stretchnet.records.differences import Paired
 from stretchnet.records.figures import FigureSettings
-from stretchnet.records.findings import findings_table
+from stretchnet.records.findings import judge_findings
+from stretchnet.records.judging import statements_table
 from stretchnet.records.tables import differences_table, write_tables
 from stretchnet.records.theorems import theorems_table
 from stretchnet.records.uncertainty import wilson
@@ -59,7 +61,7 @@ def test_wilsons_interval_is_scipys(hits, count):
 
 
 def conclusions(*records):
-    return conclusions_table(records).set_index("id")
+    return statements_table(judge_conclusions(records), "ridge").set_index("id")
 
 
 def test_the_papers_own_numbers_bear_out_its_conclusions():
@@ -94,7 +96,7 @@ def test_a_samples_scores_are_marked_and_test_no_statement_of_a_paper(tmp_path):
     records[-1].settings["filters"] = {"method": "kmeans"}
     pairs = {"stretching": ("caltech_unstretched", "caltech_sdn")}
     figure = FigureSettings(kind="differences", title="Steps", pairs=pairs)
-    write_tables(records, [], {"steps": figure}, tmp_path)
+    write_tables(Assessment(records, [], {"steps": figure}), tmp_path)
     for name in "findings", "conclusions":
         table = pd.read_csv(tmp_path / f"{name}.csv")
         assert table[["evidence", "met", "data"]].isna().all(axis=None)
@@ -106,4 +108,4 @@ def test_a_samples_scores_are_marked_and_test_no_statement_of_a_paper(tmp_path):
 
 def test_a_papers_experiment_on_another_data_set_is_not_set_beside_the_paper():
     record = fake_record("table1_RR_abs_n_avg", [72.1], "fashion_mnist")
-    assert set(findings_table([record], [])["evidence"]) == {""}
+    assert {finding.ours.evidence for finding in judge_findings([record], [])} == {""}

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from PIL import Image
 
 import snapshot
@@ -157,3 +158,24 @@ def test_a_clusters_job_plots_the_figures_that_were_meant(sample, tmp_path, targ
     submit = "--cluster-generic-submit-cmd", "sh -c 'sh \"$0\" >/dev/null 2>&1 & echo $!'"
     moved.run(*targets, *cluster, *submit, "--forcerun", "draw_figure", brief=True)
     assert (moved.root / figure).read_bytes() == (sample.root / figure).read_bytes()
+
+
+@pytest.mark.long
+def test_a_researchers_own_rows_get_a_page_without_the_papers(unrun):
+    row = {"dataset": "digits", "network": "none", "filters": "hog", "draws": 2}
+    split = {"train_per_class": 10, "validation_per_class": 2}
+    config = {
+        "preset": "empty",
+        "datasets": {"digits": {"source": "mnist_sample", "split": split}},
+        "networks": {"none": []},
+        "filters": {"hog": {"method": "hog"}},
+        "classifiers": {name: {"method": name} for name in ("svm", "ridge")},
+        "experiments": {f"my_{name}": row | {"classifier": name} for name in ("svm", "ridge")},
+    }
+    (unrun.root / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    unrun.run()
+    folder = unrun.root / "results/empty"
+    page = (folder / "README.md").read_text()
+    assert "| my_svm | my_ridge |" in page
+    assert "not run" not in page
+    assert all((folder / link).exists() for link in re.findall(r"\]\(([^)]+)\)", page))

@@ -1,6 +1,7 @@
 """Write all the tables."""
 
 from stretchnet.pipeline.job import running_job
+from stretchnet.records.assessment import Assessment
 from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study
 from stretchnet.records.tables import write_tables
@@ -8,4 +9,4 @@ from stretchnet.records.tables import write_tables
 with running_job() as job:
     records = [load_record(path) for path in job.inputs("records")]
     studies = [load_study(path) for path in job.inputs("studies")]
-    write_tables(records, studies, job.settings.figures, job.output("claims").parent)
+    write_tables(Assessment(records, studies, job.settings.figures), job.output("claims").parent)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from stretchnet.files import write_text
 from stretchnet.pipeline.job import running_job
 from stretchnet.records.record import load_record
 from stretchnet.records.tables import agreement_table
+from stretchnet.records.text import write_csv
 
 with running_job() as job:
     table = agreement_table(map(load_record, job.inputs("records")), Path(job.settings.folder))
-    write_text(job.output("table"), table.to_csv(index=False, lineterminator="\n"))
+    write_csv(job.output("table"), table)

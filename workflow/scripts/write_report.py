@@ -1,22 +1,20 @@
-"""Write the page of a preset's results."""
+"""Write the page of a preset's results, and the tables of the user's own experiments."""
 
-from stretchnet.common import COMMAND
-from stretchnet.figures.page import write_report
+from pathlib import Path
+
+from stretchnet.figures.page import write_page
 from stretchnet.pipeline.job import running_job
-from stretchnet.records.studies import load_studies
-
-SAMPLE = (
-    "These are reduced runs on small samples of MNIST and Fashion-MNIST, and fill none of the "
-    f"papers' rows. A first run leaves some experiments out, and `{COMMAND} all` adds them. "
-    "The paper-scale results are [redrawn from the published records]"
-    f"(redrawn/README.md). To compute those yourself: `{COMMAND} --config preset=paper`."
-)
-PAPER = f"These were computed here. `{COMMAND} publish` merges them into `results/published`."
+from stretchnet.records.assessment import Assessment
+from stretchnet.records.own import write_own_tables
+from stretchnet.records.record import load_record
+from stretchnet.records.studies import load_study
+from stretchnet.records.tables import agreement_table, all_tables
 
 with running_job() as job:
     folder = job.output("page").parent
-    introduction = {"sample": SAMPLE, "paper": PAPER}.get(folder.name, "These were computed here.")
-    title = f"Results of the {folder.name} preset"
-    command = f"{COMMAND} {{}} --config preset={folder.name}"
-    studies = load_studies(folder / "studies")
-    write_report(folder, title, introduction, job.settings.figures, studies, command)
+    records = [load_record(path) for path in job.inputs("records")]
+    studies = [load_study(path) for path in job.inputs("studies")]
+    assessment = Assessment(records, studies, job.settings.figures)
+    tables = all_tables(assessment) | write_own_tables(records, folder)
+    tables["agreement"] = agreement_table(records, Path(job.settings.folder))
+    write_page(folder, assessment, tables, preset=folder.name)

@@ -1,191 +1,157 @@
-"""The page that gathers a results folder's tables and figures."""
+"""The page that gathers a results folder's tables and figures. `page.md.jinja` has its words."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from stretchnet.common import Json
+from stretchnet.common import COMMAND, Json
 from stretchnet.files import write_text
-from stretchnet.records import latex
-from stretchnet.records.claims import claims
-from stretchnet.records.figures import Figures, FigureSettings
-from stretchnet.records.verdicts import OURS, SUBJECTS, papers_numbers, tally, with_sd
+from stretchnet.records import latex, words
+from stretchnet.records.assessment import Assessment, Outcome, tally
+from stretchnet.records.claims import caveats
+from stretchnet.records.figures import Figures
+from stretchnet.records.judging import NOT_RUN, JudgedStatement, Judgement
+from stretchnet.records.text import paragraphs
+from stretchnet.records.verdicts import MULTISTAGE, STRETCHING, SUBJECTS, verdict_lines
 
-PAIRED = "Differences are in points, paired by draw, with 95% intervals."
-SEARCHED = "Scores are on training images alone. Differences are from each search's first value."
-SECTIONS = {
-    "differences": ("What each part of the method adds", PAIRED),
-    "theorems": ("Its theorems", "These are simulations."),
-    "beyond": ("Scores", "`papers_best` is the best that either paper reports of its own."),
-    "ingredients": ("What each ingredient adds", SEARCHED),
-    "agreement": ("Beside the published records", "Both scores are over the draws that both have."),
-    "experiments": ("Every experiment on the papers' methods", "Scores are on test images."),
-    "searches": ("Every search on the papers' methods", SEARCHED),
+PARTS = "stretching", "multistage", "beyond"  # A figure named `PART_...` goes in that part.
+# The headings of each paper's statements: as we read the paper, and with our variant.
+HEADINGS = {
+    STRETCHING: ("ours, with the SVM", "ours, with least squares"),
+    MULTISTAGE: ("ours, with the authors' classifier", "ours, converged"),
 }
-# Each table of statements, with the heading of each set of its columns.
-STATEMENTS = {
-    "conclusions": {"": "ours, with the SVM", "_ridge": "ours, with least squares"},
-    "findings": {"": "ours, with the authors' classifier", "_converged": "ours, converged"},
-}
-# Each subject's figures and LaTeX, by the start of their names; its statements; its other tables.
-PARTS = [
-    ("stretching_", "conclusions", ["differences", "theorems"]),
-    ("multistage_", "findings", []),
-]
 
 
-def _escape(text: str) -> str:
-    return re.sub(r"([\\`*|<>\[\]$&])", r"\\\1", " ".join(text.split()))
+def _without_columns_of(blank: str, table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table != blank).any()]
 
 
-def _markdown(table: pd.DataFrame) -> str:
-    rows = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
-    return "\n".join(f"| {' | '.join(map(_escape, row))} |" for row in rows)
+def _tally(assessment: Assessment) -> pd.DataFrame:
+    groups = {"2014": assessment.numbers(STRETCHING), "2009": assessment.numbers(MULTISTAGE)}
+    groups["both"] = groups["2014"] + groups["2009"]
+    rows = [{"paper": name, "numbers": len(group)} | tally(group) for name, group in groups.items()]
+    return _without_columns_of("0", pd.DataFrame(rows))
 
 
-class _Page:
-    """`command` runs the target that is put in its braces."""
-
-    def __init__(
-        self, folder: Path, figures: Figures, studies: Sequence[Json], command: str
-    ) -> None:
-        self.folder, self.waiting, self.command = folder, dict(figures), command
-        self.runs = pd.concat([self.read("experiments"), self.read("beyond")]).set_index("id")
-        self.minutes = {s["id"]: s["core_minutes"] for s in studies if "core_minutes" in s}
-        self.minutes |= {name: float(text) for name, text in self.runs["core_minutes"].items()}
-
-    def read(self, name: str) -> pd.DataFrame:
-        return pd.read_csv(self.folder / f"{name}.csv", dtype=str, keep_default_na=False)
-
-    def section(self, name: str, level: str = "###") -> Iterator[str]:
-        if (self.folder / f"{name}.csv").exists() and len(table := self.read(name)):
-            title, remark = SECTIONS[name]
-            yield from [f"{level} {title}", f"From [{name}.csv]({name}.csv). {remark}"]
-            yield _markdown(table.loc[:, (table != "").any()])
-
-    def verdicts(self) -> Iterator[str]:
-        for subject, lines in self.read("verdicts").groupby("subject", sort=False)["verdict"]:
-            yield from [f"**{subject}**", "\n".join(f"- {_escape(line)}" for line in lines)]
-
-    def tally(self) -> str:
-        numbers = papers_numbers(self.read("claims"))
-        groups = {paper[-4:]: numbers[numbers["paper"] == paper] for paper in SUBJECTS}
-        rows = [
-            {"paper": name, "numbers": str(len(group)), **tally(group)}
-            for name, group in (groups | {"both": numbers}).items()
-        ]
-        table = pd.DataFrame(rows)
-        return _markdown(table.loc[:, (table != "0").any()])
-
-    def statements(self, name: str) -> Iterator[str]:
-        table = self.read(name)
-        shown = {"statement": table["finding"]}
-        for suffix, heading in ({"_in_paper": "the paper's numbers"} | STATEMENTS[name]).items():
-            pairs = zip(table[f"verdict{suffix}"], table[f"met{suffix}"], strict=True)
-            shown[heading] = [v if v in ("", "not run") else f"{v}: {met}" for v, met in pairs]
-        yield f"### Its {name}"
-        yield (
-            "Each verdict is followed by the number of the statement's conditions that are met. "
-            f"[{name}.csv]({name}.csv) has every difference, with its 95% interval."
-        )
-        yield _markdown(pd.DataFrame(shown))
-
-    def _claim_row(self, row: Json) -> Json:
-        run = self.runs.loc[row["id"]] if row["measured"] else {"core_minutes": "", "note": ""}
-        return {
-            "row": row["item"].partition(": ")[2],
-            "published": row["published"],
-            "ours": with_sd(row["measured"], row["sd"]),
-            "status": row["status"],
-            "within tolerance": row["within_tolerance"],
-            "target": "" if row["status"] == "quoted" else row["id"],
-            "core-minutes": run["core_minutes"],
-            "note": f"{claims()[row['id']].note} {run['note']}",
-        }
-
-    def claims(self, paper: str) -> Iterator[str]:
-        """Each of the paper's tables of which anything was run."""
-        table = self.read("claims").query("paper == @paper")
-        table = table[(table["variant_of"] == "") | (table["measured"] != "")]
-        places = table["item"].str.partition(":")[0]
-        places += table["variant_of"].map(lambda of: ": our variants" if of else "")
-        for place, rows in table.groupby(places, sort=False):
-            if any(rows["measured"]):
-                yield f"### {place}"
-                yield _markdown(pd.DataFrame(map(self._claim_row, rows.to_dict("records"))))
-
-    def _cost(self, figure: FigureSettings) -> str:
-        needed = figure.experiments + figure.searches
-        if not needed or figure.source == "settings":
-            return "seconds, with no data set"
-        known = [self.minutes[name] for name in needed if name in self.minutes]
-        cost = f"{sum(known):.1f} core-minutes"
-        if len(known) < len(needed):
-            return f"{cost} for {len(known)} of its {len(needed)} parts"
-        return cost
-
-    def total_cost(self) -> Iterator[str]:
-        if self.runs.empty:
-            return
-        searches = [name for name in self.minutes if name not in self.runs.index]
-        parts = {"experiments": list(self.runs.index), "searches that were timed": searches}
-        rows = [
-            {
-                "part": part,
-                "count": str(len(names)),
-                "core-hours": f"{sum(self.minutes[name] for name in names) / 60:.1f}",
-            }
-            for part, names in (parts | {"both": list(self.minutes)}).items()
-        ]
-        peaks = self.runs["peak_mb"].astype(float)
-        yield "## Cost"
-        yield (
-            "These are sums of the measured processor times below, so shared work counts more than "
-            f"once. The largest job of an experiment took {peaks.max() / 1000:.1f} GB, in "
-            f"{_escape(peaks.idxmax())}."
-        )
-        yield _markdown(pd.DataFrame(rows))
-
-    def figures(self, prefix: str, heading: str = "### Figures") -> Iterator[str]:
-        names = [name for name in self.waiting if name.startswith(prefix)]
-        if names:
-            yield heading
-        for name in names:
-            figure = self.waiting.pop(name)
-            yield f"![{_escape(figure.title)}](figures/{name}.png)"
-            command = self.command.format(name)
-            yield f"[PDF](figures/{name}.pdf). `{command}`: {self._cost(figure)}."
+def _claim_row(outcome: Outcome, label: str) -> Json:
+    claim, record = outcome
+    row = {
+        "row": claim.row,
+        "published": claim.published,
+        "ours": "",
+        "status": outcome.status,
+        "within tolerance": "",
+        "target": claim.id if claim.protocol else "",
+        "core-minutes": "",
+        "note": claim.note,
+    }
+    if record:
+        row["ours"] = words.score(record)
+        row["within tolerance"] = "yes" if outcome.within_tolerance else "no"
+        row["core-minutes"] = f"{record.core_minutes:.1f}"
+        row["note"] = " ".join([claim.note, label, *map(str, caveats(record))])
+    return row
 
 
-def write_report(
+def _claim_tables(outcomes: Sequence[Outcome], label: str) -> dict[str, pd.DataFrame]:
+    """Return each of a paper's tables of which anything was run, with our variants apart."""
+    places: dict[str, list[Outcome]] = {}
+    for outcome in outcomes:
+        if not outcome.claim.variant_of:
+            places.setdefault(outcome.claim.place, []).append(outcome)
+        elif outcome.record:
+            places.setdefault(f"{outcome.claim.place}: our variants", []).append(outcome)
+    return {
+        place: pd.DataFrame([_claim_row(outcome, label) for outcome in rows])
+        for place, rows in places.items()
+        if any(outcome.record for outcome in rows)
+    }
+
+
+def _cell(judgement: Judgement, untested: str = NOT_RUN) -> str:
+    return f"{judgement.verdict}: {judgement.met}" if judgement.complete else untested
+
+
+def _paper(
+    assessment: Assessment, paper: str, statements: Sequence[JudgedStatement], label: str
+) -> Json:
+    rows = [
+        [it.statement.text, _cell(it.in_paper, ""), _cell(it.ours), _cell(it.variant)]
+        for it in statements
+    ]
+    columns = ["statement", "the paper's numbers", *HEADINGS[paper]]
+    return {
+        "title": SUBJECTS[paper],
+        "latex": [name for name in latex.NAMES if name.startswith(paper.partition("-")[0])],
+        "claims": _claim_tables(assessment.outcomes(paper), label),
+        "statements": pd.DataFrame(rows, columns=columns),
+    }
+
+
+def _papers(assessment: Assessment, label: str) -> Json:
+    return {
+        "tally": _tally(assessment),
+        "verdicts": verdict_lines(assessment),
+        "stretching": _paper(assessment, STRETCHING, assessment.conclusions, label),
+        "multistage": _paper(assessment, MULTISTAGE, assessment.findings, label),
+    }
+
+
+def _cost(assessment: Assessment, runs: dict[str, float], searches: dict[str, float]) -> Json:
+    """Return the table of hours, and the largest job. `runs` and `searches` hold minutes."""
+    parts = {"experiments": runs, "searches that were timed": searches, "both": runs | searches}
+    rows = [[name, len(part), f"{sum(part.values()) / 60:.1f}"] for name, part in parts.items()]
+    largest = max(assessment.of_papers + assessment.beyond, key=lambda record: record.peak_mb)
+    return {
+        "hours": pd.DataFrame(rows, columns=["part", "count", "core-hours"]),
+        "largest": largest.id,
+        "gigabytes": largest.peak_mb / 1000,
+    }
+
+
+def _gallery(figures: Figures, minutes: dict[str, float], parts: Sequence[str]) -> Json:
+    """Return the figures of each part of the page, with what their experiments cost."""
+    gallery: Json = {}
+    for name, figure in figures.items():
+        part = next((part for part in parts if name.startswith(f"{part}_")), "other")
+        needed = () if figure.source == "settings" else figure.experiments + figure.searches
+        timed = [minutes[target] for target in needed if target in minutes]
+        entry = {"name": name, "title": figure.title, "parts": len(needed), "timed": len(timed)}
+        entry["minutes"] = sum(timed)
+        gallery.setdefault("top" if figure.kind == "overview" else part, []).append(entry)
+    return gallery
+
+
+def write_page(
     folder: Path,
-    title: str,
-    introduction: str,
-    figures: Figures,
-    studies: Sequence[Json],
-    command: str,
+    assessment: Assessment,
+    tables: dict[str, pd.DataFrame],
+    preset: str | None,
+    label: str = "",
+    withheld: Sequence[str] = (),
 ) -> None:
-    """Write `folder`/README.md from the tables and figures that lie in `folder`."""
-    page = _Page(folder, figures, studies, command)
-    guide = (
-        "Scores are in percent, ± the standard deviation over draws. For Caltech-101 they are mean "
-        f"per-class recall. `{command.format('TARGET')}` runs any target or id below. Work that "
-        "experiments share counts in the time of each. [claims.csv](claims.csv) says more."
-    )
-    parts = [f"# {title}", introduction, guide, "## Verdicts"]
-    parts += ["The papers' numbers by status, without our own variants:", page.tally()]
-    parts += page.verdicts()
-    parts += page.section("agreement", "##")
-    for (paper, subject), (prefix, statements, tables) in zip(SUBJECTS.items(), PARTS, strict=True):
-        links = (f"[{name}](latex/{name}.tex)" for name in latex.NAMES if name.startswith(prefix))
-        parts += [f"## {subject}", f"Its tables as LaTeX: {', '.join(links)}."]
-        parts += [*page.claims(paper), *page.statements(statements)]
-        parts += [*(line for name in tables for line in page.section(name)), *page.figures(prefix)]
-    parts += [f"## {OURS}", "It is in neither paper, and fills none of their rows."]
-    parts += [*page.section("beyond"), *page.figures("beyond_"), *page.section("ingredients")]
-    parts += [*page.figures("", "## Other figures")]
-    parts += page.total_cost()
-    parts += [*page.section("experiments", "##"), *page.section("searches", "##")]
-    write_text(folder / "README.md", "\n\n".join(parts) + "\n")
+    """Write `folder`/README.md, of a run of a `preset` or else of the published results.
+
+    `label` says where the results came from, and `withheld` names the figures that have no
+    picture. The preset `empty` has only the user's experiments, so its page leaves the papers out.
+    """
+    records = assessment.records
+    only_own = preset == "empty"
+    runs = {record.id: round(record.core_minutes, 1) for record in records}
+    searches = {s["id"]: s["core_minutes"] for s in assessment.studies if "core_minutes" in s}
+    shown = {name: figure for name, figure in assessment.figures.items() if name not in withheld}
+    program = COMMAND if preset else "./run"
+    values: dict[str, Any] = {
+        "preset": preset,
+        "label": label,
+        "withheld": [name for name in withheld if assessment.figures[name].source == "images"],
+        "program": program,
+        "command": f"{program} {{}} --config preset={preset or 'paper'}",
+        "tables": {name: _without_columns_of("", table) for name, table in tables.items()},
+        "papers": None if only_own else _papers(assessment, label),
+        "gallery": _gallery(shown, runs | searches, () if only_own else PARTS),
+        "cost": _cost(assessment, runs, searches) if records else None,
+    }
+    write_text(folder / "README.md", "\n\n".join(paragraphs("page.md.jinja", **values)) + "\n")

@@ -14,6 +14,7 @@ from stretchnet.figures import (
     effects,
     frontier,
     multistage,
+    overview,
     pictures,
     scores,
     sweep,
@@ -22,7 +23,7 @@ from stretchnet.figures import (
 )
 from stretchnet.figures.frame import Key, save_framed
 from stretchnet.records import words
-from stretchnet.records.claims import caveats
+from stretchnet.records.claims import REDUCED_RUN, Caveat, caveats
 from stretchnet.records.differences import finished_pairs
 from stretchnet.records.figures import FigureSettings
 from stretchnet.records.record import Record, data_title
@@ -34,6 +35,7 @@ PLOTS: dict[str, Callable[[Figure, Any], Key | None]] = {
     "validation": scores.plot_validation,
     "cost": comparison.plot_cost,
     "frontier": frontier.plot_frontier,
+    "overview": overview.plot_overview,
     "comparison": comparison.plot_comparison,
     "table1": table1.plot_table1,
     "scatter": table1.plot_scatter,
@@ -51,13 +53,10 @@ PLOTS: dict[str, Callable[[Figure, Any], Key | None]] = {
     "bound": theorems.plot_bound,
 }
 
-# Those that mark names in a plot, by the start of the caveat that explains each.
-DAGGERS = {
-    "Reduced": f"{words.DAGGER}\N{NO-BREAK SPACE}",
-}
-
 
 class Results(NamedTuple):
+    """All that figures are plotted from."""
+
     records: Sequence[Record]
     studies: Sequence[Json]
     diagrams: dict[str, Experiment]  # The experiments that are shown by their settings alone.
@@ -68,17 +67,22 @@ def _data(descriptions: Iterable[str]) -> str:
 
 
 def footer(records: Sequence[Record], kind: str) -> list[str]:
-    """Each data set, and each kind of caveat with the number of experiments that it applies to."""
-    brief = kind in ("training_size", "frontier")
+    """Name each data set, and each kind of caveat with the experiments that it applies to."""
+    brief = kind in ("training_size", "frontier", "overview")
     lines = [_data(data_title(r.data) if brief else r.describe_data() for r in records)]
-    kinds: dict[str, list[str]] = {}
-    for note in (note for record in records for note in caveats(record)):
-        kinds.setdefault(note.partition(":")[0], []).append(note)
-    for start, notes in kinds.items():
-        share = f" ({len(notes)} of the {len(records)} experiments)"
-        text = notes[0] if len(set(notes)) == 1 else f"{start}."
-        text = DAGGERS.get(start, "") + text
-        lines.append(text if len(notes) == len(records) else f"{text.removesuffix('.')}{share}.")
+    by_kind: dict[str, list[Caveat]] = {}
+    for record in records:
+        for caveat in caveats(record):
+            by_kind.setdefault(caveat.kind, []).append(caveat)
+    for first, *others in by_kind.values():
+        shared = first if set(others) <= {first} else Caveat(first.kind)
+        line = str(shared)
+        if shared.kind == REDUCED_RUN:
+            line = f"{words.DAGGER}\N{NO-BREAK SPACE}{line}"
+        count = 1 + len(others)
+        if count < len(records):
+            line = f"{line.removesuffix('.')} ({count} of the {len(records)} experiments)."
+        lines.append(line)
     return lines
 
 
@@ -94,7 +98,7 @@ def _pictures(settings: FigureSettings, studies: Sequence[Json]) -> tuple[list[J
 
 
 def _subject(settings: FigureSettings, results: Results) -> tuple[Any, list[str]]:
-    """What a figure's plot takes, and the footer's lines."""
+    """Return what a figure's plot takes, and the footer's lines."""
     if settings.source == "settings":
         return results.diagrams[settings.experiments[0]], []
     if settings.source == "images":
@@ -111,7 +115,7 @@ def _subject(settings: FigureSettings, results: Results) -> tuple[Any, list[str]
 
 
 def plot_figure(settings: FigureSettings, results: Results, path: Path, label: str = "") -> bool:
-    """Writes `path` and a PDF beside it. Returns whether there was anything to plot."""
+    """Write `path` and a PDF beside it, and return whether there was anything to plot."""
     subject, lines = _subject(settings, results)
     if subject:
         plot = PLOTS[settings.kind]

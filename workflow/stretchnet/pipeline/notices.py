@@ -78,7 +78,7 @@ def scores(records: Sequence[str], published: Path) -> list[str]:
     for record in (load_record(Path(path)) for path in records):
         mean, sd = record.score()
         score = f"{mean:.2f}%" + ("" if sd is None else f" ± {sd:.2f}")
-        parts = [f"{record.id}: {score} on {record.data['title']}.", *caveats(record)]
+        parts = [f"{record.id}: {score} on {record.data['title']}.", *map(str, caveats(record))]
         if agreement := compare(record, published):
             verdicts[agreement.verdict] += 1
             parts.append(

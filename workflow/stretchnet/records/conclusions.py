@@ -3,16 +3,15 @@
 import statistics
 from collections.abc import Sequence
 
-import pandas as pd
-
 from stretchnet.records.claims import claims
 from stretchnet.records.judging import (
     Check,
     Condition,
+    JudgedStatement,
     Results,
     Statement,
     difference,
-    statements_table,
+    judge,
     tolerance_of,
 )
 from stretchnet.records.record import Record
@@ -31,7 +30,8 @@ def _beats(stretched: str, other: str) -> Condition:
 
 
 def _beats_the_strongest(results: Results) -> Check | None:
-    if not (scores := results.scores("caltech_sdn", *FINE_TUNED)):
+    scores = results.scores("caltech_sdn", *FINE_TUNED)
+    if not scores:
         return None
     _, strongest = max(zip(map(statistics.fmean, scores[1:]), FINE_TUNED, strict=True))
     check = _beats("caltech_sdn", strongest)(results)
@@ -50,8 +50,8 @@ def _takes_a_fraction(results: Results) -> Check | None:
     return Check(evidence, minutes[0] <= FRACTION * minutes[1], records)
 
 
-def conclusions_table(records: Sequence[Record]) -> pd.DataFrame:
-    """With the SVM that the paper names, and with least squares."""
+def judge_conclusions(records: Sequence[Record]) -> list[JudgedStatement]:
+    """Judge each conclusion with the SVM that the paper names, and with least squares."""
     statements = {
         "belief_networks": Statement(
             "On MNIST, stretching beats both belief networks.",
@@ -80,4 +80,4 @@ def conclusions_table(records: Sequence[Record]) -> pd.DataFrame:
             "On STL-10, stretching beats fine-tuning.", [_beats("stl_sdn", "stl_finetuned")]
         ),
     }
-    return statements_table(statements, records, [], "ridge", RIDGE)
+    return judge(statements, records, [], RIDGE)

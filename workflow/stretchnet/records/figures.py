@@ -24,6 +24,7 @@ KINDS = {
     "validation": Kind("records", "The validation score against C."),
     "cost": Kind("records", "Test scores and processor times, beside the 2014 paper's."),
     "frontier": Kind("records", "The test score against processor time, by data set."),
+    "overview": Kind("records", "Test scores beside the papers' best, by data set."),
     "comparison": Kind("records", "Test scores beside the papers'."),
     "table1": Kind("records", "The 2009 paper's Table 1, its converged variant, or both."),
     "scatter": Kind("records", "That table's cells against the paper's."),

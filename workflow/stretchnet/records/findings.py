@@ -5,20 +5,19 @@ from collections.abc import Sequence
 from functools import partial
 from math import inf
 
-import pandas as pd
-
 from stretchnet.common import Json
 from stretchnet.records.claims import claims
 from stretchnet.records.judging import (
     Check,
     Condition,
     Expectation,
+    JudgedStatement,
     Results,
     Statement,
     contrast,
     difference,
+    judge,
     judged,
-    statements_table,
     tolerance_of,
 )
 from stretchnet.records.record import Record
@@ -48,7 +47,8 @@ def _rows(
 
 def _as_published(cell: str, results: Results) -> Check | None:
     name = f"table1_{cell}"
-    if not (scores := results.scores(name)):
+    scores = results.scores(name)
+    if not scores:
         return None
     gaps = [score - claims()[name].published for score in scores[0]]
     check = judged(f"{cell} - published", gaps, "not below", _margin())
@@ -143,7 +143,8 @@ def _training_speed(results: Results) -> Check | None:
         {draw["draw"]: [row["validation"] for row in draw["epochs"]] for draw in record.draws}
         for record in records
     ]
-    if not records or not (draws := curves[0].keys() & curves[1].keys()):
+    draws = curves[0].keys() & curves[1].keys() if records else set()
+    if not draws:
         return None
 
     def epochs(curve: Sequence[float], draw: int) -> float:
@@ -158,16 +159,18 @@ def _gratings(results: Results) -> Check | None:
     """Most optimal stimuli of random filters must be more oriented than any of the noise images."""
     for study in results.studies:
         if study["id"] == f"stimuli_table1_R_{BEST}" and not study["data"]["sample"]:
-            median, noise = statistics.median(study["selectivity"]), max(study["noise_selectivity"])
+            median = statistics.median(study["selectivity"])
+            noise = max(study["noise_selectivity"])
             evidence = f"median orientation selectivity {median:.2f}; at most {noise:.2f} for noise"
             return Check(evidence, median > noise)
     return None
 
 
-def findings_table(records: Sequence[Record], studies: Sequence[Json]) -> pd.DataFrame:
-    """On Table 1 with the authors' classifier, and on the same with a converged one."""
+def judge_findings(records: Sequence[Record], studies: Sequence[Json]) -> list[JudgedStatement]:
+    """Judge each finding on Table 1 with the authors' classifier, and with a converged one."""
     positive_part = difference(POSITIVE_PART, "level", f"table1_RR_{BEST}", _margin())
-    statements = _table1_findings() | {
+    numbered = {name: it._replace(numbered=True) for name, it in _table1_findings().items()}
+    statements = numbered | {
         "positive_part": Statement("The positive part does as well as abs.", [positive_part]),
         "training_speed": Statement("Normalisation speeds up training.", [_training_speed]),
         "gratings": Statement("The optimal stimuli of random filters are oriented.", [_gratings]),
@@ -175,4 +178,4 @@ def findings_table(records: Sequence[Record], studies: Sequence[Json]) -> pd.Dat
     }
     fixed = [claim.variant_of for claim in claims().values() if claim.id.endswith(CONVERGED)]
     swaps = {name: name + CONVERGED for name in [*fixed, POSITIVE_PART]}
-    return statements_table(statements, records, studies, "converged", swaps)
+    return judge(statements, records, studies, swaps)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stretchnet.common import Json
-from stretchnet.records.claims import bears_on_papers, claims, qualified
+from stretchnet.records.claims import Verdict, bears_on_papers, claims, qualified
 from stretchnet.records.differences import shared_scores
 from stretchnet.records.record import Record
 from stretchnet.records.uncertainty import mean_and_half
@@ -18,6 +18,8 @@ NOT_RUN = "not run"
 
 
 class Check(NamedTuple):
+    """Whether one condition is met, and the records that say so."""
+
     evidence: str
     holds: bool
     records: Sequence[Record] = ()
@@ -33,16 +35,17 @@ class Results:
     published: bool = False
 
     def get(self, *names: str) -> list[Record]:
-        """All of them, or none."""
+        """Return the records of all those names, or none if any is missing."""
         found = [self.records.get(self.swaps.get(name, name)) for name in names]
         return [record for record in found if record] if all(found) else []
 
     def scores(self, *names: str) -> list[list[float]]:
-        """Each one's on the draws that all share, or none."""
+        """Return each experiment's scores on the draws that all share, or none."""
         if self.published:
             known = claims().keys() >= set(names)
             return [[claims()[name].published] for name in names] if known else []
-        scores = shared_scores(records) if (records := self.get(*names)) else []
+        records = self.get(*names)
+        scores = shared_scores(records) if records else []
         return scores if all(scores) else []
 
 
@@ -53,9 +56,10 @@ RANGES = {"above": (1, inf), "not above": (-inf, 1), "not below": (-1, inf), "le
 
 
 def judged(label: str, gaps: Sequence[float], expected: Expectation, margin: float) -> Check:
-    """`gaps` are a difference's values, draw by draw."""
+    """Check a difference against what is expected. `gaps` are its values, draw by draw."""
     mean, half = mean_and_half(gaps)
-    (low, high), margins = RANGES[expected], round(mean / margin, 6)
+    low, high = RANGES[expected]
+    margins = round(mean / margin, 6)
     holds = low <= margins <= high and (expected, margins) != ("above", 1)
     interval = "" if half is None else f" ± {half:.2f}"
     remark = "" if holds else " (too small)" if abs(margins) <= 1 else " (against)"
@@ -65,10 +69,11 @@ def judged(label: str, gaps: Sequence[float], expected: Expectation, margin: flo
 def contrast(
     label: str, weights: dict[str, float], expected: Expectation, margin: float
 ) -> Condition:
-    """On a weighted sum of experiments' scores."""
+    """Return a condition on a weighted sum of experiments' scores."""
 
     def check(results: Results) -> Check | None:
-        if not (scores := results.scores(*weights)):
+        scores = results.scores(*weights)
+        if not scores:
             return None
         gaps = np.dot(list(weights.values()), scores).tolist()
         return judged(label, gaps, expected, margin)._replace(records=results.get(*weights))
@@ -77,6 +82,8 @@ def contrast(
 
 
 def difference(first: str, expected: Expectation, second: str, margin: float) -> Condition:
+    """Return a condition on the first experiment's score less the second's."""
+
     def check(results: Results) -> Check | None:
         names = (results.swaps.get(name, name).removeprefix("table1_") for name in (first, second))
         return contrast(" - ".join(names), {first: 1, second: -1}, expected, margin)(results)
@@ -85,47 +92,104 @@ def difference(first: str, expected: Expectation, second: str, margin: float) ->
 
 
 def tolerance_of(name: str) -> float:
-    """A claim's, which is also the margin within which scores on its data set count as equal."""
+    """Return a claim's tolerance, within which two scores on its data set also count as equal."""
     protocol = claims()[name].protocol
     assert protocol
     return protocol["tolerance"]
 
 
 class Statement(NamedTuple):
+    """Something that a paper says, with the conditions under which it holds."""
+
     text: str
     conditions: Sequence[Condition]
+    numbered: bool = False  # Whether it is in the paper's own list of findings.
 
 
-def _columns(statement: Statement, results: Results) -> Json:
-    checks = [check for condition in statement.conditions if (check := condition(results))]
-    held, records = sum(c.holds for c in checks), [r for c in checks for r in c.records]
-    verdict = "holds" if held == len(checks) else "holds in part" if held else "does not hold"
-    complete = len(checks) == len(statement.conditions)
-    return {
-        "verdict": qualified(verdict, records) if complete else NOT_RUN,
-        "compared": f"{len(checks)} of {len(statement.conditions)}",
-        "evidence": "; ".join(check.evidence for check in checks),
-        "data": "; ".join(sorted({record.data["title"] for record in records})),
-        "met": f"{held} of {len(checks)}" if checks else "",
-    }
+class Judgement(NamedTuple):
+    """The checks of those of a statement's `conditions` that could be tested."""
+
+    checks: Sequence[Check]
+    conditions: int
+
+    @classmethod
+    def of(cls, statement: Statement, results: Results) -> "Judgement":
+        """Test a statement on some results."""
+        checks = [condition(results) for condition in statement.conditions]
+        return cls([check for check in checks if check], len(checks))
+
+    @property
+    def complete(self) -> bool:
+        """Whether every condition could be tested."""
+        return len(self.checks) == self.conditions
+
+    @property
+    def records(self) -> list[Record]:
+        """The records behind the checks."""
+        return [record for check in self.checks for record in check.records]
+
+    @property
+    def verdict(self) -> Verdict:
+        """Whether the statement holds."""
+        if not self.complete:
+            return Verdict(NOT_RUN)
+        held = [check.holds for check in self.checks]
+        outcome = "holds" if all(held) else "holds in part" if any(held) else "does not hold"
+        return qualified(outcome, self.records)
+
+    @property
+    def met(self) -> str:
+        """How many of the tested conditions are met, as tables show it."""
+        held = sum(check.holds for check in self.checks)
+        return f"{held} of {len(self.checks)}" if self.checks else ""
+
+    @property
+    def evidence(self) -> str:
+        """The evidence of all the checks."""
+        return "; ".join(check.evidence for check in self.checks)
 
 
-def statements_table(
+class JudgedStatement(NamedTuple):
+    """A statement, judged on our records, on those of our variant, and on the paper's numbers."""
+
+    id: str
+    statement: Statement
+    ours: Judgement
+    variant: Judgement
+    in_paper: Judgement
+
+
+def judge(
     statements: dict[str, Statement],
     records: Sequence[Record],
     studies: Sequence[Json],
-    variant: str,
     swaps: dict[str, str],
-) -> pd.DataFrame:
-    """Each statement on our records, on those of a `variant`, and on the paper's own numbers."""
+) -> list[JudgedStatement]:
+    """Judge each statement. `swaps` names the experiments that stand in for others in a variant."""
     ours = Results({record.id: record for record in filter(bears_on_papers, records)}, studies, {})
-    rows = []
-    for name, statement in statements.items():
-        row = {"id": name, "finding": statement.text, **_columns(statement, ours)}
-        other = _columns(statement, replace(ours, swaps=swaps))
-        row |= {f"{key}_{variant}": other[key] for key in ("verdict", "met", "evidence")}
-        paper = _columns(statement, Results({}, [], {}, published=True))
-        testable = paper["verdict"] != NOT_RUN
-        row |= {f"{key}_in_paper": paper[key] if testable else "" for key in ("verdict", "met")}
-        rows.append(row)
-    return pd.DataFrame(rows)
+    sides = [ours, replace(ours, swaps=swaps), Results({}, [], {}, published=True)]
+    return [
+        JudgedStatement(name, statement, *(Judgement.of(statement, side) for side in sides))
+        for name, statement in statements.items()
+    ]
+
+
+def statements_table(statements: Sequence[JudgedStatement], suffix: str) -> pd.DataFrame:
+    """Return a row for each statement. The names of the variant's columns end in `suffix`."""
+    return pd.DataFrame(
+        {
+            "id": name,
+            "finding": statement.text,
+            "verdict": str(ours.verdict),
+            "compared": f"{len(ours.checks)} of {ours.conditions}",
+            "evidence": ours.evidence,
+            "data": "; ".join(sorted({record.data["title"] for record in ours.records})),
+            "met": ours.met,
+            f"verdict_{suffix}": str(variant.verdict),
+            f"met_{suffix}": variant.met,
+            f"evidence_{suffix}": variant.evidence,
+            "verdict_in_paper": str(in_paper.verdict) if in_paper.complete else "",
+            "met_in_paper": in_paper.met if in_paper.complete else "",
+        }
+        for name, statement, ours, variant, in_paper in statements
+    )

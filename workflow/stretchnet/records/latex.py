@@ -8,6 +8,7 @@ from stretchnet.files import write_text
 from stretchnet.records import words
 from stretchnet.records.claims import Claim, cell_claim, claim_of, claims, is_reduced
 from stretchnet.records.record import Record, data_title
+from stretchnet.records.text import latex
 
 # Each table that is a list: its paper, the start of its items, and its caption.
 LISTS = {
@@ -22,11 +23,6 @@ AUTHORS = {
     "multistage-2009": "Jarrett et al.\\ (2009)",
 }
 DAGGER = r"$^\dagger$"
-SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-
-
-def _escape(text: str) -> str:
-    return re.sub(r"[\\~^&%$#_{}]", lambda match: SPECIAL.get(match[0], f"\\{match[0]}"), text)
 
 
 def _digits(claim: Claim) -> int:
@@ -36,7 +32,8 @@ def _digits(claim: Claim) -> int:
 def _ours(claim: Claim, record: Record | None) -> str:
     if record is None:
         return "not run" if claim.protocol else "quoted"
-    (mean, sd), digits = record.score(), _digits(claim)
+    mean, sd = record.score()
+    digits = _digits(claim)
     text = f"{mean:.{digits}f}"
     if claim.within_tolerance(record):
         text = rf"\textbf{{{text}}}"
@@ -46,29 +43,30 @@ def _ours(claim: Claim, record: Record | None) -> str:
 
 
 def _key(records: Sequence[Record]) -> Iterator[str]:
-    """What a caption must say of the scores in its table."""
+    """Yield what a caption must say of the scores in its table."""
     if any(len(record.draws) > 1 for record in records):
         yield r"$\pm$ is the standard deviation over draws."
-    limits = {
-        record.data["title"]: claim.protocol["tolerance"]
-        for record in records
-        if (claim := claim_of(record)) and claim.protocol
-    }
+    limits = {}
+    for record in records:
+        claim = claim_of(record)
+        if claim and claim.protocol:
+            limits[record.data["title"]] = claim.protocol["tolerance"]
     if limits:
-        each = ", ".join(f"{limit:g} on {_escape(title)}" for title, limit in limits.items())
+        each = ", ".join(f"{limit:g} on {latex(title)}" for title, limit in limits.items())
         yield f"Bold scores are within tolerance of the published ones (in points, {each})."
     for copy in sorted({data_title(r.data) for r in records if not r.data["verified"]}):
-        yield f"We used {_escape(copy)}."
+        yield f"We used {latex(copy)}."
     if is_reduced(*records):
         yield f"{DAGGER}A reduced run."
 
 
-def _row(*cells: str) -> str:
+def table_row(*cells: str) -> str:
+    """Return a row of cells that are LaTeX already."""
     return " & ".join(cells) + r" \\"
 
 
-def _float(name: str, caption: Sequence[str], columns: str, lines: Sequence[str]) -> str:
-    """A wide table spans both columns of a page."""
+def table_float(name: str, caption: Sequence[str], columns: str, lines: Sequence[str]) -> str:
+    """Return a float with its caption. A wide table spans both columns of a page."""
     wide = len(columns) > 5
     kind = "table*" if wide else "table"
     size = r"\footnotesize\setlength{\tabcolsep}{3pt}"
@@ -92,11 +90,11 @@ def _float(name: str, caption: Sequence[str], columns: str, lines: Sequence[str]
 def _method(claim: Claim) -> str:
     if claim.variant_of:
         change = claim.item.removeprefix(f"{claims()[claim.variant_of].item}, ")
-        return rf"\quad\emph{{{_escape(change)}}}"
-    place, _, method = claim.item.partition(": ")
-    if place.startswith("Table"):  # Its caption names the data set.
+        return rf"\quad\emph{{{latex(change)}}}"
+    method = claim.row
+    if claim.place.startswith("Table"):  # Its caption names the data set.
         method = method.partition(", ")[2].replace("convolutional", "conv.")
-    return _escape(method[0].upper() + method[1:])
+    return latex(method[0].upper() + method[1:])
 
 
 def _list(name: str, records: dict[str, Record], label: str) -> str:
@@ -104,14 +102,14 @@ def _list(name: str, records: dict[str, Record], label: str) -> str:
     rows = [
         claim
         for claim in claims().values()
-        if claim.paper == paper and claim.item.startswith(place)
+        if claim.paper == paper and claim.place.startswith(place)
         if not claim.variant_of or claim.id in records
     ]
     timed = any(claim.minutes for claim in rows)
-    lines = [_row("Method", "Paper", "Ours", *["Paper", "Ours"] * timed), r"\midrule"]
+    lines = [table_row("Method", "Paper", "Ours", *["Paper", "Ours"] * timed), r"\midrule"]
     if timed:
         spans = (rf"\multicolumn{{2}}{{c}}{{{text}}}" for text in ("Accuracy", "Minutes"))
-        lines[:0] = [_row("", *spans), r"\cmidrule(lr){2-3}\cmidrule(l){4-5}"]
+        lines[:0] = [table_row("", *spans), r"\cmidrule(lr){2-3}\cmidrule(l){4-5}"]
     for claim in rows:
         record = records.get(claim.id)
         published = "" if claim.variant_of else f"{claim.published:.{_digits(claim)}f}"
@@ -119,26 +117,27 @@ def _list(name: str, records: dict[str, Record], label: str) -> str:
         if timed:
             cells.append(f"{claim.minutes:,.0f}" if claim.minutes else "")
             cells.append(f"{record.draw_minutes():,.1f}" if record and not record.cards else "")
-        lines.append(_row(*cells))
+        lines.append(table_row(*cells))
     source = place if place.startswith("Table") else "the text"
-    caption = [rf"{scores} (\%), in {source} of {AUTHORS[paper]} and in our runs.", _escape(label)]
+    caption = [rf"{scores} (\%), in {source} of {AUTHORS[paper]} and in our runs.", latex(label)]
     if any(claim.variant_of for claim in rows):
         caption.append("Rows in italics are our variants.")
     if timed:
         caption.append("The paper's times are rough or upper bounds, and ours are processor time.")
     caption += _key([records[claim.id] for claim in rows if claim.id in records])
-    return _float(name, caption, "lrl" + "rr" * timed, lines)
+    return table_float(name, caption, "lrl" + "rr" * timed, lines)
 
 
 def _table1(suffix: str, records: dict[str, Record], label: str) -> str:
-    count, shown = len(words.COLUMNS), []
+    count = len(words.COLUMNS)
+    shown = []
     spans = (rf"\multicolumn{{2}}{{c}}{{{title}}}" for title in words.COLUMNS.values())
     rules = "".join(rf"\cmidrule(lr){{{2 * i + 2}-{2 * i + 3}}}" for i in range(count))
-    lines = [_row("", *spans), rules, _row("Filters", *["Paper", "Ours"] * count)]
+    lines = [table_row("", *spans), rules, table_row("Filters", *["Paper", "Ours"] * count)]
     for stages, rows in words.ROWS.items():
         lines += [
             r"\midrule",
-            _row(rf"\multicolumn{{{2 * count + 1}}}{{@{{}}l}}{{\emph{{{stages}}}}}"),
+            table_row(rf"\multicolumn{{{2 * count + 1}}}{{@{{}}l}}{{\emph{{{stages}}}}}"),
         ]
         for row in rows:
             cells = ["$" + re.sub("([A-Z])", r"\\mathrm{\1}", row).replace("+", "^+") + "$"]
@@ -147,20 +146,21 @@ def _table1(suffix: str, records: dict[str, Record], label: str) -> str:
                 record = records.get(claim.id) if claim else None
                 cells += [f"{claim.published:.1f}", _ours(claim, record)] if claim else ["", ""]
                 shown += [record] if record else []
-            lines.append(_row(*cells))
+            lines.append(table_row(*cells))
     caption = [
         rf"Mean per-class recall on Caltech-101 (\%), in Table 1 of {AUTHORS['multistage-2009']}",
         f"and in our runs, where fixed filters have {words.CLASSIFIERS[suffix]}.",
         "That is our variant." if suffix else "",
-        _escape(label),
+        latex(label),
         "Each stage's filters are random (R), learned by PSD (U), Gabor (G) or templates (T), and",
         f"$+$ means refined on labels. In the headings, {words.KEY}",
         *_key(shown),
     ]
-    return _float(f"multistage_table1{suffix}", caption, "l" + "rl" * count, lines)
+    return table_float(f"multistage_table1{suffix}", caption, "l" + "rl" * count, lines)
 
 
 def write_latex(records: Sequence[Record], folder: Path, label: str = "") -> None:
+    """Write each of the papers' tables. `label` goes in every caption."""
     testing = {record.id: record for record in records if claim_of(record)}
     tables = [_list(name, testing, label) for name in LISTS]
     tables += [_table1(suffix, testing, label) for suffix in words.CLASSIFIERS]

@@ -77,6 +77,11 @@ class Record:
         return (seconds - shared) / 60
 
     @property
+    def peak_mb(self) -> int:
+        """The memory of its largest job."""
+        return max(draw["peak_mb"] for draw in self.draws)
+
+    @property
     def cards(self) -> list[str]:
         """The GPUs that did some of its work. Its times leave that work out."""
         devices = {device for draw in self.draws for device in draw.get("devices", [])}

@@ -1,24 +1,24 @@
 """The tables: the papers' claims, and everything that was measured."""
 
-import statistics
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from stretchnet.common import Json
-from stretchnet.files import write_text
 from stretchnet.filters.learner import PAPERS
+from stretchnet.records import words
 from stretchnet.records.agreement import Agreement, compare
-from stretchnet.records.claims import best_published, caveats, claim_of, claims, qualified, status
-from stretchnet.records.conclusions import conclusions_table
-from stretchnet.records.differences import Paired, finished_pairs
+from stretchnet.records.assessment import Assessment, differences, outcomes
+from stretchnet.records.claims import CHANGED, REDUCED, best_published, caveats
+from stretchnet.records.differences import Paired
 from stretchnet.records.figures import Figures
-from stretchnet.records.findings import findings_table
+from stretchnet.records.judging import statements_table
 from stretchnet.records.latex import write_latex
 from stretchnet.records.record import Record, data_title, family, mean_and_sd
+from stretchnet.records.text import write_csv
 from stretchnet.records.theorems import theorems_table
-from stretchnet.records.verdicts import verdicts_table
+from stretchnet.records.verdicts import verdict_lines
 
 CLAIM_COLUMNS = [
     *("id", "paper", "item", "published", "measured", "sd", "runs", "status", "note"),
@@ -46,13 +46,6 @@ def _measurement(record: Record) -> Json:
     }
 
 
-def _folds(record: Record) -> str:
-    if not record.folds:
-        return ""
-    mean, sd = mean_and_sd([fold[record.metric] for fold in record.folds])
-    return f"{mean:.2f} ± {sd or 0:.2f}"
-
-
 def _note(record: Record) -> list[str]:
     fitted = record.images["train"] - record.images["validation"]
     notes = [f"{record.describe_data()}."]
@@ -66,36 +59,32 @@ def _note(record: Record) -> list[str]:
         )
     else:
         notes.append(f"Fitted on {fitted:,} of them, with no refit.")
-    if folds := record.folds:
+    folds = record.folds
+    if folds:
         kind = "official" if record.draws[0]["official_folds"] else "random"
         size = f"{len(folds)} {kind} folds of {folds[0]['train']:,} labels"
-        notes.append(f"{_folds(record)} over {size}.")
-    return [*caveats(record), *notes, f"{record.core_minutes:.1f} core-minutes."]
+        notes.append(f"{words.score_on_folds(record)} over {size}.")
+    return [*map(str, caveats(record)), *notes, f"{record.core_minutes:.1f} core-minutes."]
 
 
 def claims_table(records: Sequence[Record]) -> pd.DataFrame:
-    """A row for each of the papers' numbers and our variants, then one for each sample record."""
-    testing = {record.id: record for record in records if claim_of(record)}
+    """Return a row for each of the papers' numbers, our variants, and the sample's records."""
     rows = []
-    for claim in claims().values():
-        record = testing.get(claim.id)
-        rows.append(
-            {
-                **vars(claim),
-                **(_measurement(record) if record else {"runs": 0}),
-                "status": status(claim, record),
-                "note": " ".join([claim.note, *(_note(record) if record else [])]).strip(),
-            }
-        )
+    for outcome in outcomes(records):
+        claim, record = outcome
+        row = vars(claim) | {"item": claim.item, "runs": 0, "status": outcome.status}
         if record:
-            rows[-1]["difference"] = f"{record.score()[0] - claim.published:+.2f}"
-            rows[-1]["within_tolerance"] = "yes" if claim.within_tolerance(record) else "no"
+            row |= _measurement(record)
+            row["note"] = " ".join([claim.note, *_note(record)]).strip()
+            row["difference"] = f"{record.score()[0] - claim.published:+.2f}"
+            row["within_tolerance"] = "yes" if outcome.within_tolerance else "no"
+        rows.append(row)
     rows += [
         {
             "id": f"sample_{record.id}",
             "item": record.data["title"],
             **_measurement(record),
-            "status": "reduced",
+            "status": REDUCED,
             "note": " ".join(_note(record)),
         }
         for record in records
@@ -104,7 +93,8 @@ def claims_table(records: Sequence[Record]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=CLAIM_COLUMNS, dtype=object).fillna("")
 
 
-def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
+def experiments_table(records: Sequence[Record], of_preset: bool = True) -> pd.DataFrame:
+    """Return a row for each record. Only the rows `of_preset` say how they depart from it."""
     rows = [
         {
             "id": record.id,
@@ -115,9 +105,9 @@ def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
             "before_refit": f"{record.score('before_refit')[0]:.2f}",
             "c": " ".join(f"{draw['c']:g}" for draw in record.draws),
             "core_minutes": f"{record.core_minutes:.1f}",
-            "peak_mb": max(draw["peak_mb"] for draw in record.draws),
+            "peak_mb": record.peak_mb,
             "commit": " ".join(sorted({c for draw in record.draws for c in draw["commits"]})),
-            "note": " ".join(caveats(record)),
+            "note": " ".join(str(it) for it in caveats(record) if of_preset or it.kind != CHANGED),
         }
         for record in records
     ]
@@ -125,92 +115,78 @@ def experiments_table(records: Sequence[Record]) -> pd.DataFrame:
 
 
 def beyond_table(records: Sequence[Record]) -> pd.DataFrame:
-    """As `experiments_table`, with whose method each is, the papers' best, and any folds."""
-    records = sorted(records, key=lambda r: (r.data["title"], family(r.settings), r.id))
+    """Return `experiments_table` with whose method each is, any folds, and the papers' best."""
     table = experiments_table(records)
     table.insert(1, "method", [family(record.settings) for record in records])
-    table.insert(7, "folds", list(map(_folds, records)))
+    table.insert(7, "folds", list(map(words.score_on_folds, records)))
     table.insert(8, "papers_best", [str(best_published(r.data["source"]) or "") for r in records])
     return table
 
 
 def agreement_table(records: Iterable[Record], published: Path) -> pd.DataFrame:
-    rows = [row for record in records if (row := compare(record, published))]
+    """Return a row for each record that can be compared with a published one."""
+    rows = list(filter(None, (compare(record, published) for record in records)))
     return pd.DataFrame(rows, columns=Agreement._fields)
 
 
 def differences_table(records: Sequence[Record], figures: Figures) -> pd.DataFrame:
-    """A row for each of the figures' `pairs` whose experiments have both run."""
-    rows = []
-    for figure in figures.values():
-        for change, before, after in finished_pairs(figure.pairs, records):
-            paired = Paired.of(before, after)
-            verdict = qualified(paired.verdict(), [before, after])
-            means = [f"{statistics.fmean(side):.2f}" for side in paired]
-            rows.append(
-                [
-                    change,
-                    before.id,
-                    after.id,
-                    *means,
-                    *paired.columns(),
-                    len(paired.before),
-                    verdict,
-                ]
-            )
+    """Return a row for each of the figures' `pairs` whose experiments have both run."""
+    rows = [
+        [it.change, it.before.id, it.after.id, *it.paired.cells(), str(it.verdict)]
+        for it in differences(records, figures)
+    ]
     return pd.DataFrame(rows, columns=DIFFERENCE_COLUMNS)
 
 
-def searches_table(studies: Sequence[Json]) -> pd.DataFrame:
+def searches_table(searches: Sequence[Json]) -> pd.DataFrame:
+    """Return a row for each value of each search, with its difference from the first value."""
     rows = []
-    for study in (study for study in studies if study["kind"] == "search"):
+    for study in searches:
         held = ", ".join(f"{key} {value}" for key, value in study["held"].items())
+        first = study["trials"][0]
         for trial in study["trials"]:
             mean, sd = mean_and_sd(trial["scores"])
             measured = [f"{mean:.2f}", "" if sd is None else f"{sd:.2f}", len(trial["scores"])]
-            first = study["trials"][0]
-            measured += (
-                ["", ""] if trial is first else Paired(first["scores"], trial["scores"]).columns()
-            )
+            gain = Paired(first["scores"], trial["scores"]).columns()
+            measured += ["", ""] if trial is first else gain
             names = [study["id"], study["experiment"], study["setting"], trial["value"]]
             rows.append([*names, *measured, data_title(study["data"]), held])
     return pd.DataFrame(rows, columns=SEARCH_COLUMNS)
 
 
-def write_tables(
-    records: Sequence[Record],
-    studies: Sequence[Json],
-    figures: Figures,
-    folder: Path,
-    label: str = "",
-) -> None:
-    """`label` is put before the note of every row that holds a measurement.
+def all_tables(assessment: Assessment, label: str = "") -> dict[str, pd.DataFrame]:
+    """Return the tables by name. `label` is put before the note of each measurement.
 
     Our own recipe and its peers have tables of their own, apart from the papers' methods.
     """
-    papers = [record for record in records if family(record.settings) == PAPERS]
-    others = [record for record in records if record not in papers]
-    searches = [study for study in studies if study["kind"] == "search"]
-    readings = [study for study in searches if family(study["trials"][0]["settings"]) == PAPERS]
     tables = {
-        "claims": claims_table(records),
-        "experiments": experiments_table(papers),
-        "beyond": beyond_table(others),
+        "claims": claims_table(assessment.records),
+        "experiments": experiments_table(assessment.of_papers),
+        "beyond": beyond_table(assessment.beyond),
     }
     for table in tables.values():
         measured = table["measured"] != ""
-        table.loc[measured, "note"] = [
-            f"{label} {note}".strip() for note in table["note"][measured]
-        ]
-    tables |= {
-        "differences": differences_table(records, figures),
-        "conclusions": conclusions_table(papers),
-        "theorems": theorems_table(studies),
-        "findings": findings_table(papers, studies),
-        "searches": searches_table(readings),
-        "ingredients": searches_table([study for study in searches if study not in readings]),
+        notes = table["note"][measured]
+        table.loc[measured, "note"] = [f"{label} {note}".strip() for note in notes]
+    searches = [study for study in assessment.studies if study["kind"] == "search"]
+    of_papers = [study for study in searches if family(study["trials"][0]["settings"]) == PAPERS]
+    lines = verdict_lines(assessment)
+    verdicts = [(subject, line) for subject in lines for line in lines[subject]]
+    return tables | {
+        "differences": differences_table(assessment.records, assessment.figures),
+        "conclusions": statements_table(assessment.conclusions, "ridge"),
+        "theorems": theorems_table(assessment.studies),
+        "findings": statements_table(assessment.findings, "converged"),
+        "searches": searches_table(of_papers),
+        "ingredients": searches_table([study for study in searches if study not in of_papers]),
+        "verdicts": pd.DataFrame(verdicts, columns=["subject", "verdict"]),
     }
-    tables["verdicts"] = verdicts_table(tables, records)
+
+
+def write_tables(assessment: Assessment, folder: Path, label: str = "") -> dict[str, pd.DataFrame]:
+    """Write `all_tables` as CSV and the papers' tables as LaTeX, and return the former."""
+    tables = all_tables(assessment, label)
     for name, table in tables.items():
-        write_text(folder / f"{name}.csv", table.to_csv(index=False, lineterminator="\n"))
-    write_latex(records, folder / "latex", label)
+        write_csv(folder / f"{name}.csv", table)
+    write_latex(assessment.records, folder / "latex", label)
+    return tables

@@ -1,6 +1,7 @@
 """Verdicts on the 2014 paper's theorems, from the study that simulates them."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,15 +26,25 @@ BOUNDS = {
 }
 
 
+class TheoremCheck(NamedTuple):
+    """What simulation says of one statement."""
+
+    statement: str
+    holds: bool
+    evidence: str
+
+
 def slope(steps: Sequence[float], errors: Sequence[float]) -> float:
-    """On logarithmic axes."""
+    """Return the slope of the errors against the steps, on logarithmic axes."""
     return float(np.polyfit(np.log(steps), np.log(errors), 1)[0])
 
 
 def _checks(study: Json) -> Iterator[tuple[str, bool, str]]:
     for statement, (name, form) in LIMITS.items():
-        steps, errors = study[name]["steps"], study[name][form]
-        exponent, axis = slope(steps, errors), "T" if name == "pooled" else "L"
+        steps = study[name]["steps"]
+        errors = study[name][form]
+        exponent = slope(steps, errors)
+        axis = "T" if name == "pooled" else "L"
         evidence = (
             f"relative error {errors[-1]:.2g} at {axis} = {steps[-1]:,}; slope {exponent:+.2f}"
         )
@@ -49,11 +60,16 @@ def _checks(study: Json) -> Iterator[tuple[str, bool, str]]:
         yield statement, not broken, evidence
 
 
+def theorem_checks(studies: Sequence[Json]) -> list[TheoremCheck]:
+    """Return a check of each statement, if the theorems are among the studies."""
+    simulations = [study for study in studies if study["kind"] == "theorems"]
+    return [TheoremCheck(*check) for study in simulations for check in _checks(study)]
+
+
 def theorems_table(studies: Sequence[Json]) -> pd.DataFrame:
+    """Return theorems.csv."""
     rows = [
         [statement, "holds" if holds else "does not hold", evidence]
-        for study in studies
-        if study["kind"] == "theorems"
-        for statement, holds, evidence in _checks(study)
+        for statement, holds, evidence in theorem_checks(studies)
     ]
     return pd.DataFrame(rows, columns=["statement", "verdict", "evidence"])

@@ -7,6 +7,7 @@ from functools import cache
 
 from stretchnet.bundled import load_bundled
 from stretchnet.common import Json
+from stretchnet.records.record import Record, mean_and_sd
 
 # The 2009 paper's Table 1.
 ROWS = {
@@ -52,19 +53,34 @@ def _name(experiment: str) -> str:
 
 
 def names(experiments: Sequence[str]) -> list[str]:
-    """Experiments that would share their words keep their ids."""
+    """Return the experiments' names in words. Those that would share a name keep their ids."""
     words = list(map(_name, experiments))
     counts = Counter(words)
     return [w if counts[w] == 1 else name for name, w in zip(experiments, words, strict=True)]
 
 
 def change(setting: str, first: str, value: str) -> str:
-    """A search's value, as a change from its first."""
+    """Return a search's value, as a change from its first."""
     words = _words()["settings"].get(setting)
     if isinstance(words, str):
         return words.format(value=value, first=first)
     return (words or {}).get(value, f"{setting}: {first} \N{RIGHTWARDS ARROW} {value}")
 
 
+def score(record: Record) -> str:
+    """Return a record's score, with its standard deviation if it has several draws."""
+    mean, sd = record.score()
+    return f"{mean:.2f}" if sd is None else f"{mean:.2f} ± {sd:.2f}"
+
+
+def score_on_folds(record: Record) -> str:
+    """Return the same over its folds, or nothing if it has none."""
+    if not record.folds:
+        return ""
+    mean, sd = mean_and_sd([fold[record.metric] for fold in record.folds])
+    return f"{mean:.2f} ± {sd or 0:.2f}"
+
+
 def axis(setting: str) -> str:
+    """Return the label of an axis that shows a setting."""
     return _words()["axes"].get(setting, setting)
