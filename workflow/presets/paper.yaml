@@ -782,6 +782,11 @@ figures:
     kind: sweep
     title: Validation score against a searched setting
     searches: ['*_sparsity', ingredient_iterations, ingredient_size]
+  overview:
+    kind: overview
+    title: The two papers' best scores, our replications, and our own recipe
+    experiments: [caltech_sdn, caltech_beyond, stl_sdn, stl_beyond, norb_abs_n, norb_beyond, mnist_refined,
+                  mnist_beyond]
   beyond_cost:
     kind: frontier
     title: Accuracy against processor time

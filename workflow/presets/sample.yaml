@@ -196,6 +196,10 @@ figures:
     kind: sweep
     title: Validation score against a searched setting
     searches: [fashion_sparsity, ingredient_layer]
+  overview:
+    kind: overview
+    title: The papers' method and our own recipe
+    experiments: [fashion_sdn_short, fashion_beyond, mnist_sdn]
   beyond_cost:
     kind: frontier
     title: Accuracy against processor time
