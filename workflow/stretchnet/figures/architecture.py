@@ -9,7 +9,9 @@ from stretchnet.experiment import Experiment
 from stretchnet.figures.labels import SMALL
 from stretchnet.network.stages import Shape, Stage, shapes
 
-SHEETS, SHIFT, GAP = 5, 0.035, 0.62  # The maps shown in a stack, their offset, and an arrow's room.
+SHEETS = 5  # The maps shown in a stack.
+SHIFT = 0.035  # Their offset.
+GAP = 0.62  # An arrow's room.
 
 
 def _steps(experiment: Experiment) -> Iterator[tuple[str, Shape]]:
@@ -39,16 +41,21 @@ def _steps(experiment: Experiment) -> Iterator[tuple[str, Shape]]:
 
 
 def plot_architecture(figure: Figure, experiment: Experiment) -> None:
+    """Plot a network's stages, with the shapes of their maps."""
     image = experiment.dataset.image_shape
     steps = [("", image), *_steps(experiment)]
-    axes, left, unit = figure.subplots(), 0.0, max(image[:2])
+    axes = figure.subplots()
+    left = 0.0
+    unit = max(image[:2])
     arrow = {"arrowstyle": "->", "color": "0.3"}
     for label, (height, width, maps) in steps:
         if label:
             axes.annotate("", (left + GAP - 0.05, 0), (left + 0.05, 0), arrowprops=arrow)
             axes.text(left + GAP / 2, 0.06, label, ha="center", va="bottom", fontsize=SMALL)
             left += GAP
-        sheets, across, down = min(maps, SHEETS), 0.8 * width / unit, 0.8 * height / unit
+        sheets = min(maps, SHEETS)
+        across = 0.8 * width / unit
+        down = 0.8 * height / unit
         for sheet in reversed(range(sheets)):
             corner = left + SHIFT * sheet, SHIFT * (sheet - (sheets - 1) / 2) - down / 2
             axes.add_patch(

@@ -22,7 +22,8 @@ from stretchnet.records.claims import claim_of
 from stretchnet.records.record import Record
 from stretchnet.records.uncertainty import METHOD, score_estimate
 
-ROW, AROUND = 0.17, 0.58  # The inches of a row, and of a panel's title and axis.
+ROW = 0.17  # The inches of a row.
+AROUND = 0.58  # The inches of a panel's title and axis.
 BAND = "0.87"
 KINDS = {
     "ours, within tolerance": ("o", BLUE),
@@ -33,7 +34,8 @@ KINDS = {
 
 
 def _kind(record: Record) -> str:
-    if not (claim := claim_of(record)):
+    claim = claim_of(record)
+    if not claim:
         return "ours"
     if claim.variant_of:
         return "our variant"
@@ -55,7 +57,8 @@ def _scores(axes: Axes, records: Sequence[Record]) -> None:
         style = point_style(*KINDS[_kind(record)], record)
         axes.errorbar(mean, row, xerr=error_bars(mean, low, high), zorder=3, **style)
         texts.append(f"{mean:.{2 if mean > 95 else 1}f}")
-        if (claim := claim_of(record)) and claim.protocol:
+        claim = claim_of(record)
+        if claim and claim.protocol:
             tolerance = claim.protocol["tolerance"]
             axes.barh(row, 2 * tolerance, 0.7, claim.published - tolerance, color=BAND)
             axes.plot(claim.published, row, "|k", markersize=8)
@@ -101,7 +104,8 @@ def plot_cost(figure: Figure, records: Sequence[Record]) -> Key:
     for row, record in enumerate(records):
         times.errorbar(ours[row], row, **point_style(*KINDS[_kind(record)], record))
     times.plot(list(theirs.values()), list(theirs), "|k", markersize=8)
-    low, high = min(ours) / 2, 2 * max([*ours, *theirs.values()])
+    low = min(ours) / 2
+    high = 2 * max([*ours, *theirs.values()])
     times.set(xscale="log", xlim=(low, high), xlabel="time to train and test (minutes)")
     plain_logarithms(times.xaxis, low, 3 * high)
     name_rows(times, timed(records))

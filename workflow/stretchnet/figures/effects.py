@@ -24,9 +24,11 @@ VERDICTS = {
 def _plot(figure: Figure, rows: Sequence[tuple[str, Paired]], scored: str) -> Key:
     width = 1.45 + 0.05 * max(len(label) for label, _ in rows)
     figure.set_size_inches(max(COLUMN, width), 0.5 + 0.16 * len(rows))
-    axes, verdicts = figure.subplots(), [paired.verdict() for _, paired in rows]
+    axes = figure.subplots()
+    verdicts = [paired.verdict() for _, paired in rows]
     for place, (_, paired) in enumerate(rows):
-        (mean, half), (shape, colour) = paired.difference(), VERDICTS[verdicts[place]]
+        mean, half = paired.difference()
+        shape, colour = VERDICTS[verdicts[place]]
         axes.errorbar(mean, place, xerr=half, fmt=shape, color=colour, markersize=3, **BARS)
     axes.axvline(0, color="0.3", linewidth=0.6)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -37,11 +39,13 @@ def _plot(figure: Figure, rows: Sequence[tuple[str, Paired]], scored: str) -> Ke
 
 
 def plot_differences(figure: Figure, pairs: Sequence[tuple[str, Record, Record]]) -> Key:
+    """Plot what each change adds to the test score, paired by draw."""
     rows = [(change + daggers(both), Paired.of(*both)) for change, *both in pairs]
     return _plot(figure, rows, "test")
 
 
 def plot_searches(figure: Figure, studies: Sequence[Json]) -> Key:
+    """Plot what each value of a search adds to its first."""
     mixed = len({study["data"]["title"] for study in studies}) > 1
     rows = [
         (

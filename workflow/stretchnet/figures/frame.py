@@ -17,7 +17,8 @@ from matplotlib.transforms import Bbox
 from stretchnet.figures.labels import SMALL, place_labels
 from stretchnet.files import whole_file
 
-COLUMN, PAGE = 3.5, 7.2  # The widths of one column and of two, in inches. Figures print at 1 to 1.
+COLUMN = 3.5  # The width of one column, in inches. Figures print at 1 to 1.
+PAGE = 7.2  # The width of two.
 GAP = 0.05  # The inches between the parts of a figure.
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = PALETTE = (

@@ -31,12 +31,15 @@ FAMILIES = {
     PAPERS: ("the papers' method, run by us", "o", BLUE),
     OUTSIDE: (OUTSIDE, "^", PINK),
 }
-CLAIMED, QUOTED = "the two papers' best (quoted)", "others' result without backpropagation (quoted)"
+CLAIMED = "the two papers' best (quoted)"
+QUOTED = "others' result without backpropagation (quoted)"
 LINES = {CLAIMED: "--", QUOTED: ":"}
 LABEL_HEIGHT = 0.05  # As a share of the range of a panel's scores.
 
 
 class Panel(NamedTuple):
+    """The records of one data set, as one panel shows them."""
+
     records: Sequence[Record]
     folds: bool  # Whether it shows their scores on the official folds.
     close_up: bool = False  # Whether it repeats the top of another panel.
@@ -44,7 +47,8 @@ class Panel(NamedTuple):
     def lines(self) -> Iterator[tuple[str, str, float]]:
         """Each quoted result's kind, name and score."""
         source = self.records[0].data["source"]
-        if not self.folds and (best := best_published(source)):
+        best = best_published(source)
+        if best and not self.folds:
             yield CLAIMED, "Papers' best", best
         for result in load_bundled("resources/quoted.yaml").get(source, []):
             if result.get("folds", False) == self.folds:
@@ -70,22 +74,27 @@ class Panel(NamedTuple):
 def _panels(records: Sequence[Record]) -> Iterator[Panel]:
     for source in sorted({record.data["source"] for record in records}):
         group = [record for record in records if record.data["source"] == source]
-        yield (whole := Panel(group, folds=False))
-        if top := whole.top():
+        whole = Panel(group, folds=False)
+        yield whole
+        top = whole.top()
+        if top:
             yield top
-        if folded := [record for record in group if record.draws[0].get("official_folds")]:
+        folded = [record for record in group if record.draws[0].get("official_folds")]
+        if folded:
             yield Panel(folded, folds=True)
 
 
 def _plot(axes: Axes, panel: Panel) -> None:
-    first, times = panel.records[0], []
+    first = panel.records[0]
+    times = []
     for record, name in zip(panel.records, timed(panel.records), strict=True):
         minutes, (mean, low, high) = panel.point(record)
         style = point_style(*FAMILIES[family(record.settings)][1:], record)
         axes.errorbar(minutes, mean, error_bars(mean, low, high), **style)
         name_point(axes, name, (minutes, mean))
         times.append(minutes)
-    low, high = min(times) / 5, max(times) * 6
+    low = min(times) / 5
+    high = max(times) * 6
     axes.margins(y=0.12)
     axes.set(xscale="log", xlim=(low, high), xlabel="processor time of one draw (minutes)")
     named_in_close_up = panel.top() is not None
@@ -103,6 +112,7 @@ def _plot(axes: Axes, panel: Panel) -> None:
 
 
 def plot_frontier(figure: Figure, records: Sequence[Record]) -> Key:
+    """Plot test scores against processor time, with panels for each data set."""
     panels = list(_panels(records))
     columns = min(len(panels), 2)
     rows = math.ceil(len(panels) / columns)

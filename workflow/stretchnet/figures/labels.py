@@ -11,7 +11,8 @@ from matplotlib.text import Annotation
 from stretchnet.common import Array
 
 SMALL = 6.5  # The size of a label, in points. No text in a figure is smaller.
-POINT, LINE = "names a point", "names a line"
+POINT = "names a point"
+LINE = "names a line"
 DISTANCES = 4, 8, 13, 19, 26, 34, 43, 53  # In points, from a point to its label.
 TOUCHING = 5  # A label that is further away has a line to its point.
 SIDES = [side for side in product((1, -1, 0), (0, 1, -1)) if any(side)]
@@ -67,9 +68,11 @@ def _boxes(axes: Axes, corners: Array, size: Array, taken: list[Array]) -> tuple
 
 def _place_on_line(axes: Axes, label: Annotation, taken: list[Array], unit: float) -> None:
     """At an end if it can be, and above the line rather than below."""
-    start, size = axes.transData.transform(label.xy), np.array(label.get_window_extent().size)
+    start = axes.transData.transform(label.xy)
+    size = np.array(label.get_window_extent().size)
     room = axes.bbox.width - size[0] - 6 * unit
-    shares, heights = (0, 1, 0.25, 0.75, 0.5), (1.5 * unit, -1.5 * unit - size[1])
+    shares = (0, 1, 0.25, 0.75, 0.5)
+    heights = (1.5 * unit, -1.5 * unit - size[1])
     steps = np.array([(3 * unit + share * room, y) for share in shares for y in heights])
     boxes, clashes = _boxes(axes, start + steps, size, taken)
     label.xyann = tuple(steps[np.argmin(clashes)] / unit)
@@ -80,13 +83,15 @@ def _place_by_point(
     axes: Axes, label: Annotation, rivals: Array, taken: list[Array], unit: float
 ) -> None:
     """`rivals` are the other named points, which it should not seem to name."""
-    point, size = axes.transData.transform(label.xy), np.array(label.get_window_extent().size)
+    point = axes.transData.transform(label.xy)
+    size = np.array(label.get_window_extent().size)
     far, sides = map(np.array, zip(*product(DISTANCES, SIDES), strict=True))
     steps = unit * far[:, None] * sides / np.linalg.norm(sides, axis=1, keepdims=True)
     corners = point + steps + size * (sides - 1) / 2
     boxes, clashes = _boxes(axes, corners, size, taken)
     # Of the free places the nearest is best, unless its line would cross something.
-    along, others = point + steps[:, None] * np.linspace(0, 1, 16)[:, None], np.array(taken)
+    along = point + steps[:, None] * np.linspace(0, 1, 16)[:, None]
+    others = np.array(taken)
     apart = others[_covered(others, np.r_[point - 1, point + 1][None]) == 0]
     crosses = ((along[:, :, None] > apart[:, :2]) & (along[:, :, None] < apart[:, 2:])).all(axis=3)
     reach = unit * np.array([8, 5])
@@ -103,6 +108,7 @@ def _place_by_point(
 
 
 def place_labels(figure: Figure) -> None:
+    """Move the names of points and lines to where they cover least."""
     unit = figure.dpi / 72
     for axes in figure.axes:
         lines, labels = (

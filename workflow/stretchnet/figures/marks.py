@@ -28,6 +28,7 @@ def point_style(shape: str, colour: str, record: Record) -> Json:
 
 
 def error_bars(mean: float, low: float, high: float) -> list[list[float]]:
+    """Return the lengths below and above the mean, as Matplotlib takes them."""
     return [[mean - low], [high - mean]]
 
 

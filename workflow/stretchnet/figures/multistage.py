@@ -26,14 +26,17 @@ def _size(record: Record) -> float:
 
 
 def plot_training_size(figure: Figure, records: Sequence[Record]) -> Key:
-    axes, marks = figure.subplots(), []
+    """Plot the test error against the number of training images."""
+    axes = figure.subplots()
+    marks = []
     groups = groupby(sorted(records, key=_series), key=_series)
     for (label, group), shape in zip(groups, cycle(SHAPES)):
         by_size = sorted(group, key=_size)
         errors = [100 - record.score()[0] for record in by_size]
         marks += axes.loglog(list(map(_size, by_size)), errors, marker=shape, label=label)
         for record in by_size:
-            if claim := claim_of(record):
+            claim = claim_of(record)
+            if claim:
                 colour = marks[-1].get_color()
                 axes.plot(_size(record), 100 - claim.published, "x", color=colour, markersize=6)
     if any(map(claim_of, records)):
@@ -48,8 +51,10 @@ def plot_training_size(figure: Figure, records: Sequence[Record]) -> Key:
 
 
 def plot_refinement(figure: Figure, records: Sequence[Record]) -> Key:
+    """Plot the losses and validation scores of refinement, epoch by epoch."""
     figure.set_size_inches(PAGE, 2.5)
-    (loss, score), marks = figure.subplots(1, 2), []
+    loss, score = figure.subplots(1, 2)
+    marks = []
     refined = [record for record in records if "refinement" in record.settings]
     for record, name, shape in zip(refined, named(refined), cycle(SHAPES)):
         rows = record.draws[0]["epochs"]

@@ -22,7 +22,8 @@ def _sheet(tiles: Array, columns: int | None = None) -> Array:
     """(count, height, width) tiles as one image, each stretched to the full range of grey."""
     count, height, width = tiles.shape
     columns = columns or math.ceil(count**0.5)
-    low, high = tiles.min(axis=(1, 2), keepdims=True), tiles.max(axis=(1, 2), keepdims=True)
+    low = tiles.min(axis=(1, 2), keepdims=True)
+    high = tiles.max(axis=(1, 2), keepdims=True)
     gap = max(1, width // 25)
     padding = (0, -count % columns), (0, gap), (0, gap)
     framed = np.pad((tiles - low) / np.maximum(high - low, 1e-12), padding, constant_values=1)
@@ -32,7 +33,8 @@ def _sheet(tiles: Array, columns: int | None = None) -> Array:
 
 def picture(title: str, tiles: Array, columns: int) -> Json:
     """An entry of a study's `pictures`."""
-    Image.fromarray(_sheet(tiles, columns)).save(stream := io.BytesIO(), "png")
+    stream = io.BytesIO()
+    Image.fromarray(_sheet(tiles, columns)).save(stream, "png")
     return {"title": title, "png": base64.b64encode(stream.getvalue()).decode()}
 
 
@@ -50,6 +52,7 @@ def _show_pictures(panels: Array, study: Json) -> None:
 
 
 def plot_stimuli(figure: Figure, studies: Sequence[Json]) -> Key:
+    """Plot filters beside the inputs that most excite them."""
     panels = []
     for study in studies:
         name = words.names([study["experiment"]])[0]

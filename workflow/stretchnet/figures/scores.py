@@ -27,6 +27,7 @@ def _key(axes: Axes, records: Sequence[Record]) -> Key:
 
 
 def plot_iterations(figure: Figure, records: Sequence[Record]) -> Key:
+    """Plot the test score against the number of iterations, T."""
     axes = figure.subplots()
     for record, name, shape in zip(records, named(records), cycle(SHAPES)):
         curves = [
@@ -52,16 +53,19 @@ def plot_widths(figure: Figure, records: Sequence[Record]) -> Key:
     def activation(record: Record) -> str:
         return record.settings.get("activation", "relu").replace("relu", "ReLU")
 
-    axes, finite = figure.subplots(), [record for record in records if "width" in record.settings]
+    axes = figure.subplots()
+    finite = [record for record in records if "width" in record.settings]
     groups = groupby(sorted(finite, key=activation), key=activation)
     for (name, group), shape in zip(groups, cycle(SHAPES)):
         by_width = sorted(group, key=lambda record: record.settings["width"])
         means, sds = zip(*(record.score() for record in by_width), strict=True)
-        widths, label = [r.settings["width"] for r in by_width], f"Stretched, {name}"
+        widths = [r.settings["width"] for r in by_width]
+        label = f"Stretched, {name}"
         label += f" ({_draws(by_width)})"
         axes.errorbar(widths, means, [sd or 0 for sd in sds], marker=shape, label=label)
     for record in (record for record in records if "width" not in record.settings):
-        infinite, (mean, sd) = record.settings.get("stretch", True), record.score()
+        infinite = record.settings.get("stretch", True)
+        mean, sd = record.score()
         label = "Infinite L" if infinite else f"Not stretched, {activation(record)}"
         style = ("--", GREY) if infinite else (":", RED)
         axes.axhline(mean, ls=style[0], color=style[1], label=f"{label} ({_draws([record])})")
@@ -76,6 +80,8 @@ def plot_widths(figure: Figure, records: Sequence[Record]) -> Key:
 
 
 def plot_validation(figure: Figure, records: Sequence[Record]) -> None:
+    """Plot the validation score against C."""
+
     def data(record: Record) -> tuple[str, str]:
         return record.data["title"], record.metric
 

@@ -28,6 +28,8 @@ NAMED = 5  # The scatter names this many of the cells that are furthest from the
 
 
 class Cell(NamedTuple):
+    """A cell of Table 1, with our record of it if there is one."""
+
     row: str
     column: str
     claim: Claim
@@ -45,15 +47,19 @@ def _comparable(records: Sequence[Record]) -> Sequence[Record]:
 
 def _tables(records: Sequence[Record]) -> dict[str, list[Cell]]:
     """By their titles: each that the records hold a cell of its own for, or else the paper's."""
-    by_name, tables = {record.id: record for record in _comparable(records)}, {}
+    by_name = {record.id: record for record in _comparable(records)}
+    tables = {}
     for suffix in words.CLASSIFIERS:
         places = [(row, column) for row in ROWS for column in words.COLUMNS]
-        claims = [(*place, claim) for place in places if (claim := cell_claim(*place, suffix))]
-        tables[suffix] = [Cell(*cell, by_name.get(cell[2].id)) for cell in claims]
+        claims = {place: cell_claim(*place, suffix) for place in places}
+        tables[suffix] = [
+            Cell(*place, claim, by_name.get(claim.id)) for place, claim in claims.items() if claim
+        ]
     shared = set.intersection(*({cell.claim.id for cell in cells} for cells in tables.values()))
     titled = {}
     for suffix, cells in tables.items():
-        if own := [c.record for c in cells if c.record and c.claim.id not in shared]:
+        own = [c.record for c in cells if c.record and c.claim.id not in shared]
+        if own:
             title = f"Fixed filters with {words.CLASSIFIERS[suffix]}"
             if suffix:
                 title += " (our variant)"
@@ -83,10 +89,12 @@ def _texts(cell: Cell, real: bool) -> Iterator[str]:
 
 
 def _grid(axes: Axes, cells: Sequence[Cell], real: bool) -> None:
-    rows, columns = list(dict.fromkeys(cell.row for cell in cells)), list(words.COLUMNS)
+    rows = list(dict.fromkeys(cell.row for cell in cells))
+    columns = list(words.COLUMNS)
     gaps = np.full((len(rows), len(columns)), np.nan)
     for cell in cells:
-        x, y = columns.index(cell.column), rows.index(cell.row)
+        x = columns.index(cell.column)
+        y = rows.index(cell.row)
         gaps[y, x] = cell.gap if real else 0
         axes.text(x, y, "  ".join(_texts(cell, real)), ha="center", va="center", size=SMALL)
     edges = (np.arange(count + 1) - 0.5 for count in gaps.shape[::-1])
@@ -101,7 +109,9 @@ def _grid(axes: Axes, cells: Sequence[Cell], real: bool) -> None:
 
 
 def plot_table1(figure: Figure, records: Sequence[Record]) -> Key:
-    tables, real = _tables(records), any(map(claim_of, records))
+    """Plot the 2009 paper's Table 1 with our scores."""
+    tables = _tables(records)
+    real = any(map(claim_of, records))
     for title in list(tables)[1:]:  # It need not repeat the first one's cells.
         tables[title] = [cell for cell in tables[title] if cell.claim.variant_of]
     rows = [len({cell.row for cell in cells}) for cells in tables.values()]
@@ -128,13 +138,15 @@ def _scatter(axes: Axes, cells: Sequence[Cell], title: str) -> None:
     axes.axhline(0, color="0.5", linewidth=0.5)
     for cell in cells:
         assert cell.record
-        number, bars = list(words.COLUMNS).index(cell.column), score_estimate(cell.record)
+        number = list(words.COLUMNS).index(cell.column)
+        bars = score_estimate(cell.record)
         style = point_style(SHAPES[number], PALETTE[number], cell.record)
         axes.errorbar(cell.claim.published, cell.gap, error_bars(*bars), **style)
     for cell in sorted(cells, key=lambda cell: -abs(cell.gap))[:NAMED]:
         if abs(cell.gap) > tolerance:
             name_point(axes, cell.row, (cell.claim.published, cell.gap))
-    if gaps := [abs(cell.gap) for cell in cells if cell.record]:
+    gaps = [abs(cell.gap) for cell in cells if cell.record]
+    if gaps:
         title += f"\n{len(gaps)} cells, {statistics.fmean(gaps):.1f} points off on average"
     axes.set_title(title.strip(), loc="left", parse_math=False, size=7.5)
     axes.set(xlim=(0, 75), ylabel="ours less the paper's (points)")
@@ -156,6 +168,7 @@ def _scores_alone(figure: Figure, cells: Sequence[Cell]) -> Key:
 
 
 def plot_scatter(figure: Figure, records: Sequence[Record]) -> Key:
+    """Plot each cell's distance from the paper's number."""
     records = _comparable(records)
     tables = {title: [c for c in cells if c.record] for title, cells in _tables(records).items()}
     if not all(tables.values()):

@@ -34,8 +34,10 @@ INSIDE = 0.95
 
 
 def plot_vectors(figure: Figure, studies: Sequence[Json]) -> Key:
+    """Plot weight vectors before and after stretching."""
     basis, stretched = (np.array(studies[0]["vectors"][key]) for key in ("original", "stretched"))
-    root, radius = np.linalg.cholesky(basis @ basis.T), np.sqrt(-2 * np.log(1 - INSIDE))
+    root = np.linalg.cholesky(basis @ basis.T)
+    radius = np.sqrt(-2 * np.log(1 - INSIDE))
     angles = np.linspace(0, 2 * np.pi, 200)
     inside = np.mean(np.linalg.norm(np.linalg.solve(root, stretched), axis=0) < radius)
     figure.set_figheight(2.8)
@@ -54,6 +56,7 @@ def plot_vectors(figure: Figure, studies: Sequence[Json]) -> Key:
 
 
 def plot_limits(figure: Figure, studies: Sequence[Json]) -> None:
+    """Plot how the simulations approach the 2014 paper's limits."""
     figure.set_size_inches(PAGE, 2.4)
     panels = figure.subplots(1, len(LIMITS), sharey=True)
     for axes, (name, (title, axis, curves)) in zip(panels, LIMITS.items(), strict=True):
@@ -72,7 +75,8 @@ def plot_bound(figure: Figure, studies: Sequence[Json]) -> Key:
     """For each δ, the T and L at which the bound fails most often."""
     study = studies[0]
     figure.set_size_inches(COLUMN, 2.1)
-    panels, patches = figure.subplots(1, 2, sharey=True), study["patches"]
+    panels = figure.subplots(1, 2, sharey=True)
+    patches = study["patches"]
     deltas = sorted({case["delta"] for case in study["bound"]})
     for axes, filled in zip(panels, (patches, 1), strict=True):
         top = 100 * deltas[-1] + 8

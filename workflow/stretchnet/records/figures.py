@@ -12,6 +12,8 @@ from stretchnet.settings import Settings
 
 
 class Kind(NamedTuple):
+    """What a kind of figure is plotted from, and what it needs of its experiments."""
+
     source: Literal["records", "pairs", "searches", "stimuli", "theorems", "settings", "images"]
     shows: str
     unstretched: bool = False  # Whether its experiments need `stretch: false`.

@@ -28,7 +28,8 @@ REFINED = {"R": "R+", "U": "U+", "RR": "R+R+", "UU": "U+U+"}
 POSITIVE_PART = "RR_relu_n_avg"
 # NORB's sizes, as the ends of their experiments' names. Caltech-101 has 30 images a class.
 SIZES = "_20", "_50", "_100", "_200", "_500", "_1000", "_2000", ""
-FEW, MANY = SIZES[:2], SIZES[-2:]
+FEW = SIZES[:2]
+MANY = SIZES[-2:]
 
 
 def _margin() -> float:

@@ -12,13 +12,15 @@ def mean_and_half(values: Sequence[float]) -> tuple[float, float | None]:
     """The mean and, given two values or more, half its interval by Student's t."""
     from scipy.special import stdtrit
 
-    (mean, sd), count = mean_and_sd(values), len(values)
+    mean, sd = mean_and_sd(values)
+    count = len(values)
     return mean, None if sd is None else float(stdtrit(count - 1, 0.975)) * sd / count**0.5
 
 
 def wilson(percent: float, count: int) -> tuple[float, float]:
     """The interval of a share of `count` trials, in percent."""
-    share, pull = percent / 100, NormalDist().inv_cdf(0.975) ** 2 / count
+    share = percent / 100
+    pull = NormalDist().inv_cdf(0.975) ** 2 / count
     half = (pull * share * (1 - share) + pull**2 / 4) ** 0.5
     low, high = (100 * (share + pull / 2 + side) / (1 + pull) for side in (-half, half))
     return min(low, percent), max(high, percent)
@@ -31,4 +33,5 @@ def estimate(scores: Sequence[float], images: int) -> tuple[float, float, float]
 
 
 def score_estimate(record: Record) -> tuple[float, float, float]:
+    """Return a record's mean test score, and the ends of its interval."""
     return estimate([draw["test"][record.metric] for draw in record.draws], record.images["test"])

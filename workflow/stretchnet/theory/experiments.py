@@ -18,12 +18,15 @@ from stretchnet.network.stages import Stage
 from stretchnet.seeds import Position, stream
 
 DATA = {"source": "synthetic", "title": "seeded random vectors", "sample": False, "verified": True}
-INPUTS, UNITS = 9, 6
+INPUTS = 9
+UNITS = 6
 WIDTHS = [4**power for power in range(2, 8)]
 REPEATS = 30
 # For the bound: a region's patches, the trials of each case, and the columns behind a limit that
 # has no closed form.
-PATCHES, TRIALS, REFERENCE_COLUMNS = 100, 400, 200_000
+PATCHES = 100
+TRIALS = 400
+REFERENCE_COLUMNS = 200_000
 BOUND_GRID: Json = {"iterations": (1, 4, 16), "width": (4, 16, 64), "delta": (0.05, 0.2, 0.5)}
 
 
@@ -43,7 +46,8 @@ def _limit(left: Array, right: Array) -> Array:
 
 def vectors(rng: np.random.Generator) -> Json:
     """Figure 1: a few weight vectors in the plane, and the columns of AW."""
-    basis, width = np.array([[1.0, 0.7, -0.2, -0.9], [0.3, 0.8, 0.4, -0.5]]), 400
+    basis = np.array([[1.0, 0.7, -0.2, -0.9], [0.3, 0.8, 0.4, -0.5]])
+    width = 400
     stretched = width**0.5 * stretch(Basis(basis), width, rng).matrix
     return {"original": basis.tolist(), "stretched": stretched.round(3).tolist()}
 
@@ -74,8 +78,10 @@ def convergence(rng: np.random.Generator) -> Json:
 
         return _rms([list(map(once, WIDTHS)) for _ in range(REPEATS)])
 
-    basis, square = rng.standard_normal((INPUTS, UNITS)), rng.standard_normal((INPUTS, INPUTS))
-    right, wrong = inputs @ square, np.linalg.norm(inputs @ square.T, axis=1)
+    basis = rng.standard_normal((INPUTS, UNITS))
+    square = rng.standard_normal((INPUTS, INPUTS))
+    right = inputs @ square
+    wrong = np.linalg.norm(inputs @ square.T, axis=1)
     # The paper has |A'x| in front, and |Ax| in the angle.
     printed = arc_cosine(right @ right.T, wrong**2, wrong**2)
     printed *= np.outer(*[np.linalg.norm(right, axis=1) / wrong] * 2)
@@ -88,8 +94,10 @@ def convergence(rng: np.random.Generator) -> Json:
 
 def pooled(rng: np.random.Generator, seed: int) -> Json:
     """Algorithm 1 against the exact pooled kernel of section 5.1."""
-    images, basis = rng.standard_normal((8, 6, 6, 1)), rng.standard_normal((INPUTS, UNITS))
-    network, steps = [Stage(maps=16, size=3, normalise=False, pool_size=4)], [1, 4, 16, 64, 256]
+    images = rng.standard_normal((8, 6, 6, 1))
+    basis = rng.standard_normal((INPUTS, UNITS))
+    network = [Stage(maps=16, size=3, normalise=False, pool_size=4)]
+    steps = [1, 4, 16, 64, 256]
     patches = sliding_window_view(images[..., 0], (3, 3), axis=(1, 2)).reshape(-1, INPUTS) @ basis
     exact = _limit(patches, patches).reshape(8, 16, 8, 16).mean(axis=(1, 3))
 
@@ -149,6 +157,7 @@ def bound(rng: np.random.Generator) -> Iterator[Json]:
 
 
 def run_all(seed: int) -> Json:
+    """Run every simulation, and return the content of the `theorems` study."""
     return {
         "vectors": vectors(stream("theorems", seed, 0)),
         "covariance": covariance(stream("theorems", seed, 1)),
