@@ -53,6 +53,7 @@ def test_a_new_method_is_one_file_and_one_line(unrun):
         "patches": 5000,
         "whitening": 0.5,
         "later_weights": "normal",
+        "standardise": False,
     }
     assert learned.settings["classifier"]["method"] == "nearest_mean"
     assert min(learned.score()[0], described.score()[0]) > 50
