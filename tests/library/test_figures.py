@@ -12,12 +12,13 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from stretchnet.common import WORKFLOW
+from stretchnet.configuration.loading import load_configuration
 from stretchnet.figures.frame import STYLE, framed, save_framed
 from stretchnet.figures.labels import SMALL, name_point
 from stretchnet.figures.plotting import PLOTS
 from stretchnet.records.figures import KINDS
 from stretchnet.records.latex import write_latex
-from stretchnet.records.readings import beside_preset
+from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study
 from support import fake_record
 
@@ -59,14 +60,13 @@ def test_names_of_crowded_points_cover_nothing_and_stay_in_the_plot(seed):
         assert axes.bbox.count_contains(box.corners()) == 4
 
 
-def test_a_reduced_run_of_an_earlier_reading_is_marked_as_both(tmp_path):
-    short = fake_record(scores=[73, 75], iterations=30)
-    records = beside_preset([short], {"caltech_sdn": fake_record().settings})
-    assert "Stretched, SVM†‡" in texts("frontier", records)
+def test_a_reduced_run_is_marked(tmp_path):
+    records = [fake_record(scores=[73, 75])]
+    assert "Stretched, SVM†" in texts("frontier", records)
     write_latex(records, tmp_path)
     table = (tmp_path / "stretching_table2.tex").read_text()
-    assert r"1.4$^\dagger$$^\ddagger$ \\" in table
-    assert r"$^\dagger$A reduced run. $^\ddagger$An earlier reading" in table
+    assert r"1.4$^\dagger$ \\" in table
+    assert r"$^\dagger$A reduced run." in table
 
 
 def test_the_frontier_has_words_and_quotes_others_on_their_own_protocol():
@@ -165,3 +165,22 @@ def test_a_sample_is_never_set_beside_the_papers_table(kind):
     assert "62.9" not in alone
     real = fake_record("table1_R_abs_n_avg", [53.0] * 5)
     assert texts(kind, [sample, real]) == texts(kind, [real])
+
+
+def test_the_overview_sets_each_papers_best_beside_our_replication_and_marks_a_lossy_copy():
+    names = load_configuration({"preset": "paper"}).config.figures["overview"].experiments
+    folder = WORKFLOW.parent / "results/published/records"
+    records = [load_record(folder / f"{name}.json") for name in names]
+    shown = texts("overview", records)
+    assert "74.3" in shown
+    assert "our replication" in shown
+    assert "run by us" not in shown  # That would be a bar of another of the papers' experiments.
+    assert "small NORB\n(ours on a lossy copy)" in shown
+    assert "STL-10\n(ours on all 5,000 labels)" in shown
+
+
+def test_the_overview_of_a_sample_has_no_number_of_the_papers():
+    shown = texts("overview", [fake_record("mnist_refined", [97.0], "mnist_sample")])
+    assert "97.0†" in shown
+    assert "papers' best" not in shown
+    assert "replication" not in shown

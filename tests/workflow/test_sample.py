@@ -6,9 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from PIL import Image
 
-from released import arithmetic, pinned, timeless
+import snapshot
+from released import RELEASES, surface
 from stretchnet.records.record import load_records
 
 
@@ -38,38 +40,27 @@ def test_every_rule_that_can_run_offline_ran(sample):
     assert rules - ran == {"publish", "benchmark", "all"}
 
 
-def assert_as_released(folder):
-    """Another processor's rounding can send learning another way, by a few of 1,000 test images."""
-    exact, compared = pinned("fitted")["arithmetic"] == arithmetic(), set()
-    for name, before in (pinned("sample_records") | pinned("sample_searches")).items():
-        expected = pinned("sample_moved").get(name, before)
-        for now in map(
-            timeless, [*folder.glob(f"records/{name}.json"), *folder.glob(f"studies/{name}.json")]
-        ):
-            compared.add(name)
-            assert now == expected or not exact
-            for key in before.keys() - {"draws", "trials"}:
-                assert now[key] == before[key]
-            draws = (record.get("draws", []) for record in (before, expected, now))
-            for old, meant, new in zip(*draws, strict=True):
-                assert (new.keys(), new["images"]) == (old.keys(), old["images"])
-                assert new["test"] == pytest.approx(meant["test"], abs=3)
-    return compared
+def test_the_results_are_the_snapshots(sample):
+    results = snapshot.results_in(sample.root / "results/sample")
+    assert len(results) == 15
+    assert snapshot.departures(results, snapshot.stored()) == []
 
 
-def test_the_records_and_tables_are_those_of_the_release(sample):
-    assert len(assert_as_released(sample.root / "results/sample")) == 13
-    for name, columns in pinned("surface")["columns"].items():
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_tables_keep_their_released_columns(sample, release):
+    for name, columns in surface(release)["columns"].items():
         table = pd.read_csv(sample.root / "results/sample" / name)
         assert [column for column in table if column in columns] == columns
 
 
 @pytest.mark.long
-def test_all_adds_the_rest_and_they_are_those_of_the_release_too(sample, tmp_path):
+def test_all_adds_the_rest_and_they_are_the_snapshots_too(sample, tmp_path):
     whole = sample.copy(tmp_path)
     assert "left out" not in whole.run("all", brief=True)
     results = whole.root / "results/sample"
-    assert len(assert_as_released(results)) == 27 + 4
+    found = snapshot.results_in(results)
+    assert found.keys() == snapshot.stored().keys() - {"arithmetic"}
+    assert snapshot.departures(found, snapshot.stored()) == []
     assert_every_experiment_learns(whole, 29)
     assert "Nothing to be done" in whole.run()
 
@@ -172,3 +163,24 @@ def test_a_clusters_job_plots_the_figures_that_were_meant(sample, tmp_path):
     submit = "--cluster-generic-submit-cmd", "sh -c 'sh \"$0\" >/dev/null 2>&1 & echo $!'"
     moved.run("stretching_figure3", *cluster, *submit, "--forcerun", "draw_figure", brief=True)
     assert (moved.root / figure).read_bytes() == (sample.root / figure).read_bytes()
+
+
+@pytest.mark.long
+def test_a_researchers_own_rows_get_a_page_without_the_papers(unrun):
+    row = {"dataset": "digits", "network": "none", "filters": "hog", "draws": 2}
+    split = {"train_per_class": 10, "validation_per_class": 2}
+    config = {
+        "preset": "empty",
+        "datasets": {"digits": {"source": "mnist_sample", "split": split}},
+        "networks": {"none": []},
+        "filters": {"hog": {"method": "hog"}},
+        "classifiers": {name: {"method": name} for name in ("svm", "ridge")},
+        "experiments": {f"my_{name}": row | {"classifier": name} for name in ("svm", "ridge")},
+    }
+    (unrun.root / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    unrun.run()
+    folder = unrun.root / "results/empty"
+    page = (folder / "README.md").read_text()
+    assert "| my_svm | my_ridge |" in page
+    assert "not run" not in page
+    assert all((folder / link).exists() for link in re.findall(r"\]\(([^)]+)\)", page))

@@ -1,4 +1,5 @@
 from stretchnet.records import latex
+from stretchnet.records.stated import stated
 
 TABLES = [
     *("verdicts", "claims", "differences", "theorems", "findings", "experiments", "searches"),
@@ -14,9 +15,6 @@ PAPER_FIGURES = {
     "figures": plan.paper.config.figures,
     "diagrams": diagrams(plan.paper, plan.paper.config.figures.values()),
     "claims": CLAIMS_DIGEST,
-    "preset": lambda w: {
-        name: plan.paper.everything[name].recorded() for name in plan.paper.experiments
-    },
 }
 PUBLISHED_RECORDS = {"folder": str(plan.published()), "records": PUBLISHED_DIGEST}
 BENCHMARKED = "caltech_sdn", "stl_sdn", "mnist_sdn", "table1_R+R+_abs_n_avg", "table1_U_abs_n_avg"
@@ -28,9 +26,15 @@ SPEEDS = "speed" if plan.config.device == CPU else f"speed_{plan.config.device.r
 tabulating = Step("claims", figures=FIGURES, claims=CLAIMS_DIGEST)
 remaking = Step("redraw_published", cost=lambda w: Cost(16), **PAPER_FIGURES, **PUBLISHED_RECORDS)
 comparing = Step("compare_published", **PUBLISHED_RECORDS)
-reporting = Step("write_report", figures=FIGURES)
+reporting = Step("write_report", figures=FIGURES, claims=CLAIMS_DIGEST, **PUBLISHED_RECORDS)
 rendering = Step("render_tables")
-publishing = Step("publish", paper=plan.paper.root, published=str(PUBLISHED), **PAPER_FIGURES)
+publishing = Step(
+    "publish",
+    paper=plan.paper.root,
+    published=str(PUBLISHED),
+    preset=lambda w: {name: stated(plan.paper.everything[name]) for name in plan.paper.experiments},
+    **PAPER_FIGURES,
+)
 timing = Step(
     "benchmark",
     cost=lambda w: Cost(600, 1.5e9),
@@ -132,12 +136,15 @@ rule render_tables:
 rule write_report:
     """Gather the tables and figures on one page."""
     input:
+        unpack(table_inputs),
         tables=rules.claims.output,
         agreement=rules.compare_published.output,
         figures=expand("results/<preset>/figures/{figure}.png", figure=FIGURES),
         redrawn=rules.redraw_published.output if IS_SAMPLE else [],
     output:
         page="results/<preset>/README.md",
+        own=["results/<preset>/own_experiments.csv", "results/<preset>/own_comparisons.csv"],
+        latex="results/<preset>/latex/own_experiments.tex",
     log:
         "results/<preset>/logs/write_report.log",
     conda:

@@ -1,16 +1,18 @@
 # Records, which hold test scores, and studies, which use no test image.
 
+from stretchnet.records.stated import stated
+
 recording = Step(
     "make_record",
     upstream=step_chain.upstream("make_record"),
-    recorded=lambda w: plan.everything[w.experiment].recorded(),
+    recorded=lambda w: stated(plan.everything[w.experiment]),
     changed=lambda w: plan.changed(w.experiment),
 )
 searching = Step(
     "search",
     upstream=step_chain.upstream("search"),
     search=lambda w: plan.config.searches[w.search],
-    trials=lambda w: [plan.everything[trial].recorded() for trial in plan.trials[w.search]],
+    trials=lambda w: [stated(plan.everything[trial]) for trial in plan.trials[w.search]],
 )
 stimulating = Step(
     "optimal_stimuli",

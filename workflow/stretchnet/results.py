@@ -24,7 +24,7 @@ from stretchnet.files import load_bundle
 from stretchnet.kernels import matrices
 from stretchnet.kernels.last_layers.linear import Linear
 from stretchnet.pipeline.plan import Plan
-from stretchnet.records.readings import changed_keys
+from stretchnet.records.stated import changed_keys, stated
 from stretchnet.records.record import load_record
 
 
@@ -123,7 +123,7 @@ def _planned(experiment: str, directory: str | Path, config: Json | None) -> Ite
             )
         record = Path(plan.RECORD.format(experiment=experiment))
         if record.exists():
-            now = plan.everything[experiment].recorded()
+            now = stated(plan.everything[experiment])
             changed = ", ".join(changed_keys(load_record(record).settings, now))
             if changed:
                 raise BadValueError(

@@ -24,7 +24,8 @@ from stretchnet.pipeline.digests import SOUND_DATA, data_digest, folder_digest
 from stretchnet.pipeline.options import RunOptions
 from stretchnet.pipeline.own_methods import search_working_folder
 from stretchnet.pipeline.paths import TRIAL, File, Paths
-from stretchnet.records.readings import changed_keys
+from stretchnet.records.record import WHOLE
+from stretchnet.records.stated import changed_keys, stated
 
 PUBLISHED = Path("results/published")
 FOLDER_WILDCARDS = "dataset", "network", "filters"  # Experiments that agree in these share files.
@@ -97,9 +98,9 @@ class Plan(Paths):
     def changed(self, name: str) -> list[str]:
         """Return the settings in which an experiment departs from the preset's of that name."""
         if name not in self._unchanged:
-            return ["the whole experiment"]
-        before = self._unchanged[name].recorded()
-        return list(changed_keys(before, self.everything[name].recorded()))
+            return [WHOLE]
+        before = stated(self._unchanged[name])
+        return list(changed_keys(before, stated(self.everything[name])))
 
     def _with_row(self, wildcards: Wildcards) -> Json:
         """Return the wildcards, laid over the row of their experiment if they name one."""
