@@ -8,7 +8,6 @@ import yaml
 import stretchnet
 from released import FOLDER, RELEASES, WITHDRAWN, recorded_settings, surface
 from stretchnet.benchmark.timing import Result, Times
-from stretchnet.classifiers.base import Classifier
 from stretchnet.commands.arguments import parser
 from stretchnet.commands.predict import COLUMNS
 from stretchnet.commands.settings import json_schema

@@ -7,7 +7,7 @@ from typing import cast
 from stretchnet.classifiers.base import Classifier
 from stretchnet.classifiers.kernel import KernelClassifier
 from stretchnet.classifiers.logistic import Logistic
-from stretchnet.common import Json, StretchnetError
+from stretchnet.common import StretchnetError
 from stretchnet.data.dataset import Dataset
 from stretchnet.extractors.base import Extractor, IteratedExtractor, NetworkKind
 from stretchnet.extractors.boltzmann import MeanField
@@ -26,7 +26,7 @@ from stretchnet.kernels.matrices import Finish
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Stage
 from stretchnet.refinement.settings import Refinement
-from stretchnet.settings import Settings, implied, plain
+from stretchnet.settings import Settings
 
 
 class Experiment(Settings):
@@ -38,13 +38,13 @@ class Experiment(Settings):
     filters: FilterMethod
     classifier: Classifier
     refinement: Refinement | None = None
-    stretch: bool = implied(True)
+    stretch: bool = True
     iterations: int | None = None  # None unless the network is stretched and has stages.
     curve: tuple[int, ...] = ()
-    folds: int = implied(0)
-    blocks: int = implied(1)
+    folds: int = 0
+    blocks: int = 1
     width: int | None = None
-    activation: Activation = implied("relu")
+    activation: Activation = "relu"
 
     @property
     def pyramid_words(self) -> int | None:
@@ -67,16 +67,6 @@ class Experiment(Settings):
             return PyramidKernel(stages=stages, filters=filters, words=self.pyramid_words)
         kinds = {"kernel": UnstretchedKernel, "outputs": Unstretched, "raw outputs": RawOutputs}
         return kinds[self.classifier.reads](stages=stages, filters=filters)
-
-    def recorded(self) -> Json:
-        """The `settings` of its record."""
-        settings = plain(self) | {
-            "filters": self.filters.recorded(bool(self.network)),
-            "classifier": self.classifier.recorded(),
-        }
-        if self.iterations is None:
-            del settings["curve"]
-        return settings
 
     def problems(self) -> list[str]:
         """Each way in which its parts do not fit each other."""

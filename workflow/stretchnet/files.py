@@ -22,6 +22,7 @@ from stretchnet.common import Array, DamagedFileError, Json, StretchnetError
 BUNDLE_FORMAT = 2  # A work file of another format is rebuilt.
 WESTERN = "cp1252"
 PARTIAL = re.compile(r"\..*\.(?P<host>\w{16})-(?P<process>\d+)-\w{8}\.partial")
+FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+$))")  # A signed number is none.
 ABANDONED_SECONDS = 24 * 3600
 
 
@@ -128,6 +129,11 @@ def decode_file(path: Path, encoding: str | None, advice: str) -> tuple[str, str
 def read_text(path: Path) -> str:
     """Return the text of a file that a person saved, in any of the usual encodings."""
     return decode_file(path, None, "Save it as UTF-8.")[0]
+
+
+def as_cell(text: str) -> str:
+    """Return the text for a table. An apostrophe keeps a spreadsheet from running a formula."""
+    return f"'{text}" if FORMULA.match(text) else text
 
 
 def write_text(path: Path, text: str) -> None:

@@ -24,8 +24,8 @@ from stretchnet.files import load_bundle
 from stretchnet.kernels import matrices
 from stretchnet.kernels.last_layers.linear import Linear
 from stretchnet.pipeline.plan import Plan
-from stretchnet.records.stated import changed_keys, stated
 from stretchnet.records.record import load_record
+from stretchnet.records.stated import changed_keys, stated
 
 
 class KernelMatrices(NamedTuple):

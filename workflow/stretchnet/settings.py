@@ -5,12 +5,11 @@ They are frozen dataclasses. Their annotations and the text under each field tel
 so never import pydantic.
 """
 
-from dataclasses import dataclass, field, fields
-from typing import Annotated, Any, TypeAlias, TypeVar, dataclass_transform
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, TypeAlias, dataclass_transform
 
 from annotated_types import Ge, Gt, Lt
 
-T = TypeVar("T")
 Whole: TypeAlias = Annotated[int, Ge(0)]
 Count: TypeAlias = Annotated[int, Ge(1)]
 Positive: TypeAlias = Annotated[float, Gt(0)]
@@ -27,26 +26,13 @@ class Settings:
         dataclass(frozen=True, kw_only=True)(cls)
 
 
-def implied(default: T) -> T:
-    """Mark a default that `plain` leaves unsaid. Records state it all the same."""
-    return field(default=default, metadata={"implied": True})
-
-
-def plain(value: Any, with_implied: bool = False) -> Any:
-    """Return settings as JSON values, less the fields that are None.
-
-    A field that has its `implied` default is left out too, unless `with_implied` is true.
-    """
+def plain(value: Any) -> Any:
+    """Return settings as JSON values, less the fields that are None."""
     if isinstance(value, Settings):
-        given = {}
-        for entry in fields(value):
-            item = getattr(value, entry.name)
-            is_implied = entry.metadata.get("implied") and item == entry.default
-            if item is not None and (with_implied or not is_implied):
-                given[entry.name] = item
-        return plain(given, with_implied)
+        items = {entry.name: getattr(value, entry.name) for entry in fields(value)}
+        return {name: plain(item) for name, item in items.items() if item is not None}
     if isinstance(value, dict):
-        return {key: plain(item, with_implied) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [plain(item, with_implied) for item in value]
+        return [plain(item) for item in value]
     return value

@@ -5,11 +5,11 @@ from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 from annotated_types import Ge, Le, MinLen
 
-from stretchnet.common import Array, Json
+from stretchnet.common import Array
 from stretchnet.costs import Cost, KernelCost, Sizes
 from stretchnet.kernels.matrices import Finish
 from stretchnet.kinds import Method
-from stretchnet.settings import Positive, implied, plain
+from stretchnet.settings import Positive
 
 Grid: TypeAlias = Annotated[tuple[Positive, ...], MinLen(1)]
 Steps: TypeAlias = Annotated[int, Ge(1), Le(2_000_000_000)]
@@ -29,7 +29,7 @@ class Classifier(Method):
 
     c_grid: Grid = (1.0, 10.0, 100.0)
     """The values of C to choose among. The penalty is 1/C, for a mean kernel diagonal of 1."""
-    weigh_validation: bool = implied(False)
+    weigh_validation: bool = False
     """Score validation images by accuracy, with each class weighted by its size in the test set."""
 
     @property
@@ -52,7 +52,3 @@ class Classifier(Method):
     def problems(self) -> Iterator[str]:
         """Yield each way in which its settings do not fit each other."""
         yield from ()
-
-    def recorded(self) -> Json:
-        """Format 1 of the record has these two keys whatever the method."""
-        return {"scheme": "one_vs_rest", "max_steps": MAX_STEPS} | plain(self)

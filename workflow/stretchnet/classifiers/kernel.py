@@ -18,7 +18,7 @@ from stretchnet.kernels.matrices import Finish, Kernel
 from stretchnet.kernels.tiles import TILE
 from stretchnet.parallel import each
 from stretchnet.progress import progress
-from stretchnet.settings import Count, implied
+from stretchnet.settings import Count
 
 
 class Problem(NamedTuple):
@@ -55,13 +55,13 @@ class KernelClassifier(Classifier):
 
     scheme: Literal["one_vs_rest", "one_vs_one"] = "one_vs_rest"
     """One against one needs memory for only one pair of classes at a time."""
-    centre: bool = implied(False)
+    centre: bool = False
     """First move the origin to the mean of the training images."""
-    unit_diagonal: bool = implied(False)
+    unit_diagonal: bool = False
     """Next scale each image's features to a norm of 1."""
-    last_layer: LastLayer = implied(ArcCosine())
+    last_layer: LastLayer = ArcCosine()
     """What is applied to the averaged inner products. A name alone takes that method's defaults."""
-    balanced: bool = implied(False)
+    balanced: bool = False
     """Give each class the same total weight in the loss and, with `one_vs_rest`, level the scores
     so that it weighs the same in the decision."""
     pyramid_words: Count | None = None

@@ -15,7 +15,6 @@ from stretchnet.common import Array, StretchnetError
 from stretchnet.costs import FLOPS, Cost, KernelCost
 from stretchnet.kernels.matrices import Kernel
 from stretchnet.kernels.tiles import TILE
-from stretchnet.settings import implied
 
 USUAL_STEPS = 60  # Of conjugate gradients.
 
@@ -71,10 +70,10 @@ class Ridge(KernelClassifier):
     """Least squares on a kernel, with targets of 1 and -1."""
 
     method: Literal["ridge"] = "ridge"
-    leave_one_out: bool = implied(False)
+    leave_one_out: bool = False
     """With `one_vs_rest`, choose C by leaving out each training image in turn. One of your own
     images is left out with its group."""
-    iterative: bool = implied(False)
+    iterative: bool = False
     """Solve by conjugate gradients, with the kernel on disk. It suits an experiment with
     `blocks`."""
 

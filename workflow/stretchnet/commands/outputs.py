@@ -7,20 +7,12 @@ user's, or has the user's corrections in it.
 import csv
 import hashlib
 import io
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from stretchnet.common import StretchnetError
-from stretchnet.files import whole_file, write_text
-
-FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+$))")  # A signed number is none.
-
-
-def as_cell(text: str) -> str:
-    """Return the text, with an apostrophe first if a spreadsheet would run it as a formula."""
-    return f"'{text}" if FORMULA.match(text) else text
+from stretchnet.files import as_cell, whole_file, write_text
 
 
 def table_bytes(rows: Iterable[Iterable[str]]) -> bytes:

@@ -13,7 +13,7 @@ from stretchnet.data.splits import Protocol
 from stretchnet.data.survey import Collection, survey
 from stretchnet.network.layers import WINDOW_RADIUS
 from stretchnet.network.stages import Shape
-from stretchnet.settings import Settings, implied
+from stretchnet.settings import Settings
 
 
 class Dataset(Settings):
@@ -23,7 +23,7 @@ class Dataset(Settings):
     """A key of workflow/resources/sources.yaml, such as `mnist`."""
     path: Annotated[str, MinLen(1)] | None = None
     """In place of a `source`, a folder of class folders, a table of `path,label` or a `.npz`."""
-    skip_unreadable: bool = implied(False)
+    skip_unreadable: bool = False
     """With `path`, leave out the images that cannot be read, and do not stop."""
     encoding: str | None = None
     """Of the table in `path`, such as `cp1251`. UTF-8, UTF-16 and Windows-1252 need no name."""

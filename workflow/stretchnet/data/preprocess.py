@@ -10,7 +10,7 @@ from stretchnet.data.images import LUMA, with_channels
 from stretchnet.network.layers import WINDOW_RADIUS, normalise
 from stretchnet.network.stages import Shape
 from stretchnet.network.views import resized
-from stretchnet.settings import Count, Settings, implied
+from stretchnet.settings import Count, Settings
 
 # Normalisation leaves only edges, which areas of colour at full strength would drown.
 CHROMA = 0.1
@@ -27,7 +27,7 @@ class Preprocessing(Settings):
     """Normalise local contrast with c = 1, which loses 4 pixels at each edge."""
     colour: bool | None = None
     """Keep colour. By default your own images keep it, and a `source` turns grey."""
-    separate: bool = implied(False)
+    separate: bool = False
     """The channels are measurements, as a microscope's are. Each is prepared as a grey image."""
 
     def output_shape(self, raw: Sequence[int]) -> Shape:

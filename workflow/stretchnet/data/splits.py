@@ -10,7 +10,7 @@ import numpy as np
 from stretchnet.common import Array, Json, StretchnetError
 from stretchnet.files import load_bundle
 from stretchnet.seeds import stream
-from stretchnet.settings import Count, Settings, Whole, implied
+from stretchnet.settings import Count, Settings, Whole
 
 
 class Protocol(Settings):
@@ -23,11 +23,11 @@ class Protocol(Settings):
     needs it. For your own images it is an average, and by default a fifth."""
     test_per_class: Count | None = None
     """The most test images of a class. By default, all."""
-    include: tuple[str, ...] = implied(())
+    include: tuple[str, ...] = ()
     """The only classes to keep. By default, all."""
     exclude: tuple[str, ...] = ()
     """Classes to leave out."""
-    test_parts: Whole = implied(5)
+    test_parts: Whole = 5
     """Your own images are dealt into this many parts, unless they have a test set, and each draw
     tests on the next part. With 0, nothing is tested."""
 

@@ -20,7 +20,7 @@ from stretchnet.network.coding import CodingStage, Dictionary, bordered, coded_s
 from stretchnet.network.stages import Shape, Stage
 from stretchnet.network.views import View
 from stretchnet.seeds import Position, stream
-from stretchnet.settings import Count, NonNegative, Positive, Whole, implied
+from stretchnet.settings import Count, NonNegative, Positive, Whole
 
 
 def _dictionaries(arrays: Arrays, depth: int) -> list[Dictionary]:
@@ -130,17 +130,17 @@ class Kmeans(NetworkKind):
     """Whether to whiten the patches."""
     power: Positive = 0.5
     """The power that the last maps are raised to."""
-    mirror: bool = implied(False)
+    mirror: bool = False
     """Add each image's features to those of its mirror image."""
-    chroma: NonNegative = implied(1.0)
+    chroma: NonNegative = 1.0
     """The share of an image's colour that the first stage sees."""
-    images: Count = implied(400)
+    images: Count = 400
     """The number of training images that each iteration learns from."""
-    flatten: Whole = implied(0)
+    flatten: Whole = 0
     """Shrink this many principal axes of a cell's standardised outputs to the size of the next."""
-    views: Annotated[tuple[View, ...], MinLen(1)] = implied((View(),))
+    views: Annotated[tuple[View, ...], MinLen(1)] = (View(),)
     """The iterations take these in turn."""
-    half_precision: bool = implied(False)
+    half_precision: bool = False
     """With `blocks`, keep the features on disk in 16 bits."""
 
     def view(self, position: Position) -> View:

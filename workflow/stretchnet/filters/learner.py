@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from stretchnet.backends.current import backend, to_host
-from stretchnet.common import Array, Json
+from stretchnet.common import Array
 from stretchnet.costs import FLOPS, Cost, Sizes
 from stretchnet.data.store import ImageStore
 from stretchnet.filters.patches import PatchSource, sample_patches
@@ -16,7 +16,7 @@ from stretchnet.filters.stretch import Basis, connection_table, stretched_weight
 from stretchnet.kinds import Method
 from stretchnet.network.stages import Filters, Network, Stage, Weights, forward_cost, shapes
 from stretchnet.seeds import Position, stream
-from stretchnet.settings import Count, implied, plain
+from stretchnet.settings import Count
 
 HELD_VALUES = 50_000_000  # A stage learns from as many images' maps as this allows.
 RECIPE = "our recipe"
@@ -30,16 +30,12 @@ class FilterMethod(Method):
 
     family: ClassVar[str] = PAPERS  # Which of the tables its results go in.
 
-    standardise: bool = implied(False)
+    standardise: bool = False
     """For a kernel, standardise each of the network's outputs over the training images."""
 
     def problems(self, has_stages: bool) -> Iterator[str]:
         """Yield each setting that does not fit a network with stages, or one without."""
         yield from ()
-
-    def recorded(self, has_stages: bool) -> Json:
-        """The settings that have an effect on such a network, as a record holds them."""
-        return plain(self)
 
 
 class FilterLearner(FilterMethod):
@@ -124,9 +120,9 @@ class BasisLearner(FilterLearner):
 
     centre: bool = False
     """With no stages, subtract the training images' mean from A'x."""
-    rectify: bool = implied(False)
+    rectify: bool = False
     """With no stages, stretch the positive part of A'x."""
-    later_weights: Literal["normal", "zero_mean", "uniform", "positive"] = implied("normal")
+    later_weights: Literal["normal", "zero_mean", "uniform", "positive"] = "normal"
     """The random weights of the stages after the first: normal, as in the paper; normal less each
     filter's mean; uniform about zero; or uniform and positive."""
 
@@ -169,12 +165,6 @@ class BasisLearner(FilterLearner):
         for key, is_set in misplaced.items():
             if is_set:
                 yield f"`{key}` in its filters needs a network with {needed}."
-
-    def recorded(self, has_stages: bool) -> Json:
-        settings = plain(self)
-        if has_stages:
-            del settings["centre"]
-        return settings
 
 
 def basis_rows(image: tuple[int, int, int], patch_size: int | None) -> int:

@@ -25,7 +25,7 @@ from stretchnet.filters.learner import (
 from stretchnet.filters.stretch import Basis
 from stretchnet.network.stages import Filters, Network, shapes
 from stretchnet.progress import progress
-from stretchnet.settings import Count, Positive, implied
+from stretchnet.settings import Count, Positive
 
 ADAM_DECAYS = (0.9, 0.99)
 FISTA_STEPS = 200
@@ -44,7 +44,7 @@ class Psd(StagewiseLearner, PatchLearner):
     """The number of patches that each stage after the first learns from."""
     minibatch: Count = 100
     """The patches in one step. Each patch is seen once."""
-    biases: bool = implied(False)
+    biases: bool = False
     """Give the encoder a bias before its tanh, as the authors' report on PSD does."""
 
     def learn_from(self, rows: Array, rng: np.random.Generator) -> Basis:

@@ -10,12 +10,12 @@ import numpy as np
 
 from stretchnet.backends.base import DeviceArray
 from stretchnet.backends.current import backend, namespace, to_device, to_host
-from stretchnet.common import Array, Json, StretchnetError
+from stretchnet.common import Array, StretchnetError
 from stretchnet.costs import FLOPS, Cost, Sizes
 from stretchnet.filters.learner import PatchLearner
 from stretchnet.filters.stretch import Basis
 from stretchnet.progress import progress
-from stretchnet.settings import Count, Fraction, NonNegative, Positive, implied
+from stretchnet.settings import Count, Fraction, NonNegative, Positive
 
 INITIAL_WEIGHT_SD = 0.01
 # Inputs are of order 1, and sound training ends with weights below that.
@@ -28,13 +28,13 @@ class Rbm(PatchLearner):
     method: Literal["rbm"] = "rbm"
     visible: Literal["binary", "gaussian"] = "gaussian"
     """Binary visible units take inputs from 0 to 1. Gaussian ones take them standardised."""
-    hidden: Literal["relu", "sigmoid"] = implied("relu")
+    hidden: Literal["relu", "sigmoid"] = "relu"
     """The hidden units are noisy rectified ones, or binary."""
-    input_scale: Positive = implied(1.0)
+    input_scale: Positive = 1.0
     """What the inputs are multiplied by, after any standardising."""
-    biases: bool = implied(False)
+    biases: bool = False
     """Keep the hidden biases, and stretch them with A."""
-    later_units: tuple[Count, ...] = implied(())
+    later_units: tuple[Count, ...] = ()
     """The units of each further RBM in a deep belief network."""
     epochs: Count = 10
     """The number of passes over the data."""
@@ -95,12 +95,6 @@ class Rbm(PatchLearner):
         yield from super().problems(has_stages)
         if has_stages and self.later_units:
             yield "`later_units` in its filters needs a network with no stages."
-
-    def recorded(self, has_stages: bool) -> Json:
-        settings = super().recorded(has_stages)
-        if not has_stages:
-            del settings["patches"]
-        return settings
 
 
 @dataclass

@@ -6,7 +6,7 @@ import numpy as np
 
 from stretchnet.filters.learner import StageInputs, StagewiseLearner
 from stretchnet.network.stages import Filters
-from stretchnet.settings import NonNegative, Positive, implied
+from stretchnet.settings import NonNegative, Positive
 
 
 class Random(StagewiseLearner):
@@ -17,7 +17,7 @@ class Random(StagewiseLearner):
     """Weights lie within this over the root of the number of a unit's inputs."""
     bound: Positive | None = None
     """In place of `scale`: weights lie within this, however many inputs a unit has."""
-    bias_scale: NonNegative = implied(0.0)
+    bias_scale: NonNegative = 0.0
     """Above 0, the filters have biases, which lie within this and are refined too."""
 
     def learn_stage(self, inputs: StageInputs, rng: np.random.Generator) -> Filters:

@@ -12,7 +12,7 @@ import numpy as np
 
 from stretchnet.common import Array, StretchnetError
 from stretchnet.network.stages import Shape
-from stretchnet.settings import Count, Fraction, Positive, Settings, implied
+from stretchnet.settings import Count, Fraction, Positive, Settings
 
 WINDOW = 0.55  # A pooling window's standard deviation, in cells.
 REACH = 2.5  # Where it ends, in standard deviations.
@@ -27,11 +27,11 @@ class CodingStage(Settings):
     """The side of a patch."""
     cells: Count
     """The number of pooling windows along a side."""
-    rank: Count = implied(128)
+    rank: Count = 128
     """The number of a patch's principal axes that are kept."""
-    threshold: Fraction = implied(0.0)
+    threshold: Fraction = 0.0
     """A patch does not match an atom if the cosine between them is below this."""
-    floor: Positive = implied(1.0)
+    floor: Positive = 1.0
     """The least divisor in normalisation, as a multiple of a whitened patch's mean norm."""
 
     def pooled(self, length: int) -> int:

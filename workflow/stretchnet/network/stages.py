@@ -39,7 +39,7 @@ class Stage(Settings):
     """Where normalisation comes in the stage."""
     border: Border = "reweight"
     """Whether normalisation reweights its window at the borders, or pads with zeros."""
-    floor: Positive = implied(1.0)
+    floor: Positive = 1.0
     """The least divisor in normalisation, as a multiple of the image's mean local deviation."""
     pooling: Literal["average", "max"] = "average"
     """What each pooling window gives."""

@@ -11,7 +11,7 @@ from PIL import Image
 from stretchnet.common import Array
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Shape
-from stretchnet.settings import Settings, implied
+from stretchnet.settings import Settings
 
 
 def resized(image: Array, height: int, width: int) -> Array:
@@ -31,11 +31,11 @@ def _filled(image: Array) -> Array:
 class View(Settings):
     """What one iteration does to each image first. By default, nothing."""
 
-    zoom: Annotated[float, Gt(0), Le(4)] = implied(1.0)
+    zoom: Annotated[float, Gt(0), Le(4)] = 1.0
     """Scale the image's sides by this, and the first stage's `cells` with them."""
-    fill: bool = implied(False)
+    fill: bool = False
     """Cut off any border of zeros, such as padding, and stretch the rest over the whole frame."""
-    grey: bool = implied(False)
+    grey: bool = False
     """Take the mean of the channels."""
 
     def shape(self, image: Shape) -> Shape:

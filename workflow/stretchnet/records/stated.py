@@ -92,7 +92,7 @@ def completed(settings: Json, format_number: int = 2) -> Json:
 
 def stated(experiment: Settings) -> Json:
     """Return the `settings` that a new record of an experiment holds."""
-    return completed(plain(experiment, with_implied=True))
+    return completed(plain(experiment))
 
 
 def comparable(value: Any) -> Any:

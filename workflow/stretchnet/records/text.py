@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from stretchnet.common import RESOURCES
-from stretchnet.files import write_text
+from stretchnet.files import as_cell, write_text
 
 # An underscore within a word, as in an experiment's name, is no markup.
 MARKDOWN_SPECIAL = re.compile(r"[\\`*|<>\[\]$&~]|(?<![\w+])_|_(?!\w)")
@@ -20,7 +20,6 @@ LATEX_SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
-FORMULA = re.compile(r"^(?=\s*([=@]|[+-](?![\d.]+$)))")  # A signed number is none.
 TEXT_COLUMNS = {"data", "change", "item", "value"}  # These can start with a user's text.
 
 
@@ -44,7 +43,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     """Write a table. An apostrophe keeps a spreadsheet from running a user's text as a formula."""
     table = table.copy()
     for column in TEXT_COLUMNS.intersection(table.columns):
-        table[column] = [FORMULA.sub("'", str(cell)) for cell in table[column]]
+        table[column] = [as_cell(str(cell)) for cell in table[column]]
     write_text(path, table.to_csv(index=False, lineterminator="\n"))
 
 

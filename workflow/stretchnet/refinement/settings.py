@@ -9,7 +9,7 @@ from annotated_types import Gt, Le
 from stretchnet.classifiers.base import Classifier
 from stretchnet.costs import FLOPS, Cost, Sizes
 from stretchnet.extractors.unstretched import Unstretched
-from stretchnet.settings import Count, Fraction, Positive, Settings, Whole, implied
+from stretchnet.settings import Count, Fraction, Positive, Settings, Whole
 
 
 class Refinement(Settings):
@@ -21,7 +21,7 @@ class Refinement(Settings):
     """Stop this many epochs after the best one on validation images, not counting the start."""
     refit_epochs: Whole = 0
     """Further epochs from the best model, with the validation images included."""
-    retrain: bool = implied(False)
+    retrain: bool = False
     """In place of `refit_epochs`, train again from the start on all the training images, for as
     many epochs as were best on the validation images."""
     minibatch: Count = 16
@@ -31,7 +31,7 @@ class Refinement(Settings):
     largest_step: Positive = 0.02
     """The most that one minibatch moves a filter bank or its gains, as a share of their norm.
     Gradients differ in scale by orders of magnitude between architectures."""
-    recentre: bool = implied(False)
+    recentre: bool = False
     """Centre and scale the classifier's input by each minibatch's own statistics. After each
     epoch the model takes the running average of the scale, and measures the mean afresh."""
     classifier_rate: Positive = 1.0
@@ -40,9 +40,9 @@ class Refinement(Settings):
     """The share of each step that carries over to the next."""
     decay: Annotated[float, Gt(0), Le(1)] = 0.9
     """What both steps are multiplied by after each epoch."""
-    input_dropout: Fraction = implied(0.0)
+    input_dropout: Fraction = 0.0
     """The share of the classifier's inputs that each step leaves out, at random."""
-    hidden_dropout: Fraction = implied(0.0)
+    hidden_dropout: Fraction = 0.0
     """The same for the units of its hidden layers."""
 
     def cost(self, sizes: Sizes, extractor: Unstretched, classifier: Classifier) -> Cost:
