@@ -11,9 +11,10 @@ import pytest
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
+from stretchnet.chart_style import STYLE
 from stretchnet.common import WORKFLOW
 from stretchnet.configuration.loading import load_configuration
-from stretchnet.figures.frame import STYLE, framed, save_framed
+from stretchnet.figures.frame import framed, save_framed
 from stretchnet.figures.labels import SMALL, name_point
 from stretchnet.figures.plotting import PLOTS
 from stretchnet.records.figures import KINDS

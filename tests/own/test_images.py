@@ -9,7 +9,8 @@ from PIL import Image, ImageOps, PngImagePlugin
 
 from stretchnet.common import StretchnetError
 from stretchnet.data import images, picture, raster
-from stretchnet.data.images import as_picture, is_image
+from stretchnet.data.images import is_image
+from stretchnet.data.pixels import as_picture
 from stretchnet.data.preprocess import Preprocessing
 from support import open_image, picture_in
 

@@ -11,7 +11,7 @@ from stretchnet.data.dataset import Dataset
 from stretchnet.data.giveaways import giveaways
 from stretchnet.data.image_set import Probe
 from stretchnet.data.picture import Form
-from stretchnet.data.raster import Span
+from stretchnet.data.pixels import Span
 from stretchnet.data.survey import Collection, survey
 
 

@@ -2,15 +2,27 @@
 
 import json
 
-from stretchnet.data.readers import read, read_surveyed
+from stretchnet.common import Array
+from stretchnet.data.pixels import with_channels
+from stretchnet.data.readers import RawData, read
 from stretchnet.data.sources import sources
 from stretchnet.data.store import write_images
-from stretchnet.data.survey import survey
+from stretchnet.data.survey import Survey, survey
 from stretchnet.files import digest
 from stretchnet.pipeline.job import log, running_job
 from stretchnet.progress import progress
 from stretchnet.settings import plain
 from stretchnet.specimens.finding import Likeness, refuse_too_few, surveyed_specimens
+
+
+def read_surveyed(surveyed: Survey, groups: Array, left_out: Array) -> RawData:
+    """Present a user's images as a published set. `groups` and `left_out` are (images,)."""
+    images = surveyed.images
+    pixels = (with_channels(images.pixels(n), images.channels) for n in range(len(images)))
+    return RawData(
+        pixels, surveyed.labels, surveyed.is_test, surveyed.classes, groups, left_out=left_out
+    )
+
 
 with running_job() as job:
     if job.settings.collection:

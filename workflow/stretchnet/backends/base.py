@@ -65,7 +65,7 @@ class Backend(Protocol):
     def coding_pass(
         self, maps: DeviceArray, stage: CodingStage, dictionary: Dictionary
     ) -> DeviceArray:
-        """Apply one stage of our own recipe, as `coding.encode` defines it."""
+        """Apply one stage of our own recipe, as `network/coding.py` defines it."""
 
     def inner_products(self, left: DeviceArray, right: DeviceArray) -> DeviceArray:
         """Return left @ right.T in their type, for two (images, features) arrays."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from stretchnet.backends.base import Backend, Forward, Trainable
 from stretchnet.common import Array
-from stretchnet.network.coding import CodingStage, Dictionary, encode
+from stretchnet.network.coding import CodingStage, Dictionary
 from stretchnet.network.stages import Network, Shape, Weights
 
 
@@ -43,6 +43,8 @@ class Cpu(Backend):
         return FastNetwork(stages, weights, image, trainable=True)
 
     def coding_pass(self, maps: Array, stage: CodingStage, dictionary: Dictionary) -> Array:
+        from stretchnet.network.coding_loops import encode
+
         return encode(maps, stage, dictionary)
 
     def inner_products(self, left: Array, right: Array) -> Array:

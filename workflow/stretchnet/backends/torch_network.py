@@ -210,7 +210,7 @@ class TorchTrainable(TorchForward):
 
 
 def encode(maps: Tensor, stage: CodingStage, dictionary: Dictionary, place: Placement) -> Tensor:
-    """Do as `coding.encode` does, in PyTorch."""
+    """Apply one stage of our recipe, as `network/coding.py` defines it."""
     whitening, atoms = map(place.move, dictionary)
     bank = _for_conv2d(whitening.reshape(stage.size, stage.size, maps.shape[3], -1))
     down, across = (

@@ -9,7 +9,7 @@ import numpy as np
 from stretchnet.classifiers.examples import Examples
 from stretchnet.classifiers.levelling import probabilities
 from stretchnet.classifiers.selection import fit_final
-from stretchnet.commands.training import Task
+from stretchnet.commands.evaluation.task import Task
 from stretchnet.common import Array
 from stretchnet.data.dealing import dealt_split
 from stretchnet.data.splits import Protocol, Split

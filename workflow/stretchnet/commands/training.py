@@ -5,8 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
+from stretchnet.commands.evaluation.task import Task
 from stretchnet.common import PACKAGE, StretchnetError
 from stretchnet.data.dataset import Dataset
 from stretchnet.data.giveaways import GIVEAWAY_ADVICE, giveaways
@@ -23,16 +23,6 @@ from stretchnet.pipeline.digests import file_digest
 from stretchnet.specimens.finding import Likeness, Specimens, surveyed_specimens
 
 KEPT = Path("features")  # In the work folder.
-
-
-class Task(NamedTuple):
-    """The user's images after they were checked, and the recipe to apply to them."""
-
-    survey: Survey
-    recipe: Recipe
-    bench: Workbench
-    specimens: Specimens
-    giveaways: list[str]
 
 
 def refuse_inside(output: Path, data: Path) -> None:

@@ -9,7 +9,8 @@ from pydicom import dcmread
 from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
 
 from stretchnet.common import Array, StretchnetError
-from stretchnet.data.raster import Header, Raster, has_known_range, of_numbers
+from stretchnet.data.pixels import has_known_range
+from stretchnet.data.raster import Header, Raster, of_numbers
 from stretchnet.data.reading import Alpha
 from stretchnet.files import digest
 

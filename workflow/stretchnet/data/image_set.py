@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stretchnet.common import Array, StretchnetError
-from stretchnet.data.images import LUMA, AnyImage, decoding_bytes, read_picture
+from stretchnet.data.images import AnyImage, decoding_bytes, read_picture
 from stretchnet.data.levels import SetScale
 from stretchnet.data.masks import is_flat
 from stretchnet.data.picture import Form
-from stretchnet.data.raster import Span
+from stretchnet.data.pixels import LUMA, Span
 from stretchnet.data.reader import Reader
 from stretchnet.data.reading import Reading
 from stretchnet.files import digest

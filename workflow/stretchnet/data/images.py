@@ -10,16 +10,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageFile, UnidentifiedImageError
 
-from stretchnet.common import Array, BadValueError, StretchnetError
+from stretchnet.common import Array, StretchnetError
 from stretchnet.data.arrays import NPY, ZIP, Member, array_header, saved_array_header
 from stretchnet.data.formats import formats, image_header, ordinary_header
 from stretchnet.data.picture import KEPT_SIDE, MOST_CHANNELS, Picture, picture_of
-from stretchnet.data.raster import Header, as_levels, span_of
+from stretchnet.data.raster import Header
 from stretchnet.data.reading import Alpha, Reading
 
 AnyImage: TypeAlias = Path | Member | Array | Image.Image
 MOST_PIXELS = 170_000_000  # Just under Pillow's own limit. With more than 4 channels, it is less.
-LUMA = np.array([0.299, 0.587, 0.114])
 TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 DICOM = b"DICM"
 DICOM_AT = 128
@@ -82,12 +81,6 @@ def why_absent(path: Path) -> str:
         start = _start(stream)
     pointers = (f"it is {what}" for mark, what in POINTERS.items() if start.startswith(mark))
     return next(pointers, "") if start else "the file is empty"
-
-
-def from_array(values: Array) -> Array:
-    """Return levels of (height, width, channels). Values of no known range are stretched to fit."""
-    values = np.atleast_3d(values)
-    return as_levels(values, span_of(values))
 
 
 def _too_large(channels: int = 1) -> StretchnetError:
@@ -175,24 +168,3 @@ def read_picture(image: AnyImage, reading: Reading) -> Picture:
     """Decode a file, an array or a PIL image, which all give the same picture."""
     with _header(image, reading.alpha) as header:
         return picture_of(header, reading.planes)
-
-
-def with_channels(pixels: Array, channels: int) -> Array:
-    """Give (height, width, any) that many channels, by turning grey to colour or colour to grey."""
-    actual = pixels.shape[2]
-    if actual == channels:
-        return pixels
-    if {actual, channels} != {1, len(LUMA)}:
-        raise BadValueError(f"an image has {actual} channels, where {channels} are expected")
-    return pixels.repeat(channels, axis=2) if actual == 1 else (pixels @ LUMA)[..., None]
-
-
-def as_picture(pixels: Array) -> Array:
-    """Return (height, width, 1 or 3) for display. Other channels are stretched and given hues."""
-    count = pixels.shape[2]
-    if count in (1, len(LUMA)):
-        return pixels
-    angles = 2 * np.pi * (np.arange(count)[:, None] / count - np.arange(len(LUMA)) / len(LUMA))
-    hues = (0.5 + np.cos(angles)).clip(0, 1)
-    stretched = np.dstack(list(map(from_array, np.moveaxis(pixels.astype(np.float32), 2, 0))))
-    return from_array(stretched @ hues)

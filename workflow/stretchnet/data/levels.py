@@ -7,7 +7,7 @@ import numpy as np
 
 from stretchnet.common import Array, BadValueError
 from stretchnet.data.picture import Picture
-from stretchnet.data.raster import Span
+from stretchnet.data.pixels import Span
 from stretchnet.settings import Settings
 
 OUTLYING = 0.02  # The share of images whose extremes may lie beyond the scale, at either end.

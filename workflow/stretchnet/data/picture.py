@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stretchnet.common import Array, StretchnetError
-from stretchnet.data.raster import Header, Span, as_levels, span_of
+from stretchnet.data.pixels import Span, as_levels, span_of
+from stretchnet.data.raster import Header
 from stretchnet.data.reading import Planes
 
 MOST_CHANNELS = 64

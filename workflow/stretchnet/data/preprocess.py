@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.data.images import LUMA, with_channels
+from stretchnet.data.pixels import LUMA, with_channels
 from stretchnet.network.layers import WINDOW_RADIUS, normalise
 from stretchnet.network.stages import Shape
 from stretchnet.network.views import resized

@@ -1,13 +1,13 @@
 """From a decoded file to small, upright pixels. It goes by bands, and never copies the whole."""
 
-import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import Image
 
-from stretchnet.common import Array, BadValueError
+from stretchnet.common import Array
+from stretchnet.data.pixels import Span, as_levels, span_of
 
 Box: TypeAlias = tuple[int, int, int, int]  # Left, top, right and bottom.
 Crop: TypeAlias = Callable[[Box], list[Image.Image]]
@@ -22,17 +22,6 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-
-
-class Span(NamedTuple):
-    """The numbers in a file that the levels 0 and 255 stand for.
-
-    `low` and `high` have one entry for all the channels, or one for each.
-    """
-
-    low: tuple[float, ...] = (0,)
-    high: tuple[float, ...] = (255,)
-    bounded: bool = True  # Whether these are black and white, and not the image's own extremes.
 
 
 class Raster(NamedTuple):
@@ -96,36 +85,6 @@ def on_white(image: Image.Image) -> Image.Image:
         paper = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(paper, image.convert("RGBA"))
     return image if image.mode in ("L", "RGB") else image.convert("RGB")
-
-
-def has_known_range(values: Array) -> bool:
-    """Tell whether the values are bytes or of 16 bits, and so have a black and a white."""
-    return values.dtype.kind == "u" and values.dtype.itemsize <= 2
-
-
-def span_of(values: Array, white: int | None = None, separate: bool = False) -> Span:
-    """Return the span of (height, width, channels), for each channel if they are `separate`.
-
-    Bytes and 16-bit values run up to `white`, or else to their type's largest. Any others run from
-    their least to their greatest.
-    """
-    if has_known_range(values):
-        return Span(high=(white or np.iinfo(values.dtype).max,))
-    parts = np.moveaxis(values, 2, 0) if separate else [values]
-    low = tuple(float(part.min()) for part in parts)
-    high = tuple(float(part.max()) for part in parts)
-    if not math.isfinite(sum(high) - sum(low)):
-        raise BadValueError("it has values that are NaN or infinite")
-    return Span(low, high, bounded=False)
-
-
-def as_levels(values: Array, span: Span) -> Array:
-    """Return (height, width, channels) in float32, with the `span` stretched from 0 to 255."""
-    if span.bounded:
-        return values * np.float32(255 / span.high[0])
-    lengths = np.subtract(span.high, span.low)
-    gains = 255 / np.where(lengths, lengths, 1)
-    return ((values.astype(np.float64) - span.low) * gains).astype(np.float32)
 
 
 def opaque_level(alpha: Array) -> float:

@@ -1,4 +1,4 @@
-"""The publishers' file formats, and a user's own images."""
+"""The publishers' file formats."""
 
 import gzip
 import math
@@ -12,9 +12,7 @@ import numpy as np
 from PIL import Image
 
 from stretchnet.common import Array, StretchnetError
-from stretchnet.data.images import with_channels
 from stretchnet.data.sources import Source
-from stretchnet.data.survey import Survey
 from stretchnet.data.verify import class_images
 
 NORB_TYPES = {0x1E3D4C55: "u1", 0x1E3D4C54: "<i4"}
@@ -183,12 +181,3 @@ def read(source: Source, folder: Path, colour: bool = False) -> RawData:
     if source.reader == "folders":
         return _read_folders(source, folder, colour and source.shape[2] > 1)
     return ARRAY_READERS[source.reader](source, folder)
-
-
-def read_surveyed(surveyed: Survey, groups: Array, left_out: Array) -> RawData:
-    """Present a user's images as a published set. `groups` and `left_out` are (images,)."""
-    images = surveyed.images
-    pixels = (with_channels(images.pixels(n), images.channels) for n in range(len(images)))
-    return RawData(
-        pixels, surveyed.labels, surveyed.is_test, surveyed.classes, groups, left_out=left_out
-    )

@@ -13,13 +13,13 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 from stretchnet.common import Array, StretchnetError
 from stretchnet.data.arrays import has_channels_last
 from stretchnet.data.formats import ordinary_header
+from stretchnet.data.pixels import has_known_range
 from stretchnet.data.raster import (
     Box,
     Crop,
     Header,
     Raster,
     as_orientation,
-    has_known_range,
     of_numbers,
     on_white,
     opaque_level,

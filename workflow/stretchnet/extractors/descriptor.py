@@ -8,7 +8,7 @@ import numpy as np
 
 from stretchnet.common import Array, Arrays, BadValueError, Json
 from stretchnet.costs import DISK_RATE, Cost, KernelCost, Pass, Sizes
-from stretchnet.data.images import with_channels
+from stretchnet.data.pixels import with_channels
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.store import ImageStore
 from stretchnet.extractors.base import (

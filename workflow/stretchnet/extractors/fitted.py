@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from stretchnet.common import Array, Arrays, Json
-from stretchnet.data.images import with_channels
+from stretchnet.data.pixels import with_channels
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.store import BATCH, ImageStore
 from stretchnet.extractors.base import MISFIT, FittedNetwork

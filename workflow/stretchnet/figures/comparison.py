@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from stretchnet.figures.frame import BLUE, COLUMN, GREEN, RED, Key
+from stretchnet.chart_style import BLUE, GREEN, RED
+from stretchnet.figures.frame import COLUMN, Key
 from stretchnet.figures.marks import (
     METRICS,
     error_bars,

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from stretchnet.chart_style import BLUE, RED
 from stretchnet.common import Json
-from stretchnet.figures.frame import BLUE, COLUMN, GREY, RED, Key
+from stretchnet.figures.frame import COLUMN, GREY, Key
 from stretchnet.figures.marks import daggers, mark, name_rows
 from stretchnet.records import words
 from stretchnet.records.differences import Paired

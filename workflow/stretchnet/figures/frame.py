@@ -11,42 +11,17 @@ from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.rcsetup import cycler
 from matplotlib.transforms import Bbox
 
+from stretchnet.chart_style import STYLE
 from stretchnet.figures.labels import SMALL, place_labels
 from stretchnet.files import whole_file
 
 COLUMN = 3.5  # The width of one column, in inches. Figures print at 1 to 1.
 PAGE = 7.2  # The width of two.
 GAP = 0.05  # The inches between the parts of a figure.
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, RED, GREEN, ORANGE, PINK, SKY = PALETTE = (
-    *("#0072B2", "#D55E00", "#009E73"),
-    *("#E69F00", "#CC79A7", "#56B4E9"),
-)
 GREY = "0.4"
 SHAPES = "osD^vP"
-STYLE: dict = {
-    "axes.axisbelow": True,
-    "axes.grid": True,
-    "axes.linewidth": 0.6,
-    "axes.prop_cycle": cycler(color=[*PALETTE, "black"]),
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlesize": 8,
-    "font.size": 7.5,
-    "grid.color": "0.92",
-    "grid.linewidth": 0.5,
-    "legend.fontsize": 7,
-    "legend.frameon": False,
-    "lines.linewidth": 1.1,
-    "lines.markersize": 4,
-    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
-    "text.hinting": "no_hinting",  # Text is then as wide in the PNG as in the PDF.
-    "xtick.labelsize": 7,
-    "ytick.labelsize": 7,
-}
 UNDATED: dict[str, Any] = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 
 

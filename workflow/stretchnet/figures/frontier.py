@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from stretchnet.bundled import load_bundled
-from stretchnet.figures.frame import BLUE, COLUMN, GREEN, GREY, PAGE, PINK, RED, Key
+from stretchnet.chart_style import BLUE, GREEN, PINK, RED
+from stretchnet.figures.frame import COLUMN, GREY, PAGE, Key
 from stretchnet.figures.labels import name_line, name_point
 from stretchnet.figures.marks import (
     METRICS,

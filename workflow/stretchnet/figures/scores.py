@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from stretchnet.figures.frame import COLUMN, GREY, PAGE, RED, SHAPES, Key
+from stretchnet.chart_style import RED
+from stretchnet.figures.frame import COLUMN, GREY, PAGE, SHAPES, Key
 from stretchnet.figures.marks import METRICS, named, plain_logarithms
 from stretchnet.records.claims import claim_of
 from stretchnet.records.record import Record, mean_and_sd

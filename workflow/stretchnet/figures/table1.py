@@ -13,8 +13,9 @@ from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from stretchnet.chart_style import PALETTE
 from stretchnet.common import Json, StretchnetError
-from stretchnet.figures.frame import COLUMN, PAGE, PALETTE, SHAPES, Key
+from stretchnet.figures.frame import COLUMN, PAGE, SHAPES, Key
 from stretchnet.figures.labels import SMALL, name_point
 from stretchnet.figures.marks import daggers, error_bars, mark, name_rows, point_style
 from stretchnet.records import words

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from stretchnet.chart_style import BLUE, GREEN, RED
 from stretchnet.common import Json
-from stretchnet.figures.frame import BLUE, COLUMN, GREEN, PAGE, RED, Key
+from stretchnet.figures.frame import COLUMN, PAGE, Key
 from stretchnet.records.theorems import slope
 from stretchnet.records.uncertainty import wilson
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from stretchnet.backends.current import backend, to_device, to_host
 from stretchnet.common import Array
-from stretchnet.data.images import LUMA
+from stretchnet.data.pixels import LUMA
 from stretchnet.data.store import ImageStore
 from stretchnet.filters.patches import sample_patches
 from stretchnet.network.coding import CodingStage, Dictionary

@@ -1,4 +1,4 @@
-"""The networks for scikit-learn. They run in the calling process, and write no work files."""
+"""The arc-cosine kernel, as scikit-learn takes a kernel."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,10 +6,6 @@ from sklearn.metrics.pairwise import check_pairwise_arrays
 
 from stretchnet.common import Array
 from stretchnet.kernels.matrices import ExactKernel
-from stretchnet.model.classifier import StretchedClassifier, load_model
-from stretchnet.model.transformer import StretchedFeatures
-
-__all__ = ["StretchedClassifier", "StretchedFeatures", "arc_cosine_kernel", "load_model"]
 
 
 def arc_cosine_kernel(X: ArrayLike, Y: ArrayLike | None = None) -> Array:

@@ -2,6 +2,9 @@
 
 Each stage whitens a patch, matches its direction with a dictionary's atoms, and pools the energy
 of the matches in a grid of Gaussian windows.
+
+A whitened patch z has the contrast n = sqrt(|z|^2 + floor^2), and with an atom d the energy
+n max(z.d / n - threshold, 0)^2. A cell gives the root of its mean energy.
 """
 
 from collections.abc import Sequence
@@ -76,26 +79,3 @@ def windows(patches: int, cells: int) -> Array:
     distances = ((np.arange(patches) + 0.5) * cells / patches - np.c_[0.5:cells]) / WINDOW
     weights = np.exp(-(distances**2) / 2) * (np.abs(distances) < REACH)
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-def encode(maps: Array, stage: CodingStage, dictionary: Dictionary) -> Array:
-    """Turn (images, height, width, inputs) into (images, cells, cells, maps).
-
-    A whitened patch z has the contrast n = sqrt(|z|^2 + floor^2), and with an atom d the energy
-    n max(z.d / n - threshold, 0)^2. A cell gives the root of its mean energy.
-    """
-    # Numba is slow to import, and every run checks its settings with this module.
-    from stretchnet.network.coding_loops import pooled_energy
-    from stretchnet.network.simd import padded
-
-    whitening = padded(dictionary.whitening)
-    atoms = padded(dictionary.atoms)
-    down, across = (windows(n - stage.size + 1, stage.pooled(n)) for n in maps.shape[1:3])
-    floor = np.float32(stage.floor)
-    threshold = np.float32(stage.threshold)
-    encoded = np.empty((len(maps), len(down), len(across), stage.maps), np.float32)
-    for image, out in zip(maps, encoded, strict=True):
-        single = np.array(image[:, :, None], np.float32, order="C")
-        energy = pooled_energy(single, whitening, atoms, floor, threshold, down, across)
-        np.sqrt(energy[..., : stage.maps], out=out)
-    return encoded

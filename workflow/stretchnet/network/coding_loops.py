@@ -1,8 +1,9 @@
-"""The compiled loop behind `coding.encode`. It keeps one row of patches at a time, in cache."""
+"""One stage of our recipe, as a compiled loop. It keeps one row of patches at a time, in cache."""
 
 import numpy as np
 
 from stretchnet.common import Array
+from stretchnet.network.coding import CodingStage, Dictionary, windows
 from stretchnet.network.patch_products import filled_spans, offsets, product
 from stretchnet.network.simd import (
     LANES,
@@ -12,6 +13,7 @@ from stretchnet.network.simd import (
     if_above,
     inlined,
     load,
+    padded,
     store,
     total,
     zeros,
@@ -130,3 +132,18 @@ def pooled_energy(
     settings = whitening, atoms, floor, threshold, down, across
     _add_rows(image.reshape(-1), image[0].size, spans, places, *settings, room, pooled)
     return pooled
+
+
+def encode(maps: Array, stage: CodingStage, dictionary: Dictionary) -> Array:
+    """Turn (images, height, width, inputs) into (images, cells, cells, maps)."""
+    whitening = padded(dictionary.whitening)
+    atoms = padded(dictionary.atoms)
+    down, across = (windows(n - stage.size + 1, stage.pooled(n)) for n in maps.shape[1:3])
+    floor = np.float32(stage.floor)
+    threshold = np.float32(stage.threshold)
+    encoded = np.empty((len(maps), len(down), len(across), stage.maps), np.float32)
+    for image, out in zip(maps, encoded, strict=True):
+        single = np.array(image[:, :, None], np.float32, order="C")
+        energy = pooled_energy(single, whitening, atoms, floor, threshold, down, across)
+        np.sqrt(energy[..., : stage.maps], out=out)
+    return encoded

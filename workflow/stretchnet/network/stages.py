@@ -8,7 +8,7 @@ import numpy as np
 
 from stretchnet.common import Array, Arrays, StretchnetError
 from stretchnet.costs import FLOPS, Pass, Sizes
-from stretchnet.settings import Count, Positive, Settings, implied
+from stretchnet.settings import Count, Positive, Settings
 
 Shape: TypeAlias = tuple[int, int, int]  # height, width, maps
 Border: TypeAlias = Literal["reweight", "zero"]
@@ -33,9 +33,7 @@ class Stage(Settings):
     """Keep the positive part, take the absolute value, or do neither."""
     normalise: bool = True
     """Whether to normalise local contrast."""
-    normalise_at: Literal["before_rectifier", "before_pooling", "after_pooling"] = implied(
-        "before_pooling"
-    )
+    normalise_at: Literal["before_rectifier", "before_pooling", "after_pooling"] = "before_pooling"
     """Where normalisation comes in the stage."""
     border: Border = "reweight"
     """Whether normalisation reweights its window at the borders, or pads with zeros."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from stretchnet.backends.current import backend, to_host
 from stretchnet.common import Array
-from stretchnet.data.images import LUMA, with_channels
+from stretchnet.data.pixels import LUMA, with_channels
 from stretchnet.data.preprocess import Preprocessing
 from stretchnet.data.store import ImageStore
 from stretchnet.extractors.coded import Coder, Kmeans

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from stretchnet.chart_style import STYLE
 from stretchnet.commands.evaluation.pictures import address
 from stretchnet.common import Json
-from stretchnet.figures.frame import STYLE
 
 BLUE = "#2a6fb5"
 GREY = "#525c6b"

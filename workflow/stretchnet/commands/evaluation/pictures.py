@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from stretchnet.common import Array, Json
-from stretchnet.data.images import as_picture, with_channels
+from stretchnet.data.pixels import as_picture, with_channels
 from stretchnet.data.survey import Survey
 from stretchnet.extractors.fitted import NetworkFeatures
 

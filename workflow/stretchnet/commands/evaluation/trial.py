@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stretchnet.classifiers.intervals import Outcomes
+from stretchnet.commands.evaluation.task import Task
 from stretchnet.commands.evaluation.words import specimen_notes
 from stretchnet.commands.results import Answers, Evaluation
-from stretchnet.commands.training import Task
 from stretchnet.common import Array
 from stretchnet.specimens.finding import Grouping, refuse_too_few
 
