@@ -12,7 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_a
 from torch.utils._pytree import tree_leaves, tree_map
 
 from stretchnet.backends.current import using_backend
-from stretchnet.backends.pytorch import Torch
+from stretchnet.backends.torch.backend import Torch
 
 CARD, aten = torch.device("meta"), torch.ops.aten
 MAY_MIX = {aten.copy_, aten._to_copy}

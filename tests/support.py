@@ -14,14 +14,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 from PIL import Image
 
-from stretchnet.data.image_set import ImageSet, Probe
-from stretchnet.data.images import read_picture
-from stretchnet.data.readers import read_idx
-from stretchnet.data.reading import Reading
-from stretchnet.data.sources import sources
-from stretchnet.data.store import ImageStore, write_images
+from stretchnet.datasets.readers import read_idx
+from stretchnet.datasets.sources import sources
+from stretchnet.datasets.store import ImageStore, write_images
+from stretchnet.estimator.recipe import Request
 from stretchnet.files import load_bundle
-from stretchnet.model.recipe import Request
+from stretchnet.images.image_set import ImageSet, Probe
+from stretchnet.images.opening import read_picture
+from stretchnet.images.reading import Reading
 from stretchnet.network.stages import Stage
 from stretchnet.records.record import Record
 from stretchnet.records.stated import completed

@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 import stretchnet
+from benchmarks.timing import Result, Times
 from released import FOLDER, RELEASES, WITHDRAWN, recorded_settings, surface
-from stretchnet.benchmark.timing import Result, Times
-from stretchnet.commands.arguments import parser
-from stretchnet.commands.predict import COLUMNS
-from stretchnet.commands.settings import json_schema
-from stretchnet.configuration.loading import load_configuration
+from stretchnet.cli.arguments import parser
+from stretchnet.cli.predict import COLUMNS
+from stretchnet.cli.reference import json_schema
+from stretchnet.config.loading import load_configuration
 from stretchnet.records.stated import changed_keys, completed, stated
 
 pytestmark = pytest.mark.parametrize("release", RELEASES)

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stretchnet.network import layers, loops
-from stretchnet.network.fast import FastNetwork
+from stretchnet.backends.cpu import loops
+from stretchnet.backends.cpu.fast import FastNetwork
+from stretchnet.network import layers
 from stretchnet.network.stages import Filters, Stage, pack, shapes, smallest_input, unpack
-from stretchnet.refinement.model import Dropout, Recogniser
+from stretchnet.refinement.trainable import Dropout, Recogniser
 from support import random_network
 
 

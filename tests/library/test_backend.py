@@ -8,17 +8,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stretchnet import StretchedClassifier
-from stretchnet.backends.cpu import Cpu
+from stretchnet.backends.cpu.backend import Cpu
 from stretchnet.backends.current import backend, using_backend
 from stretchnet.classifiers.ridge import Ridge
 from stretchnet.classifiers.selection import select_and_refit
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.filters.uniform import Random
 from stretchnet.kernels.matrices import ExactKernel
 from stretchnet.network import layers
 from stretchnet.network.stages import Stage, pack, shapes
 from stretchnet.parallel import using_threads
-from stretchnet.refinement.model import Recogniser
+from stretchnet.refinement.trainable import Recogniser
 from stretchnet.seeds import Position
 from support import sample_digits
 

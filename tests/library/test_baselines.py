@@ -14,12 +14,12 @@ from stretchnet.classifiers.logistic import Logistic
 from stretchnet.classifiers.selection import select_and_refit
 from stretchnet.classifiers.svm import Svm
 from stretchnet.common import StretchnetError
-from stretchnet.data.splits import Split, fold_rows
+from stretchnet.datasets.splits import Split, fold_rows
 from stretchnet.extractors.dense import ACTIVATIONS, finite_features
 from stretchnet.filters.rbm import Rbm
 from stretchnet.kernels.matrices import ExactKernel
-from stretchnet.refinement.model import head
 from stretchnet.refinement.start import initial_head
+from stretchnet.refinement.trainable import head
 from support import sample_digits
 
 ROWS = np.arange(200)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stretchnet.benchmark import learners, networks, timing
+from benchmarks import learners, networks, timing
 from stretchnet.common import StretchnetError
-from stretchnet.configuration.loading import load_configuration
+from stretchnet.config.loading import load_configuration
 from stretchnet.filters.patches import PatchSource
 from stretchnet.network.stages import Stage
 from stretchnet.records.speeds import merge_speeds

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from stretchnet.classifiers import svm
 from stretchnet.classifiers.kernel import Problem
 from stretchnet.classifiers.svm import Svm
-from stretchnet.data.splits import Split
+from stretchnet.datasets.splits import Split
 from stretchnet.files import map_array, save_bundle
 from stretchnet.kernels import tiles
 from stretchnet.kernels.blocks import average_block, block_pairs, deal, summarise

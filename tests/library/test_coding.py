@@ -6,18 +6,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC
 
+from stretchnet.backends.cpu.coding_loops import encode
 from stretchnet.classifiers.ridge import Ridge, left_out_decisions
 from stretchnet.classifiers.selection import select_and_refit
 from stretchnet.common import StretchnetError
-from stretchnet.data.pixels import LUMA
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.pixels import LUMA
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.coded import Coder, Kmeans
 from stretchnet.extractors.hog import Hog
 from stretchnet.extractors.scattering import Scattering
 from stretchnet.filters.dictionaries import flattening_of, spherical_kmeans, whitening_of
 from stretchnet.kernels.matrices import StoredKernel
 from stretchnet.network.coding import CodingStage, Dictionary, coded_shapes
-from stretchnet.network.coding_loops import encode
 from stretchnet.network.views import View
 from stretchnet.seeds import Position
 from support import sample_digits

@@ -6,18 +6,18 @@ import sys
 
 import pytest
 
+from stretchnet.backends.cpu import compiling
 from stretchnet.common import PACKAGE
-from stretchnet.network import compiling
 
 HELPER = """
-from stretchnet.network.simd import LANES, inlined
+from stretchnet.backends.cpu.simd import LANES, inlined
 
 @inlined
 def helper(x):
     return x + LANES
 """
 LOOP = """
-from stretchnet.network.compiling import compiled
+from stretchnet.backends.cpu.compiling import compiled
 from stretchnet.network.helper import helper
 
 @compiled
@@ -126,8 +126,8 @@ def test_a_users_function_compiles_after_ours_and_is_cached_as_ever(network, tmp
 
 
 def test_the_stamp_covers_the_compilers_flags_and_numbas_settings(monkeypatch):
-    files = compiling._files_behind(str(PACKAGE / "network/loops.py"))
-    assert {PACKAGE / "network/compiling.py", PACKAGE / "network/simd.py"} <= set(files)
+    files = compiling._files_behind(str(PACKAGE / "backends/cpu/loops.py"))
+    assert {PACKAGE / "backends/cpu/compiling.py", PACKAGE / "backends/cpu/simd.py"} <= set(files)
     before = compiling.source_stamp(files)
     monkeypatch.setattr(compiling.numba.config, "LOOP_VECTORIZE", 0)
     assert compiling.source_stamp(files) != before

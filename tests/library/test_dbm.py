@@ -10,8 +10,8 @@ from scipy.special import entr, expit, logsumexp
 
 from stretchnet.checkpoint import Checkpoint
 from stretchnet.common import StretchnetError
-from stretchnet.data.splits import Split
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.splits import Split
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.base import Draw
 from stretchnet.extractors.boltzmann import MeanField
 from stretchnet.filters import dbm_training

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from benchmarks import timing
 from stretchnet import StretchedClassifier
 from stretchnet.backends import devices
 from stretchnet.backends.current import backend, to_device, to_host
 from stretchnet.backends.devices import check_device, device_name, using_device
-from stretchnet.benchmark import timing
 from stretchnet.checkpoint import Checkpoint
 from stretchnet.classifiers.logistic import Logistic
 from stretchnet.classifiers.online_softmax import OnlineSoftmax
@@ -20,9 +20,9 @@ from stretchnet.classifiers.ridge import Ridge
 from stretchnet.classifiers.selection import select_and_refit
 from stretchnet.classifiers.svm import Svm
 from stretchnet.common import StretchnetError
-from stretchnet.configuration.loading import load_configuration
-from stretchnet.data.splits import Split
-from stretchnet.data.store import ImageStore
+from stretchnet.config.loading import load_configuration
+from stretchnet.datasets.splits import Split
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.base import Draw
 from stretchnet.extractors.boltzmann import MeanField
 from stretchnet.extractors.coded import Kmeans
@@ -43,14 +43,14 @@ from stretchnet.network.coding import CodingStage, Dictionary
 from stretchnet.network.stages import Filters, Stage, pack, shapes, smallest_input
 from stretchnet.pipeline.description import sizes_of
 from stretchnet.refinement.descent import Descent, refine
-from stretchnet.refinement.settings import Refinement
+from stretchnet.refinement.schedule import Refinement
 from stretchnet.refinement.start import connection_masks, starting_point
 from stretchnet.seeds import Position
 from support import random_network, sample_digits
 
 torch = pytest.importorskip("torch")
+from benchmarks import on_device  # noqa: E402
 from simulated_card import using_card  # noqa: E402
-from stretchnet.benchmark import on_device  # noqa: E402
 
 PLACES = {
     "torch-cpu": partial(using_device, "torch-cpu"),

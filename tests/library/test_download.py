@@ -19,11 +19,11 @@ from types import SimpleNamespace
 import pytest
 
 from stretchnet.common import StretchnetError
-from stretchnet.data import download
-from stretchnet.data.download import obtain
-from stretchnet.data.sources import Source, sources
-from stretchnet.data.unpack import extract_tar
-from stretchnet.data.verify import checksum, differences, verify
+from stretchnet.datasets import download
+from stretchnet.datasets.download import obtain
+from stretchnet.datasets.sources import Source, sources
+from stretchnet.datasets.unpack import extract_tar
+from stretchnet.datasets.verify import checksum, differences, verify
 from support import serving, sha256
 
 CONTENT = bytes(range(256)) * 40

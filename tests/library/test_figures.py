@@ -13,12 +13,12 @@ from matplotlib.text import Text
 
 from stretchnet.chart_style import STYLE
 from stretchnet.common import WORKFLOW
-from stretchnet.configuration.loading import load_configuration
-from stretchnet.figures.frame import framed, save_framed
-from stretchnet.figures.labels import SMALL, name_point
-from stretchnet.figures.plotting import PLOTS
-from stretchnet.records.figures import KINDS
-from stretchnet.records.latex import write_latex
+from stretchnet.config.figure_settings import KINDS
+from stretchnet.config.loading import load_configuration
+from stretchnet.papers.figures.frame import framed, save_framed
+from stretchnet.papers.figures.labels import SMALL, name_point
+from stretchnet.papers.figures.plotting import PLOTS
+from stretchnet.papers.latex import write_latex
 from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study
 from support import fake_record
@@ -142,7 +142,7 @@ def test_the_last_digits_of_the_layout_do_not_reach_the_pdf(tmp_path, monkeypatc
 SAVE = """
 import sys
 from pathlib import Path
-from stretchnet.figures.frame import save_framed
+from stretchnet.papers.figures.frame import save_framed
 save_framed(Path(sys.argv[1]), "δ †", lambda figure: figure.subplots().set_xscale("log"), ["±"])
 """
 

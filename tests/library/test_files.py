@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from stretchnet.common import WORKFLOW, DamagedFileError, StretchnetError
-from stretchnet.data.store import ImageStore, write_images
+from stretchnet.datasets.store import ImageStore, write_images
 from stretchnet.files import load_bundle, save_bundle, whole_file
 
 

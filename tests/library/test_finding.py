@@ -5,8 +5,8 @@ import re
 import pytest
 
 from stretchnet.common import StretchnetError
-from stretchnet.configuration.file import read_config
-from stretchnet.configuration.finding import SHIPPED, config_file, refuse_unread
+from stretchnet.config.file import read_config
+from stretchnet.config.locating import SHIPPED, config_file, refuse_unread
 
 
 @pytest.fixture

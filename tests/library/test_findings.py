@@ -3,10 +3,10 @@ import pytest
 
 from stretchnet.network import layers
 from stretchnet.network.stages import Filters, Stage
-from stretchnet.records.claims import claims
-from stretchnet.records.differences import Paired
-from stretchnet.records.findings import judge_findings
-from stretchnet.records.judging import statements_table
+from stretchnet.papers.claims import claims
+from stretchnet.papers.differences import Paired
+from stretchnet.papers.findings import judge_findings
+from stretchnet.papers.judging import statements_table
 from stretchnet.refinement.stimuli import optimal_stimuli, orientation_selectivity, starting_noise
 from support import fake_record
 

@@ -3,6 +3,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 
+from stretchnet.backends.cpu.fast import FastNetwork
 from stretchnet.common import DamagedFileError
 from stretchnet.extractors.dense import narrowed
 from stretchnet.files import save_bundle
@@ -11,7 +12,6 @@ from stretchnet.kernels import tiles
 from stretchnet.kernels.last_layers.arc_cosine import arc_cosine
 from stretchnet.kernels.matrices import ExactKernel, Finish, StoredKernel
 from stretchnet.kernels.shards import Shard, linear_kernel, read_shards, running_averages
-from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Stage
 from stretchnet.seeds import Position
 

@@ -1,25 +1,43 @@
+import ast
 import re
 
 import pytest
 
-from stretchnet.commands.settings import reference
-from stretchnet.common import WORKFLOW
+from stretchnet.cli.reference import reference
+from stretchnet.common import PACKAGE, WORKFLOW
+from stretchnet.imports import imported_names
 
 ROOT = WORKFLOW.parent
-ORDER = """
-    network backends data filters kernels extractors specimens theory classifiers refinement
-    experiment records configuration figures model benchmark pipeline commands
-""".split()  # noqa: SIM905
 RULES = "".join(path.read_text() for path in (WORKFLOW / "rules").glob("*.smk"))
 
+# Each part may import those before it in its own list. A product may import the library too.
+LIBRARY = """
+    common settings kinds bundled seeds costs files checkpoint machine progress parallel interrupts
+    imports installing chart_style methods parsing
+    network backends datasets filters kernels extractors classifiers refinement
+""".split()  # noqa: SIM905
+USERS_IMAGES = ["images", "estimator", "evaluation"]
+REPLICATION = ["config", "records", "papers", "pipeline", "results"]
+PARTS = sorted({path.stem for path in PACKAGE.iterdir()} - {"__pycache__"})
+ENTRIES = ["cli", "__init__", "__main__"]
 
-@pytest.mark.parametrize("part", ORDER)
-def test_imports_point_backwards(part):
-    files = [*WORKFLOW.glob(f"stretchnet/{part}/*.py"), *WORKFLOW.glob(f"stretchnet/{part}.py")]
-    text = "".join(path.read_text() for path in files)
-    imported = set(re.findall(r"(?:from|import) stretchnet\.(\w+)", text))
-    assert imported
-    assert not imported & set(ORDER[ORDER.index(part) + 1 :])
+
+def allowed_in(part):
+    if part in ENTRIES:
+        return {*LIBRARY, *USERS_IMAGES, *REPLICATION, *ENTRIES, "__version__"}
+    order = LIBRARY + (USERS_IMAGES if part in USERS_IMAGES else REPLICATION)
+    reads_users_images = {"images"} if part in REPLICATION else set()  # An experiment may.
+    return {*order[: order.index(part) + 1], "__version__"} | reads_users_images
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_each_part_imports_only_what_it_may(part):
+    files = [*PACKAGE.glob(f"{part}/**/*.py"), *PACKAGE.glob(f"{part}.py")]
+    names = [name for path in files for name in imported_names(ast.parse(path.read_bytes()))]
+    ours = {name.split(".")[1] for name in names if name.startswith("stretchnet.")}
+    assert ours <= allowed_in(part)
+    assert not [name for name in names if name.startswith((".", "benchmarks"))]
+    assert part in ("pipeline", "cli") or not [n for n in names if n.startswith("snakemake")]
 
 
 def test_each_rule_has_a_script_and_a_step_of_its_name():

@@ -3,15 +3,15 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.signal import correlate2d
 
+from stretchnet.backends.cpu.connections import ConnectionConvolution
+from stretchnet.backends.cpu.convolution import DirectConvolution
+from stretchnet.backends.cpu.fast import FastNetwork
+from stretchnet.backends.cpu.simd import padded
+from stretchnet.backends.cpu.spectral import SpectralConvolution
 from stretchnet.common import StretchnetError
-from stretchnet.configuration.loading import load_configuration
+from stretchnet.config.loading import load_configuration
 from stretchnet.filters.stretch import Basis, stretched_weights
 from stretchnet.network import layers
-from stretchnet.network.connections import ConnectionConvolution
-from stretchnet.network.convolution import DirectConvolution
-from stretchnet.network.fast import FastNetwork
-from stretchnet.network.simd import padded
-from stretchnet.network.spectral import SpectralConvolution
 from stretchnet.network.stages import Stage, shapes, smallest_input
 from stretchnet.seeds import Position
 from support import random_network

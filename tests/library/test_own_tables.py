@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from stretchnet.figures.page import write_page
-from stretchnet.records.assessment import Assessment
-from stretchnet.records.own import comparisons_table, write_own_tables
+from stretchnet.papers.assessment import Assessment
+from stretchnet.papers.own import comparisons_table, write_own_tables
+from stretchnet.papers.page import write_page
+from stretchnet.papers.tables import all_tables
 from stretchnet.records.record import WHOLE
-from stretchnet.records.tables import all_tables
 from support import fake_record
 
 PLAIN = [60, 62, 61]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stretchnet.backends.panels import Panels
+from stretchnet.backends.cpu.panels import Panels
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.6, 1])

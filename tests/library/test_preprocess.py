@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from stretchnet.common import StretchnetError
-from stretchnet.data.preprocess import Preprocessing
-from stretchnet.data.splits import Protocol, draw_split
+from stretchnet.datasets.preprocess import Preprocessing
+from stretchnet.datasets.splits import Protocol, draw_split
 from stretchnet.network.layers import normalise
 
 PAPER = Preprocessing(resize=151, standardise=True, normalise=True)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from stretchnet.common import WORKFLOW, StretchnetError
-from stretchnet.data.verify import checksum
+from stretchnet.datasets.verify import checksum
 from stretchnet.records import publishing
 
 

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from stretchnet.common import StretchnetError
-from stretchnet.data.readers import read
-from stretchnet.data.sources import sources
+from stretchnet.datasets.readers import read
+from stretchnet.datasets.sources import sources
 from support import write_class_folders, write_idx
 
 

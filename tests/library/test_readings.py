@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.preprocessing import StandardScaler, normalize
 
 from stretchnet.classifiers.metrics import weighted_accuracy
-from stretchnet.data.splits import Split
+from stretchnet.datasets.splits import Split
 from stretchnet.extractors.base import Draw
 from stretchnet.extractors.dense import narrowed, responses
 from stretchnet.filters.identity import Identity

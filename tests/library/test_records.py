@@ -4,16 +4,16 @@ from collections import Counter
 import pytest
 
 from stretchnet.common import WORKFLOW, StretchnetError
-from stretchnet.configuration.loading import load_configuration
-from stretchnet.figures.plotting import footer
-from stretchnet.figures.report import remake
+from stretchnet.config.figure_settings import FigureSettings
+from stretchnet.config.loading import load_configuration
+from stretchnet.papers.assessment import Assessment
+from stretchnet.papers.claims import claims, completeness
+from stretchnet.papers.figures.plotting import footer
+from stretchnet.papers.report import remake
+from stretchnet.papers.tables import claims_table, write_tables
 from stretchnet.records.archive import all_evaluations, is_outdated, keep_in_history, merge
-from stretchnet.records.assessment import Assessment
-from stretchnet.records.claims import claims, completeness
-from stretchnet.records.figures import FigureSettings
 from stretchnet.records.record import WHOLE, load_record, load_records
 from stretchnet.records.studies import load_studies, merge_studies, publishable
-from stretchnet.records.tables import claims_table, write_tables
 from support import fake_record
 
 PUBLISHED = WORKFLOW.parent / "results/published"

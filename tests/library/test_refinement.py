@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from stretchnet.backends.cpu.fast import FastNetwork
 from stretchnet.checkpoint import Checkpoint
 from stretchnet.classifiers.logistic import Logistic
 from stretchnet.common import StretchnetError
-from stretchnet.data.splits import Split
+from stretchnet.datasets.splits import Split
 from stretchnet.extractors.base import Draw
 from stretchnet.filters.uniform import Random
 from stretchnet.kernels.features import pooled_features
-from stretchnet.network.fast import FastNetwork
 from stretchnet.network.stages import Stage, pack, unpack
 from stretchnet.refinement.descent import Descent, State, refine
-from stretchnet.refinement.settings import Refinement
+from stretchnet.refinement.schedule import Refinement
 from stretchnet.refinement.start import initial_head, starting_point
 from stretchnet.seeds import Position
 from support import sample_digits, stored

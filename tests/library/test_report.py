@@ -8,11 +8,11 @@ import yaml
 
 from stretchnet import __version__
 from stretchnet.common import WORKFLOW
-from stretchnet.figures.report import remake
+from stretchnet.config.figure_settings import FigureSettings
+from stretchnet.papers.agreement import compare
+from stretchnet.papers.report import remake
 from stretchnet.pipeline.notices import scores
-from stretchnet.records.agreement import compare
 from stretchnet.records.archive import merge
-from stretchnet.records.figures import FigureSettings
 from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study, merge_studies
 from support import fake_record

@@ -5,15 +5,15 @@ import pytest
 import yaml
 
 from stretchnet import settings
-from stretchnet.commands.settings import reference
+from stretchnet.cli.reference import reference
 from stretchnet.common import WORKFLOW, StretchnetError
-from stretchnet.configuration.file import read_config
-from stretchnet.configuration.loading import load_configuration
-from stretchnet.data.preprocess import Preprocessing
+from stretchnet.config.file import read_config
+from stretchnet.config.loading import load_configuration
+from stretchnet.datasets.preprocess import Preprocessing
 from stretchnet.filters.psd import Psd
+from stretchnet.papers.claims import claims
 from stretchnet.pipeline import costs
 from stretchnet.pipeline.plan import Plan, changed_keys
-from stretchnet.records.claims import claims
 from stretchnet.records.stated import stated
 
 

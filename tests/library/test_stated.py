@@ -10,11 +10,11 @@ from released import FOLDER
 from stretchnet.bundled import load_bundled
 from stretchnet.classifiers.base import Classifier
 from stretchnet.common import WORKFLOW
-from stretchnet.configuration.loading import load_configuration
+from stretchnet.config.loading import load_configuration
 from stretchnet.filters.learner import FilterMethod
 from stretchnet.methods import methods_of
+from stretchnet.papers.claims import completeness
 from stretchnet.records.archive import merge
-from stretchnet.records.claims import completeness
 from stretchnet.records.record import load_record, load_records
 from stretchnet.records.stated import changed_keys, completed, stated
 from stretchnet.records.studies import load_study

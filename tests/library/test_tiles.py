@@ -17,13 +17,13 @@ from stretchnet.network import layers
 FORCED = """
 import pickle, sys
 import numba, numpy as np
-from stretchnet.network import simd
+from stretchnet.backends.cpu import simd
 simd.AVX512 = simd.CACHE_BOUND = sys.argv[1] == "64"
-from stretchnet.network.connections import ConnectionConvolution
-from stretchnet.network.convolution import DirectConvolution
-from stretchnet.network.patch_products import TILE_WIDTH, product
-from stretchnet.network.spectral import SpectralConvolution
-from stretchnet.network import winograd
+from stretchnet.backends.cpu.connections import ConnectionConvolution
+from stretchnet.backends.cpu.convolution import DirectConvolution
+from stretchnet.backends.cpu.patch_products import TILE_WIDTH, product
+from stretchnet.backends.cpu.spectral import SpectralConvolution
+from stretchnet.backends.cpu import winograd
 winograd.BAND_VALUES = 1
 assert TILE_WIDTH == int(sys.argv[1])
 
@@ -46,7 +46,8 @@ pickle.dump((outs, maps, spectral), sys.stdout.buffer)
 # This only compiles: the processor may be unable to run the result.
 ASSEMBLY = """
 import numba
-from stretchnet.network import loops, patch_products
+from stretchnet.backends.cpu import loops
+from stretchnet.backends.cpu import patch_products
 signature = (numba.float32[::1],)
 loops._tanh.compile(signature)
 print(patch_products.TILE_WIDTH, loops._tanh.inspect_asm(signature))

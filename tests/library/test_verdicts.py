@@ -6,16 +6,16 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, ttest_rel
 
-from stretchnet.records.assessment import Assessment
-from stretchnet.records.conclusions import judge_conclusions
-from stretchnet.records.differences import Paired
-from stretchnet.records.figures import FigureSettings
-from stretchnet.records.findings import judge_findings
-from stretchnet.records.judging import statements_table
-from stretchnet.records.tables import differences_table, write_tables
-from stretchnet.records.theorems import theorems_table
-from stretchnet.records.uncertainty import wilson
-from stretchnet.theory.experiments import run_all
+from stretchnet.config.figure_settings import FigureSettings
+from stretchnet.papers.assessment import Assessment
+from stretchnet.papers.conclusions import judge_conclusions
+from stretchnet.papers.differences import Paired
+from stretchnet.papers.findings import judge_findings
+from stretchnet.papers.judging import statements_table
+from stretchnet.papers.tables import differences_table, write_tables
+from stretchnet.papers.theorems import theorems_table
+from stretchnet.papers.theory import run_all
+from stretchnet.papers.uncertainty import wilson
 from support import fake_record
 
 

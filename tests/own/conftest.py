@@ -1,6 +1,6 @@
 import pytest
 
-from stretchnet.data.survey import survey
+from stretchnet.images.survey import survey
 
 
 @pytest.fixture(autouse=True)

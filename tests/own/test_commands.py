@@ -17,13 +17,13 @@ import pytest
 from PIL import Image
 
 import stretchnet
-from stretchnet.commands import fit
-from stretchnet.commands.arguments import parser
+from stretchnet.cli import fit
+from stretchnet.cli.arguments import parser
 from stretchnet.common import PACKAGE, WORKFLOW
-from stretchnet.data.image_set import ImageSet
+from stretchnet.estimator import training
+from stretchnet.estimator.model import one_thread
 from stretchnet.extractors.stretched import BasisLearning
-from stretchnet.model import training
-from stretchnet.model.fitted import one_thread
+from stretchnet.images.image_set import ImageSet
 from support import started, write_class_folders
 
 CLASSES = ["<img src=x onerror=1>", "=1+1", "café a{b}"]
@@ -201,8 +201,8 @@ def guarded(name, globals=None, *others, real=builtins.__import__, **named):
     return real(name, globals, *others, **named)
 
 builtins.__import__ = guarded
-commands = importlib.import_module("stretchnet.commands")
-for module in pkgutil.iter_modules(commands.__path__, "stretchnet.commands."):
+commands = importlib.import_module("stretchnet.cli")
+for module in pkgutil.iter_modules(commands.__path__, "stretchnet.cli."):
     importlib.import_module(module.name)
 importlib.import_module("stretchnet.pipeline.job")
 runpy.run_module("stretchnet", run_name="__main__")

@@ -8,11 +8,11 @@ import pytest
 from PIL import Image
 from scipy.fft import rfft
 
-from stretchnet.data.dealing import smaller_sets
-from stretchnet.data.grouping import components
-from stretchnet.data.survey import Collection, survey
-from stretchnet.specimens.copies import ANGLES, RINGS, copies_among, mismatch, rings
-from stretchnet.specimens.finding import Likeness, keep_together
+from stretchnet.datasets.group_splits import smaller_sets
+from stretchnet.datasets.grouping import components
+from stretchnet.images.specimens.copies import ANGLES, RINGS, copies_among, mismatch, rings
+from stretchnet.images.specimens.finding import Likeness, keep_together
+from stretchnet.images.survey import Collection, survey
 from support import sample_digits, write_class_folders
 
 

@@ -11,8 +11,8 @@ from sklearn.svm import SVC
 from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.classifiers.ridge import Ridge
 from stretchnet.classifiers.svm import Svm
-from stretchnet.data.dealing import dealt_split
-from stretchnet.data.splits import Protocol
+from stretchnet.datasets.group_splits import dealt_split
+from stretchnet.datasets.splits import Protocol
 from stretchnet.kernels.matrices import StoredKernel
 
 

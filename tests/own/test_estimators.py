@@ -16,12 +16,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import check_is_fitted
 
 from stretchnet import StretchedClassifier, StretchedFeatures, arc_cosine_kernel, load_model
-from stretchnet.commands.arguments import parser
-from stretchnet.commands.training import request_of
-from stretchnet.configuration.loading import load_configuration
+from stretchnet.cli.arguments import parser
+from stretchnet.cli.preparing import request_of
+from stretchnet.config.loading import load_configuration
+from stretchnet.estimator import base
+from stretchnet.estimator import classifier as classifier_module
 from stretchnet.filters import psd
-from stretchnet.model import classifier as classifier_module
-from stretchnet.model import estimator_base
 from support import recipe_for, sample_digits
 
 QUICK = {"filters": "identity", "iterations": 1}
@@ -131,7 +131,7 @@ def test_bad_input_is_a_value_error(options, shape, message):
 
 @pytest.mark.parametrize("estimator", [StretchedClassifier, StretchedFeatures])
 def test_a_million_iterations_are_refused_before_any_work(monkeypatch, estimator):
-    monkeypatch.setattr(estimator_base, "image_set", lambda *_: pytest.fail("It read an image."))
+    monkeypatch.setattr(base, "image_set", lambda *_: pytest.fail("It read an image."))
     with pytest.raises(ValueError, match=r"iterations must be at most [\d,]+, not 1000000"):
         estimator(iterations=1_000_000).fit(np.zeros((4, 9, 9)), [0, 1, 0, 1])
 

@@ -12,10 +12,10 @@ import pytest
 from PIL import Image
 from sklearn.metrics import balanced_accuracy_score, precision_score
 
-from stretchnet.commands import evaluate
-from stretchnet.commands.arguments import parser
+from stretchnet.cli import evaluate
+from stretchnet.cli.arguments import parser
 from stretchnet.common import WORKFLOW, StretchnetError
-from stretchnet.model.fitted import one_thread
+from stretchnet.estimator.model import one_thread
 from support import write_class_folders
 
 CLASSES = ["<img src=x onerror=1>", "=1+1", "café a{b}"]

@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps, PngImagePlugin
 
 from stretchnet.common import StretchnetError
-from stretchnet.data import images, picture, raster
-from stretchnet.data.images import is_image
-from stretchnet.data.pixels import as_picture
-from stretchnet.data.preprocess import Preprocessing
+from stretchnet.datasets.pixels import as_picture
+from stretchnet.datasets.preprocess import Preprocessing
+from stretchnet.images import opening, picture, raster
+from stretchnet.images.opening import is_image
 from support import open_image, picture_in
 
 RAMP = np.tile(np.linspace(300, 4000, 400), (3, 1))
@@ -78,7 +78,7 @@ def test_each_bad_file_has_its_cause(tmp_path, rng, monkeypatch):
     (tmp_path / "text.jpg").write_text("%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n")
     Image.fromarray(np.array([[1, np.nan]], np.float32)).save(tmp_path / "nan.tif")
     Image.new("1", (101, 100)).save(tmp_path / "vast.png")
-    monkeypatch.setattr(images, "MOST_PIXELS", 10_000)
+    monkeypatch.setattr(opening, "MOST_PIXELS", 10_000)
     causes = {"half.jpg": "truncated", "empty.png": "is empty", "text.jpg": "not an image"}
     causes |= {"nan.tif": "NaN", "vast.png": "limit of 10,000", "gone.png": "no such file"}
     for name, cause in causes.items():

@@ -12,7 +12,7 @@ from stretchnet.classifiers.levelling import calibrate, probabilities
 from stretchnet.classifiers.ridge import Ridge
 from stretchnet.classifiers.selection import fit_final, fit_grid
 from stretchnet.classifiers.svm import Svm
-from stretchnet.data.dealing import deal
+from stretchnet.datasets.group_splits import deal
 from stretchnet.kernels.matrices import StoredKernel
 
 

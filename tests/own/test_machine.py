@@ -12,11 +12,11 @@ import tifffile
 from PIL import Image
 
 from stretchnet import machine
-from stretchnet.commands.reproduce import cache_variables
-from stretchnet.commands.workflow import working_in
+from stretchnet.cli.reproduce import cache_variables
+from stretchnet.cli.work_folder import working_in
 from stretchnet.common import StretchnetError
-from stretchnet.data import decoding
-from stretchnet.data.images import decoding_bytes
+from stretchnet.images import decoding
+from stretchnet.images.opening import decoding_bytes
 from support import open_image
 
 

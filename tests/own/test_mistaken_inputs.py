@@ -7,12 +7,12 @@ import pytest
 from PIL import Image
 
 from stretchnet.common import StretchnetError
-from stretchnet.data.dataset import Dataset
-from stretchnet.data.giveaways import giveaways
-from stretchnet.data.image_set import Probe
-from stretchnet.data.picture import Form
-from stretchnet.data.pixels import Span
-from stretchnet.data.survey import Collection, survey
+from stretchnet.config.dataset import Dataset
+from stretchnet.datasets.pixels import Span
+from stretchnet.images.giveaways import giveaways
+from stretchnet.images.image_set import Probe
+from stretchnet.images.picture import Form
+from stretchnet.images.survey import Collection, survey
 
 
 def put(name, pixels):

@@ -11,9 +11,9 @@ from PIL import Image
 
 from stretchnet import StretchedClassifier, load_model
 from stretchnet.common import StretchnetError
-from stretchnet.data.reading import Reading
-from stretchnet.data.survey import Collection, survey
-from stretchnet.model.inputs import image_set
+from stretchnet.estimator.inputs import image_set
+from stretchnet.images.reading import Reading
+from stretchnet.images.survey import Collection, survey
 from support import open_image, picture_in
 
 

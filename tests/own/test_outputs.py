@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from stretchnet import load_model
-from stretchnet.commands import evaluate, predict
-from stretchnet.commands.arguments import parser
-from stretchnet.commands.outputs import write_outputs
+from stretchnet.cli import evaluate, predict
+from stretchnet.cli.arguments import parser
+from stretchnet.cli.outputs import write_outputs
 from stretchnet.common import StretchnetError
 from support import write_class_folders
 

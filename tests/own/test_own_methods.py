@@ -12,13 +12,13 @@ from sklearn import clone
 from sklearn.kernel_ridge import KernelRidge
 
 from stretchnet import StretchedClassifier, StretchedFeatures, load_model
-from stretchnet.commands import evaluate, fit, predict
-from stretchnet.commands.arguments import parser
+from stretchnet.cli import evaluate, fit, predict
+from stretchnet.cli.arguments import parser
 from stretchnet.common import StretchnetError
-from stretchnet.configuration.loading import load_configuration
+from stretchnet.config.loading import load_configuration
+from stretchnet.estimator.model import one_thread
 from stretchnet.kernels.last_layers.repeated import Repeated
 from stretchnet.kernels.last_layers.tangent import Tangent
-from stretchnet.model.fitted import one_thread
 from support import sample_digits, write_class_folders
 
 QUICK = {"filters": "identity", "iterations": 1}

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from stretchnet import StretchedClassifier, load_model
-from stretchnet.model import training
-from stretchnet.model.packing import Packed
+from stretchnet.estimator import training
+from stretchnet.estimator.packing import Packed
 from support import sample_digits
 
 

@@ -11,13 +11,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stretchnet import StretchedClassifier, load_model
-from stretchnet.commands import evaluate
-from stretchnet.commands.arguments import parser
+from stretchnet.cli import evaluate
+from stretchnet.cli.arguments import parser
 from stretchnet.common import StretchnetError
+from stretchnet.estimator.model import one_thread
+from stretchnet.estimator.presets import BEST, PRESETS
 from stretchnet.extractors import pretrained
 from stretchnet.extractors.pretrained import Pretrained
-from stretchnet.model.fitted import one_thread
-from stretchnet.model.presets import BEST, PRESETS
 from support import write_class_folders
 from tiny_networks import edit_json, saved
 

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from stretchnet.estimator.storage import load_model, save_model
 from stretchnet.extractors.pretrained import Pretrained, backbone
-from stretchnet.model.storage import load_model, save_model
 from tiny_networks import edit_weights, saved
 
 pytest.importorskip("transformers")

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from stretchnet.classifiers.intervals import Outcomes
-from stretchnet.commands.evaluation.columns import by_column, categories
-from stretchnet.commands.evaluation.mistakes import doubted
-from stretchnet.commands.evaluation.scores import calibration, per_class
-from stretchnet.commands.evaluation.words import more_images_verdict
-from stretchnet.data.dealing import dealt_split
-from stretchnet.data.splits import Protocol
+from stretchnet.datasets.group_splits import dealt_split
+from stretchnet.datasets.splits import Protocol
+from stretchnet.evaluation.columns import by_column, categories
+from stretchnet.evaluation.mistakes import doubted
+from stretchnet.evaluation.scores import calibration, per_class
+from stretchnet.evaluation.sentences import more_images_verdict
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,18 @@ import pytest
 from PIL import Image
 
 from stretchnet.common import StretchnetError
-from stretchnet.data.grouping import components
-from stretchnet.data.reading import Reading
-from stretchnet.data.survey import Collection, survey
-from stretchnet.model.inputs import image_set
-from stretchnet.specimens.finding import Likeness, keep_together, refuse_too_few, specimens_of
-from stretchnet.specimens.look_alikes import find_look_alikes
-from stretchnet.specimens.signatures import SQUARE_POSES, distances_among
+from stretchnet.datasets.grouping import components
+from stretchnet.estimator.inputs import image_set
+from stretchnet.images.reading import Reading
+from stretchnet.images.specimens.finding import (
+    Likeness,
+    keep_together,
+    refuse_too_few,
+    specimens_of,
+)
+from stretchnet.images.specimens.look_alikes import find_look_alikes
+from stretchnet.images.specimens.signatures import SQUARE_POSES, distances_among
+from stretchnet.images.survey import Collection, survey
 from support import sample_digits
 
 

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stretchnet.commands.workflow import working_in
+from stretchnet.cli.work_folder import working_in
 from stretchnet.common import StretchnetError
-from stretchnet.configuration.file import read_config
-from stretchnet.configuration.loading import load_configuration
+from stretchnet.config.file import read_config
+from stretchnet.config.loading import load_configuration
+from stretchnet.estimator.storage import load_model, save_model
 from stretchnet.files import as_cell
-from stretchnet.model.storage import load_model, save_model
 
 FORMATS = Path(__file__).parent / "formats"
 

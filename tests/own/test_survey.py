@@ -13,10 +13,10 @@ import tifffile
 from PIL import Image
 
 from stretchnet.common import StretchnetError
-from stretchnet.data import survey as module
-from stretchnet.data.reading import Reading
-from stretchnet.data.survey import Collection, survey
-from stretchnet.data.table import list_table
+from stretchnet.images import survey as module
+from stretchnet.images.reading import Reading
+from stretchnet.images.survey import Collection, survey
+from stretchnet.images.table import list_table
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
 from stretchnet.common import StretchnetError
-from stretchnet.data import picture as picture_module
+from stretchnet.images import picture as picture_module
 from support import open_image, picture_in
 
 COLOUR = np.random.default_rng(0).integers(256, size=(20, 35, 3), dtype=np.uint8)

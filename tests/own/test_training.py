@@ -13,18 +13,18 @@ from sklearn.kernel_ridge import KernelRidge
 from stretchnet import StretchedClassifier, arc_cosine_kernel, load_model
 from stretchnet.classifiers.examples import Examples
 from stretchnet.classifiers.ridge import Ridge
-from stretchnet.commands import fit
-from stretchnet.commands.arguments import parser
-from stretchnet.commands.results import Evaluation
-from stretchnet.commands.training import prepare, request_of
+from stretchnet.cli import fit
+from stretchnet.cli.arguments import parser
+from stretchnet.cli.preparing import prepare, request_of
 from stretchnet.common import StretchnetError
+from stretchnet.estimator import storage
+from stretchnet.estimator.confidence import Familiar, Summaries
+from stretchnet.estimator.model import one_thread
+from stretchnet.evaluation.answers import Evaluation
 from stretchnet.extractors.colours import Histogram, sample_colours
+from stretchnet.images.specimens.finding import Grouping
 from stretchnet.kernels.matrices import StoredKernel
-from stretchnet.model import storage
-from stretchnet.model.confidence import Familiar, Summaries
-from stretchnet.model.fitted import one_thread
 from stretchnet.network.views import View
-from stretchnet.specimens.finding import Grouping
 from support import recipe_for, sample_digits, write_class_folders
 
 BEST = {"network": "best", "iterations": 1}

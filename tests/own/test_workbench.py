@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stretchnet.model.describing import Features
-from stretchnet.model.workbench import PIECE, Workbench
+from stretchnet.estimator.describing import Features
+from stretchnet.estimator.feature_cache import PIECE, FeatureCache
 
 COUNT = 2 * PIECE + 5
 
@@ -14,8 +14,8 @@ def filled(images, folder):
     def compute(numbers):
         return np.array([(images[n], place, len(numbers)) for place, n in enumerate(numbers)])
 
-    bench = Workbench(images.__getitem__, len(images), folder)
-    return bench.fill(np.full((len(images), 3), -1), "filling", "key", compute, images.astype(str))
+    cache = FeatureCache(images.__getitem__, len(images), folder)
+    return cache.fill(np.full((len(images), 3), -1), "filling", "key", compute, images.astype(str))
 
 
 @pytest.mark.parametrize("kept", [False, True])

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from stretchnet.common import WORKFLOW
-from stretchnet.data.sources import sources
+from stretchnet.datasets.sources import sources
 from stretchnet.files import load_bundle
 from stretchnet.kernels.shards import Shard
 from support import sample_digits, write_idx

@@ -8,10 +8,10 @@ import yaml
 from numpy.testing import assert_allclose
 
 from stretchnet import StretchedClassifier
-from stretchnet.data.splits import load_split
-from stretchnet.data.survey import Collection, survey
+from stretchnet.datasets.splits import load_split
+from stretchnet.estimator.presets import PRESETS
 from stretchnet.files import load_bundle
-from stretchnet.model.presets import PRESETS
+from stretchnet.images.survey import Collection, survey
 from stretchnet.settings import plain
 from support import sample_digits
 

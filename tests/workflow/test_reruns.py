@@ -30,12 +30,12 @@ def test_settings_that_decide_no_result_rebuild_nothing(finished):
 
 
 def test_an_edit_to_the_library_reruns_the_rules_that_run_it(finished):
-    finished.edit("workflow/stretchnet/figures/scores.py", '"0.75"', '"0.5"')
-    finished.edit("workflow/stretchnet/network/loops.py", "Compiled loops", "Fast loops")
+    finished.edit("workflow/stretchnet/papers/figures/scores.py", '"0.75"', '"0.5"')
+    finished.edit("workflow/stretchnet/backends/cpu/loops.py", "Compiled loops", "Fast loops")
     assert not finished.planned("tiny")
     finished.edit("workflow/stretchnet/classifiers/svm.py", "C=c", "C=2 * c")
     assert finished.planned("tiny") == CLASSIFY
-    finished.edit("workflow/stretchnet/network/compiling.py", '"reassoc", ', "")
+    finished.edit("workflow/stretchnet/backends/cpu/compiling.py", '"reassoc", ', "")
     assert finished.planned("tiny") == EVERYTHING
 
 
@@ -44,7 +44,7 @@ def test_a_record_does_not_outlive_an_edit_when_its_work_is_gone(finished):
         shutil.rmtree(finished.root / "results/sample" / folder)
     assert not finished.planned("tiny")
     finished.edit(
-        "workflow/stretchnet/data/preprocess.py", "import numpy", "EDIT = 1\nimport numpy"
+        "workflow/stretchnet/datasets/preprocess.py", "import numpy", "EDIT = 1\nimport numpy"
     )
     assert finished.planned("tiny") == EVERYTHING
 

@@ -69,7 +69,7 @@ caltech101:
     caltech-101.zip: sha256:331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f91
     101_ObjectCategories.tar.gz: sha256:af6ece2f339791ca20f855943d8b55dd60892c0a25105fcd631ee3d6430f9926
   files:
-    101_ObjectCategories:  # A folder: see `checksum` in stretchnet/data/verify.py.
+    101_ObjectCategories:  # A folder: see `checksum` in stretchnet/datasets/verify.py.
       stored: sha256:951b982f7e4f4cf1bd67e90fc3a7a408ce82cfecdd44e9f36d8de7b073f441ee
 
 cifar10:

@@ -17,11 +17,11 @@ stop_if_any_is_missing(PROJECT)
 
 from stretchnet.backends.devices import CPU, is_card
 from stretchnet.common import COMMAND, RESOURCES, StretchnetError
-from stretchnet.configuration.file import read_config
-from stretchnet.configuration.finding import CALLED_FROM, SHIPPED, config_file, refuse_unread
-from stretchnet.configuration.loading import overlay
+from stretchnet.config.file import read_config
+from stretchnet.config.locating import CALLED_FROM, SHIPPED, config_file, refuse_unread
+from stretchnet.config.loading import overlay
 from stretchnet.costs import Cost
-from stretchnet.data.sources import sources
+from stretchnet.datasets.sources import sources
 from stretchnet.machine import allow, memory_budget_mb
 from stretchnet.pipeline import costs, device, internals, steps
 from stretchnet.pipeline.captions import Captions, figure_label

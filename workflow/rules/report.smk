@@ -1,4 +1,4 @@
-from stretchnet.records import latex
+from stretchnet.papers import latex
 from stretchnet.records.stated import stated
 
 TABLES = [

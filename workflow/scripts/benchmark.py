@@ -9,6 +9,6 @@ with running_job() as job:
     if INSTALLED:
         raise StretchnetError("The benchmarks are not installed. Run them in a checkout.")
     sys.path.append(str(WORKFLOW.parent))
-    from stretchnet.benchmark.speed import write_table
+    from benchmarks.speed import write_table
 
     write_table(job)

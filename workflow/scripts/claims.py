@@ -1,10 +1,10 @@
 """Write all the tables."""
 
+from stretchnet.papers.assessment import Assessment
+from stretchnet.papers.tables import write_tables
 from stretchnet.pipeline.job import running_job
-from stretchnet.records.assessment import Assessment
 from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study
-from stretchnet.records.tables import write_tables
 
 with running_job() as job:
     records = [load_record(path) for path in job.inputs("records")]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.files import load_bundle
 from stretchnet.pipeline.job import running_job
 from stretchnet.seeds import Position

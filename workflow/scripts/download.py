@@ -1,8 +1,8 @@
 """Complete a data set's folder, and note whether its content is the publisher's."""
 
-from stretchnet.data.download import obtain
-from stretchnet.data.sources import sources
-from stretchnet.data.verify import verify
+from stretchnet.datasets.download import obtain
+from stretchnet.datasets.sources import sources
+from stretchnet.datasets.verify import verify
 from stretchnet.files import write_json
 from stretchnet.pipeline.job import running_job
 

@@ -1,6 +1,6 @@
 """Plot one figure, or several."""
 
-from stretchnet.figures.plotting import Results, plot_figure
+from stretchnet.papers.figures.plotting import Results, plot_figure
 from stretchnet.pipeline.job import running_job
 from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study

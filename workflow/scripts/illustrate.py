@@ -1,11 +1,11 @@
 """Keep a few of a data set's images, or one image's maps, as a study, and plot them."""
 
-from stretchnet.data.splits import load_split
-from stretchnet.data.store import ImageStore
-from stretchnet.figures.pictures import picture
-from stretchnet.figures.plotting import Results, plot_figure
+from stretchnet.datasets.splits import load_split
+from stretchnet.datasets.store import ImageStore
 from stretchnet.network.layers import trace
 from stretchnet.network.stages import unpack
+from stretchnet.papers.figures.pictures import picture
+from stretchnet.papers.figures.plotting import Results, plot_figure
 from stretchnet.pipeline.inputs import learned_of
 from stretchnet.pipeline.job import running_job
 from stretchnet.records.studies import load_study, save_study

@@ -7,8 +7,8 @@ from stretchnet.files import load_bundle
 from stretchnet.network.stages import unpack
 from stretchnet.pipeline.job import running_job
 from stretchnet.records.studies import save_study
-from stretchnet.refinement.model import named
 from stretchnet.refinement.stimuli import optimal_stimuli, orientation_selectivity, starting_noise
+from stretchnet.refinement.trainable import named
 from stretchnet.seeds import stream
 
 

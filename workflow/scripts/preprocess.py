@@ -3,16 +3,16 @@
 import json
 
 from stretchnet.common import Array
-from stretchnet.data.pixels import with_channels
-from stretchnet.data.readers import RawData, read
-from stretchnet.data.sources import sources
-from stretchnet.data.store import write_images
-from stretchnet.data.survey import Survey, survey
+from stretchnet.datasets.pixels import with_channels
+from stretchnet.datasets.readers import RawData, read
+from stretchnet.datasets.sources import sources
+from stretchnet.datasets.store import write_images
 from stretchnet.files import digest
+from stretchnet.images.specimens.finding import Likeness, refuse_too_few, surveyed_specimens
+from stretchnet.images.survey import Survey, survey
 from stretchnet.pipeline.job import log, running_job
 from stretchnet.progress import progress
 from stretchnet.settings import plain
-from stretchnet.specimens.finding import Likeness, refuse_too_few, surveyed_specimens
 
 
 def read_surveyed(surveyed: Survey, groups: Array, left_out: Array) -> RawData:

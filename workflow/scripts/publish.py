@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from stretchnet.figures.report import remake
+from stretchnet.papers.claims import completeness
+from stretchnet.papers.report import remake
 from stretchnet.pipeline.job import log, running_job
 from stretchnet.records.archive import all_evaluations, merge
-from stretchnet.records.claims import completeness
 from stretchnet.records.publishing import revising
 from stretchnet.records.speeds import merge_speeds
 from stretchnet.records.studies import load_studies, merge_studies, publishable

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stretchnet.figures.report import remake
+from stretchnet.papers.report import remake
 from stretchnet.pipeline.job import running_job
 
 LABEL = "Redrawn from the published records, not computed in this run."

@@ -10,7 +10,7 @@ from stretchnet.files import load_meta
 from stretchnet.pipeline.inputs import draw_of, learned_of
 from stretchnet.pipeline.job import running_job
 from stretchnet.refinement.descent import Descent, refine
-from stretchnet.refinement.settings import Refinement
+from stretchnet.refinement.schedule import Refinement
 from stretchnet.refinement.start import connection_masks, starting_point
 
 with running_job() as job:

@@ -2,7 +2,7 @@
 
 from stretchnet.classifiers.metrics import scores
 from stretchnet.classifiers.selection import select_and_refit
-from stretchnet.data.splits import fold_rows
+from stretchnet.datasets.splits import fold_rows
 from stretchnet.files import load_bundle
 from stretchnet.pipeline.inputs import kernel_of, save_results, split_of
 from stretchnet.pipeline.job import running_job

@@ -7,7 +7,7 @@ from stretchnet.extractors.unstretched import Unstretched
 from stretchnet.files import load_bundle
 from stretchnet.pipeline.inputs import draw_of, learned_of, save_results
 from stretchnet.pipeline.job import running_job
-from stretchnet.refinement.model import logits, named
+from stretchnet.refinement.trainable import logits, named
 
 with running_job() as job:
     images, split, *_ = draw_of(job)

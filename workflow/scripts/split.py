@@ -1,9 +1,9 @@
 """Save one draw's split."""
 
 from stretchnet.common import Json
-from stretchnet.data.dealing import dealt_split
-from stretchnet.data.sources import USERS_IMAGES
-from stretchnet.data.splits import draw_split, kept_classes
+from stretchnet.datasets.group_splits import dealt_split
+from stretchnet.datasets.sources import USERS_IMAGES
+from stretchnet.datasets.splits import draw_split, kept_classes
 from stretchnet.files import digest, load_bundle
 from stretchnet.pipeline.job import running_job
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stretchnet.classifiers.selection import select_and_refit
-from stretchnet.data.splits import load_split
+from stretchnet.datasets.splits import load_split
 from stretchnet.pipeline.inputs import kernel_of
 from stretchnet.pipeline.job import running_job
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from stretchnet.figures.page import write_page
+from stretchnet.papers.assessment import Assessment
+from stretchnet.papers.own import write_own_tables
+from stretchnet.papers.page import write_page
+from stretchnet.papers.tables import agreement_table, all_tables
 from stretchnet.pipeline.job import running_job
-from stretchnet.records.assessment import Assessment
-from stretchnet.records.own import write_own_tables
 from stretchnet.records.record import load_record
 from stretchnet.records.studies import load_study
-from stretchnet.records.tables import agreement_table, all_tables
 
 with running_job() as job:
     folder = job.output("page").parent

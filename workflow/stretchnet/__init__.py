@@ -11,16 +11,16 @@ if TYPE_CHECKING:
     from stretchnet.classifiers.base import Classifier as Classifier
     from stretchnet.classifiers.kernel import KernelClassifier as KernelClassifier
     from stretchnet.classifiers.machines import Solution as Solution
+    from stretchnet.estimator.classifier import StretchedClassifier as StretchedClassifier
+    from stretchnet.estimator.classifier import load_model as load_model
+    from stretchnet.estimator.kernel_function import arc_cosine_kernel as arc_cosine_kernel
+    from stretchnet.estimator.transformer import StretchedFeatures as StretchedFeatures
     from stretchnet.extractors.base import NetworkKind as NetworkKind
     from stretchnet.extractors.descriptor import Descriptor as Descriptor
     from stretchnet.filters.learner import PatchLearner as PatchLearner
     from stretchnet.filters.learner import StagewiseLearner as StagewiseLearner
     from stretchnet.filters.stretch import Basis as Basis
     from stretchnet.kernels.last_layers.base import LastLayer as LastLayer
-    from stretchnet.model.classifier import StretchedClassifier as StretchedClassifier
-    from stretchnet.model.classifier import load_model as load_model
-    from stretchnet.model.estimators import arc_cosine_kernel as arc_cosine_kernel
-    from stretchnet.model.transformer import StretchedFeatures as StretchedFeatures
     from stretchnet.pipeline.paths import snakefile as snakefile
     from stretchnet.results import load_filters as load_filters
     from stretchnet.results import load_kernel as load_kernel
@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 __version__ = "0.4.0"
 _MODULES = {
     # For users' own images.
-    "StretchedClassifier": "model.classifier",
-    "StretchedFeatures": "model.transformer",
-    "arc_cosine_kernel": "model.estimators",
-    "load_model": "model.classifier",
+    "StretchedClassifier": "estimator.classifier",
+    "StretchedFeatures": "estimator.transformer",
+    "arc_cosine_kernel": "estimator.kernel_function",
+    "load_model": "estimator.classifier",
     # For the workflow.
     "load_filters": "results",
     "load_kernel": "results",

@@ -1,3 +1,3 @@
-from stretchnet.commands.main import main
+from stretchnet.cli.main import main
 
 main()

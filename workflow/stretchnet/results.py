@@ -16,10 +16,10 @@ import pandas as pd
 
 from stretchnet.classifiers.kernel import KernelClassifier
 from stretchnet.common import Array, Arrays, BadValueError, Json
-from stretchnet.configuration.file import read_config
-from stretchnet.configuration.finding import SHIPPED, config_file
-from stretchnet.configuration.loading import overlay
-from stretchnet.data.splits import load_split
+from stretchnet.config.file import read_config
+from stretchnet.config.loading import overlay
+from stretchnet.config.locating import SHIPPED, config_file
+from stretchnet.datasets.splits import load_split
 from stretchnet.files import load_bundle
 from stretchnet.kernels import matrices
 from stretchnet.kernels.last_layers.linear import Linear

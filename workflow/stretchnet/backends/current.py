@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stretchnet.backends.base import Backend, DeviceArray
-from stretchnet.backends.cpu import Cpu
+from stretchnet.backends.cpu.backend import Cpu
 from stretchnet.common import Array
 
 _CHOSEN: ContextVar[Backend] = ContextVar("backend")

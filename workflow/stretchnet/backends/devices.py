@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
-from stretchnet.backends.cpu import Cpu
+from stretchnet.backends.cpu.backend import Cpu
 from stretchnet.backends.current import using_backend
 from stretchnet.common import BadValueError, StretchnetError
 from stretchnet.installing import install_command
@@ -95,7 +95,7 @@ def using_device(given: object) -> Iterator[None]:
         return
     import torch
 
-    from stretchnet.backends.pytorch import Torch, exact_arithmetic
+    from stretchnet.backends.torch.backend import Torch, exact_arithmetic
 
     title = f"cuda ({torch.cuda.get_device_name(name)})" if name.startswith("cuda") else name
     try:

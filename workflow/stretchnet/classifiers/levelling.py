@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.data.grouping import groups_in_classes
+from stretchnet.datasets.grouping import groups_in_classes
 
 SHARPNESS = 0.01, 1000  # Its range.
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from stretchnet.backends.cpu.simd import compiled
 from stretchnet.common import Array
-from stretchnet.network.simd import compiled
 
 
 @compiled

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stretchnet.common import Array, Json
-from stretchnet.data.splits import Split
+from stretchnet.datasets.splits import Split
 
 
 def scores(truth: Array, predicted: Array) -> dict[str, float]:

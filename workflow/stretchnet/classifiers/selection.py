@@ -16,7 +16,7 @@ from stretchnet.classifiers.levelling import calibrate
 from stretchnet.classifiers.metrics import scores, weighted_accuracy
 from stretchnet.classifiers.ridge import Ridge
 from stretchnet.common import Array, Arrays, Json
-from stretchnet.data.dealing import VALIDATION_PARTS, deal
+from stretchnet.datasets.group_splits import VALIDATION_PARTS, deal
 from stretchnet.kernels.matrices import Kernel, LinearKernel
 from stretchnet.seeds import stream
 

@@ -7,8 +7,8 @@ from stretchnet.backends.base import Forward
 from stretchnet.checkpoint import Checkpoint
 from stretchnet.common import Array, Arrays, Json
 from stretchnet.costs import ENTRY_SECONDS, FLOPS, Cost, KernelCost, Pass, Sizes
-from stretchnet.data.splits import Split
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.splits import Split
+from stretchnet.datasets.store import ImageStore
 from stretchnet.filters.learner import FilterMethod
 from stretchnet.kernels.features import pooled_features
 from stretchnet.kernels.standardising import standardise

@@ -13,7 +13,7 @@ from stretchnet.backends.current import to_device, to_host
 from stretchnet.checkpoint import Checkpoint
 from stretchnet.common import Array, Arrays
 from stretchnet.costs import FLOPS, Cost, Pass, Sizes
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.base import Draw, Learning
 from stretchnet.extractors.unstretched import Unstretched
 from stretchnet.filters.dbm import Dbm

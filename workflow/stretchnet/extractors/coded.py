@@ -11,7 +11,7 @@ from annotated_types import MinLen
 from stretchnet.backends.current import backend, to_host
 from stretchnet.common import Array, Arrays, Json
 from stretchnet.costs import FLOPS, Cost, Pass, Sizes
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.base import MISFIT, IteratedExtractor, Learning, NetworkKind
 from stretchnet.filters.dictionaries import flattening_of, learn_dictionary
 from stretchnet.filters.learner import RECIPE

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from stretchnet.common import Array, Arrays
-from stretchnet.data.pixels import LUMA, with_channels
+from stretchnet.datasets.pixels import LUMA, with_channels
 from stretchnet.extractors.base import MISFIT
 from stretchnet.extractors.fitted import FittedFeatures
 from stretchnet.kernels.tiles import squared_norms

@@ -8,9 +8,9 @@ import numpy as np
 
 from stretchnet.common import Array, Arrays, BadValueError, Json
 from stretchnet.costs import DISK_RATE, Cost, KernelCost, Pass, Sizes
-from stretchnet.data.pixels import with_channels
-from stretchnet.data.preprocess import Preprocessing
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.pixels import with_channels
+from stretchnet.datasets.preprocess import Preprocessing
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.base import (
     MISFIT,
     Draw,

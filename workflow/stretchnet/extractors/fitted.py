@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from stretchnet.common import Array, Arrays, Json
-from stretchnet.data.pixels import with_channels
-from stretchnet.data.preprocess import Preprocessing
-from stretchnet.data.store import BATCH, ImageStore
+from stretchnet.datasets.pixels import with_channels
+from stretchnet.datasets.preprocess import Preprocessing
+from stretchnet.datasets.store import BATCH, ImageStore
 from stretchnet.extractors.base import MISFIT, FittedNetwork
 from stretchnet.kernels.features import pooled_features
 from stretchnet.network.views import View

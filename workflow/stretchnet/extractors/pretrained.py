@@ -14,8 +14,8 @@ import numpy as np
 
 from stretchnet.backends.current import backend
 from stretchnet.common import Array, BadValueError, StretchnetError
-from stretchnet.data.pixels import LUMA, as_picture, from_array, with_channels
-from stretchnet.data.preprocess import Preprocessing
+from stretchnet.datasets.pixels import LUMA, as_picture, from_array, with_channels
+from stretchnet.datasets.preprocess import Preprocessing
 from stretchnet.extractors.backbones.checkpoint import load
 from stretchnet.extractors.backbones.hub import WEIGHTS, download
 from stretchnet.extractors.backbones.probing import former_reading, own_reading

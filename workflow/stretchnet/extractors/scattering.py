@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.data.pixels import LUMA
+from stretchnet.datasets.pixels import LUMA
 from stretchnet.extractors.descriptor import Descriptor
 from stretchnet.network.stages import Shape
 from stretchnet.settings import Count

@@ -23,7 +23,7 @@ from stretchnet.backends.base import Forward
 from stretchnet.backends.current import backend
 from stretchnet.common import Array, Arrays, Json
 from stretchnet.costs import Cost, Pass, Sizes
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.base import MISFIT, IteratedExtractor, Learning
 from stretchnet.filters.learner import BasisLearner
 from stretchnet.filters.stretch import Basis, stretched_weights

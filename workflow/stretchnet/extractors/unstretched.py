@@ -8,7 +8,7 @@ from stretchnet.backends.base import Forward
 from stretchnet.backends.current import backend
 from stretchnet.common import Array, Arrays, Json
 from stretchnet.costs import FLOPS, Cost, KernelCost, Pass, Sizes
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.base import Draw, Learning, WholeExtractor, features_of_draw, shard_cost
 from stretchnet.filters.learner import FilterLearner
 from stretchnet.filters.rbm import Rbm

@@ -4,8 +4,8 @@ import numpy as np
 
 from stretchnet.backends.current import backend, to_device, to_host
 from stretchnet.common import Array
-from stretchnet.data.pixels import LUMA
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.pixels import LUMA
+from stretchnet.datasets.store import ImageStore
 from stretchnet.filters.patches import sample_patches
 from stretchnet.network.coding import CodingStage, Dictionary
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.filters.learner import BasisLearner, basis_rows
 from stretchnet.filters.stretch import Basis
 from stretchnet.network.stages import Stage

@@ -10,7 +10,7 @@ import numpy as np
 from stretchnet.backends.current import backend, to_host
 from stretchnet.common import Array
 from stretchnet.costs import FLOPS, Cost, Sizes
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.filters.patches import PatchSource, sample_patches
 from stretchnet.filters.stretch import Basis, connection_table, stretched_weights
 from stretchnet.kinds import Method

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from stretchnet.common import Array
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 
 # Normalisation leaves a flat area at zero or at 1e-16, as the processor happens to round. Were the
 # two told apart, processors would draw different patches, and so learn different filters.

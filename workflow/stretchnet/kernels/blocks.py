@@ -13,7 +13,7 @@ import numpy as np
 
 from stretchnet.backends.current import backend, to_device, to_host
 from stretchnet.common import Array
-from stretchnet.data.splits import Split
+from stretchnet.datasets.splits import Split
 from stretchnet.files import map_array
 from stretchnet.kernels.tiles import product_tiles, spans, squared_norms
 

@@ -5,7 +5,7 @@ import math
 from stretchnet.backends.base import DeviceArray, Forward
 from stretchnet.backends.current import backend, to_device, to_host
 from stretchnet.common import Array, StretchnetError
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.store import ImageStore
 from stretchnet.progress import progress
 
 

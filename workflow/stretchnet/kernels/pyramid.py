@@ -7,10 +7,10 @@ from numba import njit
 from sklearn.cluster import KMeans
 
 from stretchnet.backends.base import Forward
+from stretchnet.backends.cpu.compiling import cached
 from stretchnet.backends.current import to_host
 from stretchnet.common import Array, StretchnetError
-from stretchnet.data.store import ImageStore
-from stretchnet.network.compiling import cached
+from stretchnet.datasets.store import ImageStore
 from stretchnet.progress import progress
 
 # Cells along a side, and the level's weight in quarters.

@@ -1,1 +1,1 @@
-"""The network of both papers: its description, its plain layers and its fast path."""
+"""What a network is: its stages, its plain layers, our coding stage, and views."""

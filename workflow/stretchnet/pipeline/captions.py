@@ -1,6 +1,6 @@
 """The labels and captions of figures in Snakemake's report."""
 
-from stretchnet.records.figures import KINDS, Figures, FigureSettings
+from stretchnet.config.figure_settings import KINDS, Figures, FigureSettings
 
 MOST_NAMES = 8  # A caption counts the rest of a figure's experiments.
 

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from stretchnet.costs import DISK_RATE, ENTRY_SECONDS, FLOPS, Cost, KernelCost
-from stretchnet.data.sources import sources
+from stretchnet.datasets.sources import sources
 from stretchnet.extractors.base import IteratedExtractor, WholeExtractor, shard_cost
 from stretchnet.extractors.unstretched import Unstretched
 from stretchnet.pipeline.description import JobDescription

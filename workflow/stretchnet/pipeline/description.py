@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from stretchnet.classifiers.base import Classifier
+from stretchnet.config.dataset import Dataset
 from stretchnet.costs import Sizes
-from stretchnet.data.dataset import Dataset
-from stretchnet.data.preprocess import Preprocessing
-from stretchnet.data.sources import Source
-from stretchnet.data.splits import Protocol
-from stretchnet.data.survey import Collection
+from stretchnet.datasets.preprocess import Preprocessing
+from stretchnet.datasets.sources import Source
+from stretchnet.datasets.splits import Protocol
 from stretchnet.extractors.base import Extractor, Learning
-from stretchnet.refinement.settings import Refinement
+from stretchnet.images.survey import Collection
+from stretchnet.refinement.schedule import Refinement
 
 
 @dataclass(eq=False)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stretchnet.data import verify
-from stretchnet.data.sources import Source
+from stretchnet.datasets import verify
+from stretchnet.datasets.sources import Source
 from stretchnet.files import digest, write_text
 
 CACHE = Path(".snakemake/digests")

@@ -3,8 +3,8 @@
 from typing import Any
 
 from stretchnet.common import Arrays, Json
-from stretchnet.data.splits import Split, load_split
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.splits import Split, load_split
+from stretchnet.datasets.store import ImageStore
 from stretchnet.extractors.base import Draw
 from stretchnet.files import digest, load_bundle, load_meta
 from stretchnet.kernels.matrices import load_kernel

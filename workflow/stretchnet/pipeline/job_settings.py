@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stretchnet.classifiers.base import Classifier
     from stretchnet.common import Json
-    from stretchnet.configuration.entries import Search
-    from stretchnet.data.preprocess import Preprocessing
-    from stretchnet.data.sources import Source
-    from stretchnet.data.splits import Protocol
-    from stretchnet.data.survey import Collection
-    from stretchnet.experiment import Experiment
+    from stretchnet.config.experiment import Experiment
+    from stretchnet.config.figure_settings import Figures, FigureSettings
+    from stretchnet.config.rows import Search
+    from stretchnet.datasets.preprocess import Preprocessing
+    from stretchnet.datasets.sources import Source
+    from stretchnet.datasets.splits import Protocol
     from stretchnet.extractors.base import Extractor, Learning
+    from stretchnet.images.survey import Collection
     from stretchnet.network.stages import Network
-    from stretchnet.records.figures import Figures, FigureSettings
-    from stretchnet.refinement.settings import Refinement
+    from stretchnet.refinement.schedule import Refinement
 
 
 class JobSettings:

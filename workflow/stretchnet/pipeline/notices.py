@@ -7,9 +7,9 @@ from pathlib import Path
 
 from stretchnet.backends.devices import CPU
 from stretchnet.common import COMMAND, StretchnetError
+from stretchnet.papers.agreement import compare
+from stretchnet.papers.claims import caveats
 from stretchnet.pipeline.forecast import PlannedJob, rehearse
-from stretchnet.records.agreement import compare
-from stretchnet.records.claims import caveats
 from stretchnet.records.record import load_record
 
 INTERRUPTED = "Interrupted. Finished work is kept: the same command goes on from there."

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from stretchnet.common import WORKFLOW, Json
-from stretchnet.configuration.entries import Row
-from stretchnet.configuration.loading import load_configuration
-from stretchnet.configuration.searches import trial_names
+from stretchnet.config.experiment import Experiment
+from stretchnet.config.loading import load_configuration
+from stretchnet.config.rows import Row
+from stretchnet.config.searches import trial_names
 from stretchnet.costs import Cost
-from stretchnet.data.sources import Source, sources
-from stretchnet.data.survey import survey
-from stretchnet.data.verify import verify
-from stretchnet.experiment import Experiment
+from stretchnet.datasets.sources import Source, sources
+from stretchnet.datasets.verify import verify
 from stretchnet.extractors.base import WholeExtractor
 from stretchnet.extractors.descriptor import Described
 from stretchnet.extractors.pretrained import Pretrained
+from stretchnet.images.survey import survey
 from stretchnet.kernels.blocks import block_pairs
 from stretchnet.pipeline.description import JobDescription, sizes_of
 from stretchnet.pipeline.digests import SOUND_DATA, data_digest, folder_digest

@@ -1,1 +1,1 @@
-"""What each experiment measured, and how that compares with the papers."""
+"""What each experiment measured, and the archive of published records."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stretchnet.common import StretchnetError, refuse_all
-from stretchnet.data.verify import checksum
+from stretchnet.datasets.verify import checksum
 from stretchnet.files import whole_file, write_json
 
 CHECKSUMS = "checksums.json"

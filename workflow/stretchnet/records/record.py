@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stretchnet.bundled import load_bundled
 from stretchnet.common import Json, StretchnetError
-from stretchnet.data.sources import sources
+from stretchnet.datasets.sources import sources
 from stretchnet.files import digest, json_text, write_text
 from stretchnet.filters.learner import FilterMethod
 from stretchnet.methods import methods_of

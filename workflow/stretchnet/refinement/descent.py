@@ -14,11 +14,12 @@ from stretchnet.checkpoint import Checkpoint
 from stretchnet.classifiers.logistic import cross_entropy
 from stretchnet.classifiers.metrics import scores
 from stretchnet.common import Array, Json, StretchnetError
-from stretchnet.data.splits import Split
-from stretchnet.data.store import ImageStore
+from stretchnet.datasets.splits import Split
+from stretchnet.datasets.store import ImageStore
 from stretchnet.network.stages import Network
 from stretchnet.progress import progress
-from stretchnet.refinement.model import (
+from stretchnet.refinement.schedule import Refinement
+from stretchnet.refinement.trainable import (
     Dropout,
     Parameters,
     Recogniser,
@@ -27,7 +28,6 @@ from stretchnet.refinement.model import (
     moved,
     named,
 )
-from stretchnet.refinement.settings import Refinement
 from stretchnet.seeds import stream
 
 GROUPS = ("current", "velocity", "best")

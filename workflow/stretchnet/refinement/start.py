@@ -11,7 +11,7 @@ from stretchnet.extractors.base import Draw
 from stretchnet.kernels.features import pooled_features
 from stretchnet.kernels.span import Span
 from stretchnet.network.stages import Network, pack, unpack
-from stretchnet.refinement.model import Parameters
+from stretchnet.refinement.trainable import Parameters
 from stretchnet.seeds import stream
 
 

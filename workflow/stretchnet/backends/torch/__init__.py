@@ -1,0 +1,1 @@
+"""The back end of PyTorch, for graphics cards."""

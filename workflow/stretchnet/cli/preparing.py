@@ -1,0 +1,116 @@
+"""What `evaluate` and `fit` share: from their options to the images and the method."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from stretchnet.common import PACKAGE, StretchnetError
+from stretchnet.config.dataset import Dataset
+from stretchnet.datasets.splits import Protocol
+from stretchnet.estimator.feature_cache import FeatureCache
+from stretchnet.estimator.memory import threads_within
+from stretchnet.estimator.recipe import Recipe, Request
+from stretchnet.evaluation.task import Task
+from stretchnet.files import digest
+from stretchnet.images.giveaways import GIVEAWAY_ADVICE, giveaways
+from stretchnet.images.specimens.finding import Likeness, Specimens, surveyed_specimens
+from stretchnet.images.survey import Survey, survey
+from stretchnet.kinds import is_users
+from stretchnet.machine import allow, memory_budget_mb, usable_cores
+from stretchnet.parallel import THREADS, using_threads
+from stretchnet.pipeline.digests import file_digest
+
+KEPT = Path("features")  # In the work folder.
+
+
+def refuse_inside(output: Path, data: Path) -> None:
+    """Raise if the output would lie inside the folder of images."""
+    if data.is_dir() and output.resolve().is_relative_to(data.resolve()):
+        raise StretchnetError(
+            f"{output} is inside DATA, where it would be taken for a class. Put it elsewhere."
+        )
+
+
+@contextmanager
+def running(options: Namespace) -> Iterator[None]:
+    """Run the block with the cores and the memory that the options allow."""
+    allow(options.cores, options.memory_mb)
+    with using_threads(usable_cores()):
+        yield
+
+
+def _users_code(recipe: Recipe) -> list[Path]:
+    """Return each file of the packages that the user's own methods come from."""
+    files: list[Path] = []
+    for method in recipe.methods:
+        if is_users(method.method):
+            top = sys.modules[type(method).__module__.partition(".")[0]]
+            folders = getattr(top, "__path__", [])
+            for folder in folders:
+                files += sorted(Path(folder).rglob("*.py"))
+            if not folders:
+                files.append(Path(str(top.__file__)))
+    return files
+
+
+def _workbench(surveyed: Survey, recipe: Recipe) -> FeatureCache:
+    """Return a cache whose files serve only the same code, and the same pixels in order."""
+    images = surveyed.images
+    code = file_digest(*sorted(PACKAGE.rglob("*.py")), *_users_code(recipe))
+    name = digest(code, images.digests.tolist(), repr(images.scale))
+    return FeatureCache(images.pixels, len(images), (KEPT / name).absolute())
+
+
+def _specimens(surveyed: Survey, cache: FeatureCache) -> Specimens:
+    images = surveyed.images
+    labels = surveyed.labels
+    grouped = surveyed.grouped
+    key = "pairs", digest(labels, surveyed.is_test), grouped, images.separate
+    pairs = cache.kept(key, lambda: Likeness.of(images, grouped).pairs(labels))
+    return surveyed_specimens(surveyed, pairs)
+
+
+def _summary(surveyed: Survey, recipe: Recipe) -> str:
+    steps = recipe.steps
+    colours = f"{recipe.channels} channels" if steps.separate else "colour"
+    return (
+        f"{len(surveyed.entries):,} images in {len(surveyed.classes)} classes: the "
+        f"{recipe.preset.name} network, at {steps.resize} pixels, in "
+        f"{colours if steps.colour else 'grey'}."
+    )
+
+
+def request_of(options: Namespace) -> Request:
+    """Check the options that decide the method. Call it in the user's own current folder."""
+    names = ["classifier", "filters", "features", "last_layer", "pretrained"]
+    names += ["size", "grey", "iterations", "seed"]
+    return Request.of(options.network, **{name: getattr(options, name) for name in names})
+
+
+def prepare(options: Namespace, request: Request, tested: bool) -> Task:
+    """Check every image, find the specimens, and say what was found. Call it while `running`."""
+    dataset = Dataset(
+        path=str(options.data),
+        skip_unreadable=options.skip_unreadable,
+        encoding=options.encoding,
+        planes=options.planes,
+        alpha=options.alpha,
+        split=Protocol() if tested else Protocol(test_parts=0),
+    )
+    assert dataset.collection
+    surveyed = survey(dataset.collection)
+    recipe = request.recipe_for(surveyed.images)
+    sizes = len(surveyed.entries), surveyed.images.working_bytes
+    THREADS.set(threads_within(memory_budget_mb(), THREADS.get(), recipe, *sizes))
+    cache = _workbench(surveyed, recipe)
+    specimens = _specimens(surveyed, cache)
+    groups = specimens.together(surveyed.is_test).groups
+    told = giveaways(surveyed.probes, surveyed.labels, groups, surveyed.classes)
+    if told:
+        print("Warning:", *told, GIVEAWAY_ADVICE, file=sys.stderr)
+    for note in surveyed.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    print(_summary(surveyed, recipe), file=sys.stderr)
+    return Task(surveyed, recipe, cache, specimens, told)

@@ -1,0 +1,44 @@
+"""What training takes of memory, before any of it is done. The estimate errs high."""
+
+import math
+from dataclasses import replace
+
+from stretchnet.classifiers.selection import MOST_LEFT_OUT
+from stretchnet.common import StretchnetError
+from stretchnet.costs import BASE_BYTES, Sizes
+from stretchnet.datasets.store import BATCH
+from stretchnet.estimator.feature_cache import PIECE
+from stretchnet.estimator.recipe import Recipe
+from stretchnet.extractors.coded import Kmeans
+
+THREAD_BYTES = 150e6  # For the random network of the baselines, or a pretrained one.
+
+
+def threads_within(budget_mb: int, cores: int, recipe: Recipe, images: int, reading: float) -> int:
+    """Return as many of the `cores` as the budget allows. Refuse a run that one would overrun.
+
+    `reading` is the bytes that it takes to read the largest image.
+    """
+    shape = recipe.steps.output_shape((0, 0, recipe.channels))
+    if isinstance(recipe.filters, Kmeans):  # A view that no iteration takes is free.
+        views = recipe.filters.views[: recipe.iterations]
+        recipe = replace(recipe, filters=replace(recipe.filters, views=views))
+    sizes = Sizes(images, 0, images, 0, shape, BATCH)
+    extractor = recipe.extractor
+    _, buffers, width = extractor.pass_cost(sizes)
+    row_bytes = 4 * width * (len(recipe.preset.symmetries) or 1)
+    held = BASE_BYTES + images * recipe.iterations * row_bytes
+    for descriptor in recipe.descriptors.values():
+        held += descriptor.working_bytes + 4 * images * descriptor.length(shape)
+    # The kernel, and the solver's two copies; or a copy of the features, to multiply or to store.
+    solving = max(24 * images**2, 8 * images**2 + 4 * images * width * (1 + recipe.iterations))
+    solving += 60 * min(images, MOST_LEFT_OUT) ** 2
+    per_thread = THREAD_BYTES + max(reading, buffers + 2 * PIECE * row_bytes)
+    needed = held + max(extractor.learning.cost(sizes).working_bytes, solving, per_thread)
+    if needed > 1e6 * budget_mb:
+        raise StretchnetError(
+            f"Nothing was started: this needs about {math.ceil(needed / 1e6):,} MB of memory, and "
+            f"the budget is {budget_mb:,} MB. Raise --memory-mb if the machine has more, or use "
+            "fewer images, fewer --iterations or a smaller --size."
+        )
+    return min(cores, int((1e6 * budget_mb - held) / per_thread))

@@ -1,0 +1,143 @@
+"""What `evaluate` computes: the method and its baselines, on the same splits."""
+
+from collections import defaultdict
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from stretchnet.classifiers.examples import Examples
+from stretchnet.classifiers.levelling import probabilities
+from stretchnet.classifiers.selection import fit_final
+from stretchnet.common import Array
+from stretchnet.datasets.group_splits import dealt_split
+from stretchnet.datasets.splits import Protocol, Split
+from stretchnet.estimator.choosing import Choice
+from stretchnet.estimator.confidence import Familiar
+from stretchnet.estimator.describing import Described, describe_images, preparations
+from stretchnet.estimator.recipe import HISTOGRAM
+from stretchnet.estimator.training import examples_among, kernel_of, summaries_of, train
+from stretchnet.evaluation.baselines import Baselines, logistic
+from stretchnet.evaluation.task import Task
+from stretchnet.images.specimens.finding import Grouping
+from stretchnet.kernels.matrices import Kernel
+from stretchnet.progress import progress
+
+CURVE = 1, 2, 3, 5, 10, 20, 50  # The numbers of iterations to score as well.
+
+
+class Evaluation:
+    """The features of a task's images, which all its splits share.
+
+    They are learned once, with no labels, from all the images that may be trained on.
+    """
+
+    def __init__(self, task: Task, splits: int | None) -> None:
+        self.task = task
+        self.splits = splits
+        self.baselines = Baselines(task.cache, task.recipe, task.survey.images.side)
+        task.cache.prepared({**preparations(task.recipe), **self.baselines.preparations})
+        is_test = task.survey.is_test
+        self.trainable = np.flatnonzero(~is_test & ~task.specimens.together(is_test).left_out)
+        self.described: Described = describe_images(task.cache, task.recipe, self.trainable)
+
+    def score(self, grouping: Grouping) -> "Answers":
+        """Train and test on each split. By default, each image is tested once."""
+        labels = self.task.survey.labels
+        is_test = self.task.survey.is_test
+        groups, left_out = grouping
+        parts = 1 if is_test.any() else min(Protocol.test_parts, len(np.unique(groups)))
+        splits = [
+            dealt_split(labels, is_test, groups, Protocol(), self.task.recipe.seed, draw, left_out)
+            for draw in range(self.splits or parts)
+        ]
+        return Answers(self, splits, groups)
+
+
+class _Tested(NamedTuple):
+    choice: Choice
+    decisions: Array
+    probabilities: Array
+    even_probabilities: Array  # If all classes were equally common.
+    unfamiliar: Array
+    curve: dict[int, Array]
+
+
+class Answers:
+    """The results of all splits. Its arrays have a row for each of the `tested`, split by split."""
+
+    def __init__(self, evaluation: Evaluation, splits: list[Split], groups: Array) -> None:
+        self._evaluation = evaluation
+        self._groups = groups
+        self._recipe = evaluation.task.recipe
+        self._kernel = lru_cache(1)(self._kernel_of_split)
+        self.described = evaluation.described
+        self.survey = evaluation.task.survey
+        self.splits = splits
+        self.tested = np.concatenate([split.test for split in splits])
+        parts = list(map(self._test, progress("testing", splits, unit="split")))
+        self.choices = [part.choice for part in parts]
+        self.decisions = np.concatenate([part.decisions for part in parts])
+        self.probabilities = np.concatenate([part.probabilities for part in parts])
+        self.even_probabilities = np.concatenate([part.even_probabilities for part in parts])
+        self.unfamiliar = np.concatenate([part.unfamiliar for part in parts])
+        self.predicted = self.decisions.argmax(axis=1)
+        self.curve = {t: np.concatenate([part.curve[t] for part in parts]) for t in parts[0].curve}
+        self.curve[self._recipe.iterations] = self.predicted
+
+    def _examples(self, rows: Array) -> Examples:
+        """Return those images as the examples that `fit` would make of them."""
+        return examples_among(rows, self.survey.labels, self._groups, self._recipe.seed)
+
+    def _kernel_of_split(self, number: int) -> Kernel:
+        return kernel_of(self.described, self.choices[number], self._recipe)
+
+    def _decisions(self, kernel: Kernel, examples: Examples, c: float, test: Array) -> Array:
+        machine, _ = fit_final(kernel, examples, self._recipe.classifier, c)
+        return machine.decisions(kernel, test)
+
+    def _test(self, split: Split) -> _Tested:
+        described = self.described
+        examples = self._examples(split.train)
+        choice, kernel, machine, sharpness = train(described, examples, self._recipe)
+        decisions = machine.decisions(kernel, split.test)
+        curve = {}
+        for t in (t for t in CURVE if t < self._recipe.iterations):
+            kernel = kernel_of(described, choice, self._recipe, t)
+            curve[t] = self._decisions(kernel, examples, choice.c, split.test).argmax(axis=1)
+        known = summaries_of(described, choice, split.train)
+        familiar = Familiar.of(known, self._groups[split.train])
+        return _Tested(
+            choice=choice,
+            decisions=decisions,
+            probabilities=probabilities(decisions, sharpness, examples.mix),
+            even_probabilities=probabilities(decisions, sharpness),
+            unfamiliar=familiar.unfamiliar(summaries_of(described, choice, split.test)),
+            curve=curve,
+        )
+
+    def baselines(self) -> dict[str, Array]:
+        """Return each baseline's predictions. They are computed anew in each call."""
+        baselines = self._evaluation.baselines
+        predicted = defaultdict(list)
+        for split in progress("baselines", self.splits, unit="split"):
+            examples = self._examples(split.train)
+            predicted["pixel_svm"].append(baselines.pixel_svm(examples, split.test))
+            predicted["random_network"].append(baselines.random_network(examples, split.test))
+            for kind, made in self.described.others.items():
+                name = kind if kind == HISTOGRAM else f"{kind}_logistic"
+                predicted[name].append(logistic(made.values[:, 0], examples, split.test))
+        # One class for all splits: each training set's own is the one that its test set lacks.
+        commonest = np.bincount(self.survey.labels[self._evaluation.trainable]).argmax()
+        joined = {name: np.concatenate(parts) for name, parts in predicted.items()}
+        return {"majority": np.full(len(self.tested), commonest)} | joined
+
+    def refit(self, number: int, rows: Array) -> Array:
+        """Return the decisions for a split's test images, by its choice and fewer training images.
+
+        Each class must be among the `rows`. Calls for one split share its kernel if they adjoin.
+        """
+        test = self.splits[number].test
+        return self._decisions(
+            self._kernel(number), self._examples(rows), self.choices[number].c, test
+        )

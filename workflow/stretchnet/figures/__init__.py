@@ -1,1 +1,0 @@
-"""Figures and the report, made from records alone."""

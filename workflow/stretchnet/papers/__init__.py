@@ -1,0 +1,1 @@
+"""How the records compare with the papers: claims, verdicts, theorems, tables and figures."""

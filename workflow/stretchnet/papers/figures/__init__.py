@@ -1,0 +1,1 @@
+"""Figures, which are plotted from records alone."""

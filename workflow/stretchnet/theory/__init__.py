@@ -1,1 +1,0 @@
-"""The 2014 paper's theorems, as experiments."""
