@@ -28,7 +28,7 @@ def _one_line(text: str | None) -> str:
 
 
 def descriptions(kind: type) -> dict[str, str]:
-    """The text under each field, in a class or in its bases."""
+    """Return the text under each field, in a class or in its bases."""
     texts = {}
     for base in reversed(kind.__mro__[: kind.__mro__.index(Settings)]):
         definition: Any = ast.parse(inspect.getsource(base)).body[0]
@@ -39,8 +39,9 @@ def descriptions(kind: type) -> dict[str, str]:
 
 
 def _entry_type(hint: Any) -> Any:
-    """What a table or a list holds, or else the type itself."""
-    if get_origin(hint := bare(hint)) is dict:
+    """Return what a table or a list holds, or else the type itself."""
+    hint = bare(hint)
+    if get_origin(hint) is dict:
         return _entry_type(get_args(hint)[1])
     if get_origin(hint) is tuple:
         return _entry_type(get_args(hint)[0])
@@ -52,49 +53,70 @@ def _row(field: Any, description: str) -> str:
         default = "required" if field.default_factory is MISSING else ""
     else:
         default = "" if field.default in (None, ()) else f"`{json.dumps(plain(field.default))}`"
-    if get_origin(hint := bare(field.type)) is Literal and field.name != "kind":
+    hint = bare(field.type)
+    if get_origin(hint) is Literal and field.name != "kind":
         description += f" One of {', '.join(f'`{choice}`' for choice in get_args(hint))}."
     return f"| `{field.name}` | {default.replace(chr(34), '')} | {description} |"
 
 
-def _sections(kind: Any, title: str, level: int) -> Iterator[str]:
-    texts, nested = descriptions(kind), [f for f in fields(kind) if members(_entry_type(f.type))]
-    rows = [
-        _row(f, texts.get(f.name, ""))
-        for f in fields(kind)
-        if f not in nested and f.name != "method"
-    ]
-    yield from [f"{'#' * level} {title}", _one_line(kind.__doc__)]
-    yield "\n".join(["| key | default | meaning |", "|---|---|---|", *rows])
+def _kinds_of_figure() -> str:
+    lines = ["| kind | needs | shows |", "|---|---|---|"]
+    for name, kind in KINDS.items():
+        needs = FigureSettings(kind=name, title="").needs
+        lines.append(f"| `{name}` | {f'`{needs}`' if needs else 'nothing'} | {kind.shows} |")
+    return "\n".join(lines)
+
+
+def _sections(kind: Any, title: str, level: int, shown: set[str]) -> Iterator[str]:
+    """Yield the paragraphs on one class. `shown` holds the rows that its siblings have had."""
+    texts = descriptions(kind)
+    own = []
+    repeated = []
+    for field in fields(kind):
+        if field.name != "method":
+            row = _row(field, texts.get(field.name, ""))
+            (repeated if row in shown else own).append((field, row))
+            shown.add(row)
+    nested = [field for field, _ in own if members(_entry_type(field.type))]
+    rows = [row for field, row in own if field not in nested]
+    yield f"{'#' * level} {title}"
+    yield _one_line(kind.__doc__)
+    if repeated:
+        yield f"It has {', '.join(f'`{field.name}`' for field, _ in repeated)}, as above."
+    if rows:
+        yield "\n".join(["| key | default | meaning |", "|---|---|---|", *rows])
     if kind is FigureSettings:
-        kinds = (
-            f"| `{name}` | `{kind(kind=name, title='').needs or '-'}` | {KINDS[name].shows} |"
-            for name in KINDS
-        )
-        yield "\n".join(["| kind | needs | shows |", "|---|---|---|", *kinds]).replace(
-            "`-`", "nothing"
-        )
+        yield _kinds_of_figure()
+    depth = 2 if kind is Configuration else level + 1
     for field in nested:
-        classes, depth = members(_entry_type(field.type)), 2 if kind is Configuration else level + 1
-        if "" in classes:
-            yield from _sections(classes[""], f"`{field.name}`", depth)
-            continue
-        yield from [f"{'#' * depth} `{field.name}`", texts[field.name]]
-        for tag, member in classes.items():
-            heading = f"`method: {tag}`" if hasattr(member, "method") else tag.capitalize()
-            yield from _sections(member, heading, depth + 1)
+        yield from _nested_sections(field, texts.get(field.name, ""), depth)
+
+
+def _nested_sections(field: Any, description: str, depth: int) -> Iterator[str]:
+    classes = members(_entry_type(field.type))
+    if "" in classes:
+        yield from _sections(classes[""], f"`{field.name}`", depth, set())
+        return
+    yield f"{'#' * depth} `{field.name}`"
+    yield description
+    shown: set[str] = set()
+    for tag, member in classes.items():
+        heading = f"`method: {tag}`" if hasattr(member, "method") else tag.capitalize()
+        yield from _sections(member, heading, depth + 1, shown)
 
 
 def reference() -> str:
-    return "\n\n".join([INTRODUCTION, *_sections(Configuration, "At the top level", 2)])
+    """Return docs/settings.md."""
+    return "\n\n".join([INTRODUCTION, *_sections(Configuration, "At the top level", 2, set())])
 
 
 def json_schema() -> dict[str, Any]:
-    """Of the configuration as it is once it is laid over its preset."""
+    """Return the schema of the configuration, as it is once it is laid over its preset."""
     options = ConfigDict(extra="forbid", use_attribute_docstrings=True)
     schema = TypeAdapter(list[Configuration], config=options).json_schema()
     return schema["$defs"].pop(Configuration.__name__) | {"$defs": schema["$defs"]}
 
 
 def run(options: Namespace) -> None:
+    """Print the reference or the schema."""
     print(json.dumps(json_schema(), indent=1) if options.json_schema else reference())
