@@ -1,6 +1,8 @@
 """Measures the commands on real images, for docs/measurements.md.
 
 PYTHONPATH=workflow python -m benchmarks.own_images CLONES DATA_DIR WORK > own_images.csv
+
+Further arguments name the parts to run, out of `PARTS`.
 """
 
 import json
@@ -76,9 +78,8 @@ def medmnist(archive: Path, out: Path) -> Iterator[tuple[str, float]]:
     command("evaluate", archive, "--out", out)
     metrics = json.loads((out / "metrics.json").read_bytes())
     yield "training images left out", len(metrics["copies"]["left_out"])
-    for name, scores in ("best", metrics), ("apart", metrics["look_alikes"]["apart"]):
-        yield name, scores["balanced_accuracy"]
-        yield f"{name}: accuracy", scores["accuracy"]
+    yield "best", metrics["balanced_accuracy"]
+    yield "best: accuracy", metrics["accuracy"]
 
 
 def methods(table: pd.DataFrame, work: Path) -> Iterator[tuple[str, float]]:
@@ -146,22 +147,32 @@ def model_files(train: pd.DataFrame, test: pd.DataFrame, work: Path) -> Iterator
             yield f"{name}: further images", recall(test["label"], predicted)
 
 
-def measurements(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
+def scores(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
+    """Each method on the laboratory sets."""
     tables = lab_sets(clones)
     for name, table in tables.items():
         yield from ((name, *row) for row in methods(table, work / name))
         yield from ((name, *row) for row in specimens(table, work / name / "best"))
         yield from ((name, *row) for row in strangers(name, tables))
     yield from (("breastmnist", *row) for row in medmnist(clones / BREAST, work / "breast"))
-    mnist, further = digits(data_dir, work / "digits"), caltech(data_dir, slice(30, 31))
+
+
+def other_specimens(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
+    """The search for specimens on sets that have many shots of each, and on clean sets."""
+    further = caltech(data_dir, slice(30, 31))
     for name, table in {
         "faces": faces(clones),
         "crops": shots(further["path"], 4, work / "crops"),
         "frames": shots(further["path"][::8], 30, work / "frames"),
-        "mnist": mnist,
+        "mnist": digits(data_dir, work / "digits"),
         "caltech101": caltech(data_dir, slice(30)),
     }.items():
         yield from ((name, *row) for row in specimens(table, work / f"{name}-report"))
+
+
+def controls(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
+    """Scores and intervals on random labels."""
+    tables, mnist = lab_sets(clones), digits(data_dir, work / "control-digits")
     for name, rows in {
         "60 digits": control(mnist, 60),
         "60 digits in 4 classes": control(mnist, 60, classes=4),
@@ -172,11 +183,19 @@ def measurements(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
         "20 tiles with groups": control(tables["defects"], 20, grouped=True),
     }.items():
         yield from ((f"random labels on {name}", *row) for row in rows)
-    parts = caltech(data_dir, slice(30)), caltech(data_dir, slice(30, 50))
-    yield from (("caltech101", *row) for row in model_files(*parts, work / "models"))
 
+
+def sizes(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
+    """The sizes and scores of large models."""
+    train, test = caltech(data_dir, slice(30)), caltech(data_dir, slice(30, 50))
+    yield from (("caltech101", *row) for row in model_files(train, test, work / "models"))
+
+
+PARTS = {part.__name__: part for part in (scores, other_specimens, controls, sizes)}
 
 if __name__ == "__main__":
+    folders = [Path(word).resolve() for word in sys.argv[1:4]]
     print("set,measure,value")
-    for name, measure, value in measurements(*(Path(word).resolve() for word in sys.argv[1:])):
-        print(f'{name},"{measure}",{round(value, 2)}', flush=True)
+    for part in sys.argv[4:] or PARTS:
+        for name, measure, value in PARTS[part](*folders):
+            print(f'{name},"{measure}",{round(value, 2)}', flush=True)

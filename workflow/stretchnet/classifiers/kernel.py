@@ -60,7 +60,8 @@ class KernelClassifier(Classifier):
     unit_diagonal: bool = False
     """Next scale each image's features to a norm of 1."""
     last_layer: LastLayer = ArcCosine()
-    """What is applied to the averaged inner products: by default, `arc_cosine`. A name alone will do."""
+    """What is applied to the averaged inner products: by default, `arc_cosine`. A name alone will
+    do."""
     balanced: bool = False
     """Give each class the same total weight in the loss and, with `one_vs_rest`, level the scores
     so that it weighs the same in the decision."""
