@@ -1,6 +1,7 @@
 """A classifier whose class lies outside our package reaches the jobs, and counts in them."""
 
 import pytest
+import yaml
 
 METHOD = """
 from lab_scale import SCALE
@@ -11,13 +12,6 @@ class Scaled(Svm):
         print("Scaled by", SCALE)
         return super().fit(kernel, labels, rows, [SCALE * c for c in grid])
 """
-# This gives `tiny` such a classifier, whatever the parser allows.
-SUBSTITUTION = """    plan = Plan(given)
-    import dataclasses, lab_method
-    tiny = plan.everything["tiny"]
-    scaled = lab_method.Scaled(**vars(tiny.classifier))
-    plan.everything["tiny"] = dataclasses.replace(tiny, classifier=scaled)
-"""
 MODEL = "results/sample/models/tiny/draw0.npz"
 
 
@@ -27,7 +21,10 @@ def test_a_job_imports_it_and_an_edit_to_its_helper_reruns_the_job(finished, pla
     folder.mkdir(exist_ok=True)
     (folder / "lab_method.py").write_text(METHOD)
     (folder / "lab_scale.py").write_text("SCALE = 2")
-    finished.edit("workflow/rules/common.smk", "    plan = Plan(given)\n", SUBSTITUTION)
+    config = yaml.safe_load((finished.root / "config.yaml").read_text())
+    config["classifiers"] = {"scaled": {"method": "lab_method:Scaled"}}
+    config["experiments"]["tiny"]["classifier"] = "scaled"
+    (finished.root / "config.yaml").write_text(yaml.safe_dump(config))
     variables = {"PYTHONPATH": "" if place == "." else str(folder)}
 
     assert "Scaled by 2" in finished.run(MODEL, env=variables)

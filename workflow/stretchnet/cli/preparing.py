@@ -55,7 +55,7 @@ def _users_code(recipe: Recipe) -> list[Path]:
     return files
 
 
-def _workbench(surveyed: Survey, recipe: Recipe) -> FeatureCache:
+def _feature_cache(surveyed: Survey, recipe: Recipe) -> FeatureCache:
     """Return a cache whose files serve only the same code, and the same pixels in order."""
     images = surveyed.images
     code = file_digest(*sorted(PACKAGE.rglob("*.py")), *_users_code(recipe))
@@ -104,7 +104,7 @@ def prepare(options: Namespace, request: Request, tested: bool) -> Task:
     recipe = request.recipe_for(surveyed.images)
     sizes = len(surveyed.entries), surveyed.images.working_bytes
     THREADS.set(threads_within(memory_budget_mb(), THREADS.get(), recipe, *sizes))
-    cache = _workbench(surveyed, recipe)
+    cache = _feature_cache(surveyed, recipe)
     specimens = _specimens(surveyed, cache)
     groups = specimens.together(surveyed.is_test).groups
     told = giveaways(surveyed.probes, surveyed.labels, groups, surveyed.classes)

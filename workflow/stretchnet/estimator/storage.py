@@ -1,4 +1,4 @@
-"""What a model file holds: a description and arrays, with no pickle. See docs/own-images.md."""
+"""What a model file holds: a description and arrays, with no pickle. See docs/formats.md."""
 
 import json
 from collections.abc import Collection

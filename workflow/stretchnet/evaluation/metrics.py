@@ -1,4 +1,4 @@
-"""The content of metrics.json, which docs/report.md describes. Scores are in percent."""
+"""The content of metrics.json, which docs/formats.md describes. Scores are in percent."""
 
 import numpy as np
 
