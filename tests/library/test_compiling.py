@@ -18,7 +18,7 @@ def helper(x):
 """
 LOOP = """
 from stretchnet.backends.cpu.compiling import compiled
-from stretchnet.network.helper import helper
+from stretchnet.backends.cpu.helper import helper
 
 @compiled
 def loop(x):
@@ -26,7 +26,7 @@ def loop(x):
 """
 JOB = """
 import json, sys
-from stretchnet.network.loop import loop
+from stretchnet.backends.cpu.loop import loop
 result = loop(json.loads(sys.argv[1]))
 print(json.dumps([result, len(loop.stats.cache_misses), "scipy.linalg" in sys.modules]))
 """
@@ -61,22 +61,22 @@ def original(tmp_path_factory):
     root = tmp_path_factory.mktemp("original")
     skipped = shutil.ignore_patterns("__pycache__", "project")
     shutil.copytree(PACKAGE, root / "stretchnet", ignore=skipped)
-    (root / "stretchnet/network/helper.py").write_text(HELPER)
-    (root / "stretchnet/network/loop.py").write_text(LOOP)
+    (root / "stretchnet/backends/cpu/helper.py").write_text(HELPER)
+    (root / "stretchnet/backends/cpu/loop.py").write_text(LOOP)
     assert run(root) == [34, 1]
     return root
 
 
 @pytest.fixture
-def network(original, tmp_path):
+def loops_folder(original, tmp_path):
     """In a copy with its cache, at another path and with other modification times."""
     shutil.copytree(original, tmp_path, dirs_exist_ok=True, copy_function=shutil.copy)
-    return tmp_path / "stretchnet/network"
+    return tmp_path / "stretchnet/backends/cpu"
 
 
 @pytest.mark.long
-def test_a_copy_loads_no_compiler_whatever_else_was_edited(network, tmp_path):
-    edit(network / "loops.py", "1 / count", "2 / count")
+def test_a_copy_loads_no_compiler_whatever_else_was_edited(loops_folder, tmp_path):
+    edit(loops_folder / "loops.py", "1 / count", "2 / count")
     assert finish(start(tmp_path)) == [34, 0, False]
 
 
@@ -85,32 +85,34 @@ def test_a_copy_loads_no_compiler_whatever_else_was_edited(network, tmp_path):
     ("file", "old", "new", "result"),
     [("helper.py", "x + LANES", "x - LANES", -30), ("simd.py", "LANES = 16", "LANES = 32", 66)],
 )
-def test_an_edit_to_what_a_loop_inlines_takes_effect(network, tmp_path, file, old, new, result):
-    edit(network / file, old, new)
+def test_an_edit_to_what_a_loop_inlines_takes_effect(
+    loops_folder, tmp_path, file, old, new, result
+):
+    edit(loops_folder / file, old, new)
     assert run(tmp_path) == [result, 1]
-    assert len(list(network.glob("__pycache__/*"))) == 1
+    assert len(list(loops_folder.glob("__pycache__/*"))) == 1
 
 
 @pytest.mark.long
-def test_damaged_machine_code_is_compiled_again(network, tmp_path):
-    (saved,) = network.glob("__pycache__/*.nbc")
+def test_damaged_machine_code_is_compiled_again(loops_folder, tmp_path):
+    (saved,) = loops_folder.glob("__pycache__/*.nbc")
     saved.write_bytes(saved.read_bytes()[:-100])
     assert run(tmp_path) == [34, 1]
 
 
 @pytest.mark.long
-def test_jobs_that_compile_at_once_keep_every_signature(network, tmp_path):
-    shutil.rmtree(network / "__pycache__")
+def test_jobs_that_compile_at_once_keep_every_signature(loops_folder, tmp_path):
+    shutil.rmtree(loops_folder / "__pycache__")
     jobs = [start(tmp_path, x) for x in (1, 0.25)]
     assert [finish(job)[:2] for job in jobs] == [[34, 1], [32.5, 1]]
     assert [run(tmp_path, x) for x in (1, 0.25)] == [[34, 0], [32.5, 0]]
 
 
 @pytest.mark.long
-def test_a_read_only_install_uses_the_users_cache_or_none(network, tmp_path):
+def test_a_read_only_install_uses_the_users_cache_or_none(loops_folder, tmp_path):
     # A file in a folder's place stops root too, as permissions would not.
-    shutil.rmtree(network / "__pycache__")
-    (network / "__pycache__").touch()
+    shutil.rmtree(loops_folder / "__pycache__")
+    (loops_folder / "__pycache__").touch()
     assert [run(tmp_path), run(tmp_path)] == [[34, 1], [34, 0]]
     shutil.rmtree(tmp_path / "home")
     (tmp_path / "home").touch()
@@ -118,7 +120,7 @@ def test_a_read_only_install_uses_the_users_cache_or_none(network, tmp_path):
 
 
 @pytest.mark.long
-def test_a_users_function_compiles_after_ours_and_is_cached_as_ever(network, tmp_path):
+def test_a_users_function_compiles_after_ours_and_is_cached_as_ever(loops_folder, tmp_path):
     own = "import numba\n@numba.njit(cache=True)\ndef own(x):\n    return x + 1\n"
     (tmp_path / "own.py").write_text(own)
     assert finish(start(tmp_path, job=JOB + "import own\nassert own.own(1) == 2"))[:2] == [34, 0]
@@ -134,10 +136,10 @@ def test_the_stamp_covers_the_compilers_flags_and_numbas_settings(monkeypatch):
 
 
 @pytest.mark.long
-def test_a_module_edited_after_its_import_leaves_no_old_code_in_the_cache(network, tmp_path):
+def test_a_module_edited_after_its_import_leaves_no_old_code_in_the_cache(loops_folder, tmp_path):
     editing = """
 import pathlib
-from stretchnet.network import helper
+from stretchnet.backends.cpu import helper
 path = pathlib.Path(helper.__file__)
 path.write_text(path.read_text().replace("x + LANES", "x - LANES"))
 """

@@ -106,7 +106,7 @@ def test_a_table_s_groups_columns_and_wrong_label_reach_all_three_outputs():
     assert {source[:11] for source in page.sources} == {"data:image/"}
     for text in *CLASSES, "<i>site", "<b>north", "98.0%", "and 8 groups", "This column alone":
         assert text in page.text
-    assert "learned from training images alone" in page.text
+    assert "learned once from all the images, without their labels" in page.text
 
     manual = (WORKFLOW.parent / "docs/formats.md").read_text(encoding="utf-8")
     assert {*metrics, *metrics["data"], *rows[0]} <= set(re.findall(r"`(\w+)`", manual))

@@ -67,4 +67,4 @@ def test_a_jobs_parameters_can_be_read_by_another_version_of_python(fresh):
     output = fresh.run("all", "publish", "benchmark", fails=True)
     modules = set(re.search(r"modules: (.*)", output)[1].split())
     assert {"stretchnet.filters.rbm", "stretchnet.config.figure_settings"} <= modules
-    assert {module for module in modules if not module.startswith("stretchnet.")} == {"types"}
+    assert not [module for module in modules if not module.startswith("stretchnet.")]

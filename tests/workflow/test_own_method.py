@@ -8,9 +8,9 @@ from lab_scale import SCALE
 from stretchnet.classifiers.svm import Svm
 
 class Scaled(Svm):
-    def fit(self, kernel, labels, rows, grid):
+    def fit(self, kernel, labels, rows, grid, weights=None):
         print("Scaled by", SCALE)
-        return super().fit(kernel, labels, rows, [SCALE * c for c in grid])
+        return super().fit(kernel, labels, rows, [SCALE * c for c in grid], weights)
 """
 MODEL = "results/sample/models/tiny/draw0.npz"
 
