@@ -31,6 +31,8 @@ PIPED_LINES = 10
 
 
 class LogHandler(LogHandlerBase):
+    """Shows a progress bar and the errors, in place of Snakemake's log."""
+
     writes_to_stream = True
     writes_to_file = has_filter = has_formatter = needs_rulegraph = False
 

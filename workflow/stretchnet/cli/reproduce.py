@@ -53,6 +53,7 @@ def _refuse_runaways(arguments: Sequence[str]) -> None:
 
 
 def reproduce(arguments: Sequence[str]) -> None:
+    """Run the workflow in the current folder, with `arguments` for Snakemake."""
     try:
         _refuse_runaways(arguments)
     except StretchnetError as error:

@@ -48,6 +48,7 @@ class Experiment(Settings):
 
     @property
     def pyramid_words(self) -> int | None:
+        """The words of its pyramid match kernel, or None if it has no such kernel."""
         return (
             self.classifier.pyramid_words if isinstance(self.classifier, KernelClassifier) else None
         )
@@ -60,7 +61,8 @@ class Experiment(Settings):
             return Finite(filters=basis, width=self.width, activation=self.activation)
         if self.stretch:
             return stretched_extractor(self.network, self.filters)
-        stages, filters = cast(tuple[Stage, ...], self.network), cast(FilterLearner, self.filters)
+        stages = cast(tuple[Stage, ...], self.network)
+        filters = cast(FilterLearner, self.filters)
         if isinstance(filters, Dbm):
             return MeanField(stages=(), filters=filters)
         if self.pyramid_words:
@@ -81,7 +83,8 @@ class Experiment(Settings):
         return problems or list(self._extractor_problems())
 
     def _network_problems(self) -> Iterator[str]:
-        filters, reads = self.filters, self.classifier.reads
+        filters = self.filters
+        reads = self.classifier.reads
         if isinstance(filters, NetworkKind):
             yield from filters.stage_problems(self.network)
             if not self.stretch or reads != "kernel" or self.pyramid_words:
@@ -110,7 +113,8 @@ class Experiment(Settings):
             yield "`later_units` in its filters needs a refinement."
 
     def _classifier_problems(self) -> Iterator[str]:
-        classifier, finite = self.classifier, self.classifier.reads == "wide features"
+        classifier = self.classifier
+        finite = classifier.reads == "wide features"
         if self.refinement and not (
             isinstance(classifier, Logistic) and len(classifier.c_grid) == 1
         ):

@@ -65,6 +65,7 @@ class FigureSettings(Settings):
 
     @property
     def source(self) -> str:
+        """What its kind is plotted from."""
         return KINDS[self.kind].source
 
     @property

@@ -66,6 +66,7 @@ class Panel(NamedTuple):
         return self._replace(records=reaching, close_up=True) if reaching else None
 
     def point(self, record: Record) -> tuple[float, tuple[float, float, float]]:
+        """Return a record's minutes, and its score with its interval."""
         if not self.folds:
             return record.draw_minutes(), score_estimate(record)
         scores = [fold[record.metric] for fold in record.folds]

@@ -38,6 +38,7 @@ class Cell(NamedTuple):
 
     @property
     def gap(self) -> float:
+        """Our score less the paper's, or NaN if the cell has not run."""
         return self.record.score()[0] - self.claim.published if self.record else math.nan
 
 
