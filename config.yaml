@@ -12,7 +12,7 @@ accept_unverified: []
 # Every split, filter and shard derives from this.
 seed: 0
 
-# Where the heavy work is done: cpu, cuda, cuda:1, mps or torch-cpu. See docs/gpu.md.
+# Where the heavy work is done: cpu, cuda, cuda:1, mps or torch-cpu. See docs/cluster.md.
 # device: cuda
 
 # These replace the preset's values in all experiments.

@@ -1,4 +1,4 @@
-# ./run --profile profiles/slurm --profile profiles/slurm-gpu --config device=cuda     See docs/gpu.md.
+# ./run --profile profiles/slurm --profile profiles/slurm-gpu --config device=cuda     See docs/cluster.md.
 # These keys replace those of profiles/slurm.
 
 # A submission takes one card, and its jobs run on it in turn.
