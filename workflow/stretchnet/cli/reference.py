@@ -70,8 +70,8 @@ def _kinds_of_figure() -> str:
 def _sections(kind: Any, title: str, level: int, shown: set[str]) -> Iterator[str]:
     """Yield the paragraphs on one class. `shown` holds the rows that its siblings have had."""
     texts = descriptions(kind)
-    own = []
-    repeated = []
+    own: list[str] = []
+    repeated: list[str] = []
     for field in fields(kind):
         if field.name != "method":
             row = _row(field, texts.get(field.name, ""))
