@@ -5,7 +5,7 @@ import inspect
 import json
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, Field, fields
 from itertools import pairwise
 from typing import Any, Literal, get_args, get_origin
 
@@ -70,8 +70,8 @@ def _kinds_of_figure() -> str:
 def _sections(kind: Any, title: str, level: int, shown: set[str]) -> Iterator[str]:
     """Yield the paragraphs on one class. `shown` holds the rows that its siblings have had."""
     texts = descriptions(kind)
-    own: list[str] = []
-    repeated: list[str] = []
+    own: list[tuple[Field[Any], str]] = []
+    repeated: list[tuple[Field[Any], str]] = []
     for field in fields(kind):
         if field.name != "method":
             row = _row(field, texts.get(field.name, ""))
