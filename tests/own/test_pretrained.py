@@ -30,7 +30,8 @@ def test_a_model_pins_its_network_and_finds_it_where_it_has_moved(tmp_path, rng,
     images, labels = rng.integers(256, size=(12, 20, 30, 3), dtype=np.uint8), np.arange(12) % 3
     model = StretchedClassifier(network="best", iterations=1, pretrained=tmp_path / "net", C=1e4)
     expected = model.fit(images, labels).decision_function(images)
-    assert_allclose(expected, 2 * np.eye(3)[labels] - 1, atol=0.02)
+    misfit = expected - (2 * np.eye(3)[labels] - 1)
+    assert_allclose(misfit - misfit.mean(axis=0), 0, atol=0.02)  # Levelling adds an offset a class.
     model.save(tmp_path / "m")
     with zipfile.ZipFile(tmp_path / "m") as archive:
         assert (
