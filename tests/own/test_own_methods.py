@@ -149,3 +149,18 @@ def test_the_commands_take_methods_with_their_settings(mine):
 def test_a_faulty_method_in_a_row_is_refused_by_its_key(mine, entry, message):
     with pytest.raises(StretchnetError, match=message):
         load_configuration({"classifiers": {"x": entry}})
+
+
+def test_kept_work_is_not_reused_after_an_edit_to_a_module_that_a_method_imports(mine):
+    Path("mine.py").write_text(MINE + "import mine_helper\n")
+    Path("mine_helper.py").write_text("SCALE = 1")
+    write_class_folders(Path("images"), ["a", "b"], 4)
+
+    def caches():
+        run(fit, "images", "--model=m", "--features=mine:Corner", "--keep-work")
+        return len(list(Path().glob("*/features/*")))
+
+    assert [caches(), caches()] == [1, 1]
+    Path("mine_helper.py").write_text("SCALE = 2")
+    assert caches() == 2
+    assert not Path(".snakemake").exists()

@@ -20,6 +20,7 @@ from stretchnet.images.survey import Survey, survey
 from stretchnet.kinds import is_users
 from stretchnet.machine import allow, memory_budget_mb, usable_cores
 from stretchnet.parallel import THREADS, using_threads
+from stretchnet.pipeline.code import files_behind
 from stretchnet.pipeline.digests import file_digest
 
 KEPT = Path("features")  # In the work folder.
@@ -42,17 +43,9 @@ def running(options: Namespace) -> Iterator[None]:
 
 
 def _users_code(recipe: Recipe) -> list[Path]:
-    """Return each file of the packages that the user's own methods come from."""
-    files: list[Path] = []
-    for method in recipe.methods:
-        if is_users(method.method):
-            top = sys.modules[type(method).__module__.partition(".")[0]]
-            folders = getattr(top, "__path__", [])
-            for folder in folders:
-                files += sorted(Path(folder).rglob("*.py"))
-            if not folders:
-                files.append(Path(str(top.__file__)))
-    return files
+    """Return the files that the user's own methods can run, by the same rule as for a job."""
+    modules = {type(method).__module__ for method in recipe.methods if is_users(method.method)}
+    return [file for module in sorted(modules) for file in sorted(files_behind(module))]
 
 
 def _feature_cache(surveyed: Survey, recipe: Recipe) -> FeatureCache:

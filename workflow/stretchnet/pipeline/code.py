@@ -62,7 +62,7 @@ def modules_in(value: Any) -> Iterator[str]:
         yield from modules_in(item)
 
 
-def _files_behind(module: str) -> list[Path]:
+def files_behind(module: str) -> list[Path]:
     """Return a module's file, and all files of ours or of its author's that it imports."""
 
     def imports_of(path: Path) -> list[Path]:
@@ -78,7 +78,7 @@ def files_run(script: str, modules: frozenset[str]) -> list[Path]:
     """Return the files that a script can run when it is given objects from those modules."""
     files = set(imports.reachable([WORKFLOW / "scripts" / f"{script}.py"], _imports_of))
     for module in modules:
-        files.update(_files_behind(module))
+        files.update(files_behind(module))
     return sorted(files)
 
 
