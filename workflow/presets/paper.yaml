@@ -178,6 +178,9 @@ filters:
     {method: rbm, units: 1000, visible: binary, epochs: 6, learning_rate: 0.001, centre: true}
   image_rbm_5_epochs: {<<: *image_rbm, epochs: 5}
   sigmoid_image_rbm: {<<: *image_rbm, hidden: sigmoid, learning_rate: 0.03}
+  bernoulli_rbm:  # As in the authors' earlier paper, which gives no rate.
+    {method: rbm, units: 1000, visible: binary, hidden: sigmoid, epochs: 20, momentum: 0.5,
+     learning_rate: 0.1}
   patch_rbm: &patch_rbm {method: rbm, units: 64, visible: gaussian, epochs: 10, learning_rate: 0.01}
   biased_patch_rbm: {<<: *patch_rbm, biases: true}
   sigmoid_patch_rbm: {<<: *patch_rbm, hidden: sigmoid}
@@ -264,9 +267,16 @@ classifiers:
   centred_svm: {method: svm, centre: true, c_grid: [0.1, 1, 10, 100, 1000]}  # As `readings` chose.
   centred_ridge: {method: ridge, centre: true, c_grid: [0.1, 1, 10, 100, 1000]}
   pairwise_svm: {method: svm, scheme: one_vs_one, c_grid: [1, 3, 10, 30, 100]}
-  pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [10, 100, 1000]}
+  pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [100, 1000, 10000, 100000]}
   linear_kernel_svm: {method: svm, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
   linear_kernel_ridge: {method: ridge, last_layer: linear, c_grid: [0.1, 1, 10, 100, 1000]}
+  c_0p1: &fixed_c {method: ridge, last_layer: linear, c_grid: [0.1]}
+  c_1: {<<: *fixed_c, c_grid: [1]}
+  c_3: {<<: *fixed_c, c_grid: [3]}
+  c_10: {<<: *fixed_c, c_grid: [10]}
+  c_30: {<<: *fixed_c, c_grid: [30]}
+  c_100: {<<: *fixed_c, c_grid: [100]}
+  c_1000: {<<: *fixed_c, c_grid: [1000]}
   linear_svm: {method: linear_svm, c_grid: [1, 3, 10], max_steps: 1000}
   logistic: {method: logistic, c_grid: [1, 10, 100, 1000, 10000], max_steps: 1000}
   online_softmax: {method: online_softmax}
@@ -295,12 +305,14 @@ refinements:
 
 experiments:
   # The 2014 paper: Table 1 and Figure 2.
-  mnist_sdn: &mnist_sdn {dataset: mnist, network: exact, filters: image_rbm, classifier: pairwise_svm}
+  mnist_sdn: &mnist_sdn
+    {dataset: mnist, network: exact, filters: image_rbm, classifier: pairwise_svm, draws: 3}
   mnist_sdn_ridge: {<<: *mnist_sdn, classifier: pairwise_ridge}
+  mnist_sdn_bernoulli: {<<: *mnist_sdn, filters: bernoulli_rbm, classifier: pairwise_ridge}
   mnist_dbn1: &mnist_dbn
     {<<: *mnist_sdn, filters: belief_1, classifier: belief_softmax, stretch: false, refinement: belief}
   mnist_dbn3: {<<: *mnist_dbn, filters: belief_3, refinement: deep_belief}
-  mnist_dbm: &mnist_dbm {<<: *mnist_dbn, filters: dbm, refinement: deep_belief}
+  mnist_dbm: &mnist_dbm {<<: *mnist_dbn, filters: dbm, refinement: deep_belief, draws: 1}
   mnist_dbm_dropout: {<<: *mnist_dbm, refinement: dropout}
   mnist_infinite: &mnist_infinite {<<: *mnist_sdn, filters: image_rbm_5_epochs}
   mnist_finite_1000: &finite {<<: *mnist_infinite, classifier: linear_svm, draws: 10, width: 1000}
@@ -356,12 +368,30 @@ experiments:
   # above had been scored on test images.
   caltech_sdn_abs: {<<: *caltech_sdn, network: caltech_abs, classifier: ridge}
   caltech_sdn_abs_svm: {<<: *caltech_sdn, network: caltech_abs}
-  caltech_unstretched_abs: {<<: *unstretched, network: caltech_abs, classifier: linear_kernel_ridge}
+  caltech_unstretched_abs: &caltech_abs
+    {<<: *unstretched, network: caltech_abs, classifier: linear_kernel_ridge}
   caltech_unstretched_abs_svm: {<<: *unstretched, network: caltech_abs}
   stl_sdn_abs: {<<: *stl_sdn, network: stl_abs, classifier: ridge}
   stl_sdn_abs_svm: {<<: *stl_sdn, network: stl_abs}
-  stl_unstretched_abs: {<<: *stl_unstretched, network: stl_abs, classifier: linear_kernel_ridge}
+  stl_unstretched_abs: &stl_abs
+    {<<: *stl_unstretched, network: stl_abs, classifier: linear_kernel_ridge}
   stl_unstretched_abs_svm: {<<: *stl_unstretched, network: stl_abs}
+
+  # The unstretched networks with abs and least squares, if C is fixed and not chosen.
+  caltech_fixed_c_0p1: {<<: *caltech_abs, classifier: c_0p1}
+  caltech_fixed_c_1: {<<: *caltech_abs, classifier: c_1}
+  caltech_fixed_c_3: {<<: *caltech_abs, classifier: c_3}
+  caltech_fixed_c_10: {<<: *caltech_abs, classifier: c_10}
+  caltech_fixed_c_30: {<<: *caltech_abs, classifier: c_30}
+  caltech_fixed_c_100: {<<: *caltech_abs, classifier: c_100}
+  caltech_fixed_c_1000: {<<: *caltech_abs, classifier: c_1000}
+  stl_fixed_c_0p1: {<<: *stl_abs, classifier: c_0p1}
+  stl_fixed_c_1: {<<: *stl_abs, classifier: c_1}
+  stl_fixed_c_3: {<<: *stl_abs, classifier: c_3}
+  stl_fixed_c_10: {<<: *stl_abs, classifier: c_10}
+  stl_fixed_c_30: {<<: *stl_abs, classifier: c_30}
+  stl_fixed_c_100: {<<: *stl_abs, classifier: c_100}
+  stl_fixed_c_1000: {<<: *stl_abs, classifier: c_1000}
 
   # In neither paper: the 2009 paper's MNIST network, stretched, with a kernel that outgrows memory.
   fashion_sdn: &fashion_sdn
@@ -489,6 +519,7 @@ experiments:
     classifier: hidden_200
     stretch: false
     refinement: mnist
+    draws: 3
 
   # Our own recipe, and two peers on the same splits. See docs/beyond.md.
   caltech_beyond: &photo_beyond
@@ -615,6 +646,11 @@ searches:
     setting: filters.biases
     values: [false, true]
   digits_diagonal: {<<: *digits, setting: classifier.unit_diagonal, values: [false, true]}
+  bernoulli_rate:
+    experiment: mnist_sdn_bernoulli
+    setting: filters.learning_rate
+    values: [0.1, 0.01, 0.03, 0.3]
+    held: {dataset.split.train_per_class: 3000}
   belief_rate:
     experiment: mnist_dbn1
     setting: refinement.classifier_rate
@@ -869,8 +905,8 @@ targets:
   caltech_sdn: [caltech_sdn, caltech_sdn_ridge, stretching_figure4]
   readings: [reading_*, centred_*, joint_*, digits_*, stretching_readings, stretching_digits]
   stretching:
-    [mnist_sdn*, mnist_dbn*, mnist_dbm*, belief_rate, caltech_sdn*, '*_unstretched*', '*_finetuned',
-     stl_sdn*, stl_plain, centred_*, stretching_*]
+    [mnist_sdn*, mnist_dbn*, mnist_dbm*, belief_rate, bernoulli_rate, caltech_sdn*, '*_unstretched*',
+     '*_fixed_c_*', '*_finetuned', stl_sdn*, stl_plain, centred_*, stretching_*]
   table1_fixed: [table1_R_*, table1_RR_*, table1_U_*, table1_UU_*, table1_G*]
   table1_refined: [table1_*+_*]
   multistage:

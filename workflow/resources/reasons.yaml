@@ -11,6 +11,7 @@ reasons:
     key: classifier.method
     to: online_softmax
     why: The classifier became that of the authors' package.
+  - {of: mnist_sdn_ridge, key: classifier.c_grid, why: Validation had chosen the largest C on offer.}
   - {of: '*', key: filters.bound, why: The filters and their stages became those of the package.}
   - {of: 'table1_*', key: network, why: Normalisation's borders became the package's zeros.}
   - {of: 'table1_U*', key: filters.biases, why: The encoder got the bias of the authors' report on PSD.}

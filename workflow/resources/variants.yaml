@@ -17,6 +17,11 @@ _abs_svm:
   of: *tables_2_and_3
   change: abs for max(0, x)
   note: *late
+_bernoulli:
+  of: [mnist_sdn]
+  change: a Bernoulli RBM of 20 epochs, and least squares for the SVM
+  source: The authors' earlier paper (AISTATS 2014) reports the same 99.05 for that method.
+  note: *late
 _centred:
   of: [caltech_sdn, stl_sdn]
   change: a centred kernel

@@ -3,6 +3,7 @@
 experiments:  # The first pattern that matches counts.
   '*_sdn': Stretched, SVM
   '*_sdn_ridge': Stretched, least squares
+  '*_sdn_bernoulli': Stretched, Bernoulli RBM, least squares
   '*_sdn_abs': Stretched, abs, least squares
   '*_sdn_abs_svm': Stretched, abs, SVM
   '*_unstretched_abs': Not stretched, abs, least squares
