@@ -309,7 +309,11 @@ def descent_of(draw, settings, classifier, stages=STAGES):
 
 @pytest.mark.parametrize(
     ("changes", "stages"),
-    [({"recentre": True}, STAGES), ({"input_dropout": 0.2, "hidden_dropout": 0.5}, ())],
+    [
+        ({"recentre": True}, STAGES),
+        ({"input_dropout": 0.2, "hidden_dropout": 0.5}, ()),
+        ({"optimiser": "marquardt", "learning_rate": 1e-4}, STAGES),
+    ],
 )
 def test_refinement_takes_the_same_steps(place, draw, tmp_path, changes, stages):
     settings = Refinement(epochs=1, refit_epochs=1, minibatch=40, **changes)

@@ -80,6 +80,21 @@ def test_psd_recovers_planted_atoms_at_any_scale(rng, scale):
     assert 0.05 < np.abs(draw(500) @ filters).max() < 5
 
 
+@pytest.mark.parametrize("start", [0.05, 5])
+def test_psd_steers_its_sparsity_to_the_size_of_code_that_is_asked_for(rng, monkeypatch, start):
+    sizes, real = [], Decomposition.gradients
+
+    def watched(self, patches, sparsity):
+        gradients, codes = real(self, patches, sparsity)
+        sizes.append([np.abs(codes).mean(), (patches**2).sum(axis=1).mean()])
+        return gradients, codes
+
+    monkeypatch.setattr(Decomposition, "gradients", watched)
+    settings = replace(PSD, sparsity=start, code_size=0.2, energy=1, patches=30_000, minibatch=50)
+    train_psd(sparse_source(rng)[1], np.ones((16, 12), bool), settings, rng)
+    assert np.mean(sizes[-100:], axis=0) == pytest.approx([0.2, 12], rel=0.1)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

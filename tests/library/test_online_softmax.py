@@ -30,6 +30,17 @@ def test_it_takes_the_steps_of_a_plain_loop_over_single_images(rng, scale):
     )
 
 
+def test_validation_chooses_among_multiples_of_the_rate(rng):
+    features, labels = blobs(rng, 0.01)
+    kernel, rows = LinearKernel(features), np.arange(150)
+    _, multiplied = OnlineSoftmax().fit(kernel, labels[:150], rows, [1, 100])
+    (direct,) = OnlineSoftmax(learning_rate=1).fit(kernel, labels[:150], rows, [1])
+    assert_allclose(multiplied.weights, direct.weights)
+    classifier = OnlineSoftmax(c_grid=(0.01, 100))
+    fitted = select_and_refit(kernel, labels[:150], rows >= 100, classifier, "accuracy")
+    assert fitted.selection["c"] == 100
+
+
 def test_it_under_fits_small_features_and_survives_being_stored(rng):
     def accuracy(scale):
         (features, labels), classifier = blobs(np.random.default_rng(1), scale), OnlineSoftmax()

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.special import softmax
 
 from stretchnet.backends.cpu.fast import FastNetwork
 from stretchnet.checkpoint import Checkpoint
@@ -16,8 +17,10 @@ from stretchnet.filters.uniform import Random
 from stretchnet.kernels.features import pooled_features
 from stretchnet.network.stages import Stage, pack, unpack
 from stretchnet.refinement.descent import Descent, State, refine
+from stretchnet.refinement.optimisers import Marquardt, Momentum, gauss_newton_diagonal
 from stretchnet.refinement.schedule import Refinement
-from stretchnet.refinement.start import initial_head, starting_point
+from stretchnet.refinement.start import initial_head, random_start, starting_point
+from stretchnet.refinement.trainable import Recogniser
 from stretchnet.seeds import Position
 from support import sample_digits, stored
 
@@ -82,15 +85,63 @@ def test_recentring_ends_on_the_features_mean_and_survives_a_minibatch_of_one(pr
     assert start()["mean"] != pytest.approx(mean, abs=1e-2)
 
 
-def test_a_step_is_sgd_with_momentum_a_penalty_on_the_classifier_and_a_limit_on_filters(problem):
-    descent, ones = problem[0], np.ones((2, 2), np.float32)
+def test_a_step_is_sgd_with_momentum_a_penalty_on_the_classifier_and_a_limit_on_filters():
+    optimiser, ones = Momentum(SETTINGS, {}), np.ones((2, 2), np.float32)
     state = State({"dense0": 2 * ones, "gain0": 10 * ones[0]})
     for _ in range(2):
-        descent._step(state, {"dense0": ones, "gain0": 1e6 * ones[0]}, pace=0.5, penalty=0.25)
+        gradients = {"dense0": ones, "gain0": 1e6 * ones[0]}
+        optimiser.step(state.current, gradients, pace=0.5, penalty=0.25)
     first = 0.5 * (1 + 0.25 * 2)
     second = 0.9 * first + 0.5 * (1 + 0.25 * (2 - first))
     assert state.current["dense0"] == pytest.approx((2 - first - second) * ones)
     assert state.current["gain0"] == pytest.approx(10 * (1 - 0.001 * 2.9), abs=1e-4)
+
+
+def test_a_step_of_marquardt_sums_its_images_steps_at_each_weights_own_rate():
+    settings = Refinement(optimiser="marquardt", minibatch=4, learning_rate=0.1, damping=0.5)
+    values = {"dense0": np.full(2, 2.0), "gain0": np.full(2, 2.0)}
+    optimiser = Marquardt(settings, dict.fromkeys(values, np.array([0.5, 1.5])))
+    optimiser.step(values, {name: np.ones(2) for name in values}, pace=0.5, penalty=0.25)
+    assert values["gain0"] == pytest.approx([2 - 0.2, 2 - 0.1])
+    assert values["dense0"] == pytest.approx([2 - 0.3, 2 - 0.15])
+
+
+def test_sampled_curvatures_are_those_of_softmax_regression_in_closed_form(rng):
+    images = rng.normal(size=(4, 1, 3, 1)).astype(np.float32)
+    x, weights = images.reshape(4, 3), rng.normal(size=(3, 5)).astype(np.float32)
+    parameters = {"mean": 0 * x[0], "scale": np.ones(()), "dense0": weights, "bias0": np.zeros(5)}
+    model = Recogniser((), parameters, (1, 3, 1))
+    samples = ((4, model.gradients_for_own_labels(parameters, images, rng)) for _ in range(4000))
+    found = gauss_newton_diagonal(samples)
+    chances = softmax(x @ weights, axis=1)
+    spreads = chances * (1 - chances)
+    assert found["dense0"] == pytest.approx((x**2).T @ spreads / 4, rel=0.15, abs=0.002)
+    assert found["bias0"] == pytest.approx(spreads.mean(axis=0), rel=0.1)
+
+
+def test_marquardt_learns_from_a_random_classifier_and_trains_biases_from_zero(problem, tmp_path):
+    descent, _ = problem
+    descent.settings = Refinement(
+        optimiser="marquardt", learning_rate=3e-4, minibatch=4, epochs=2, least_images=500
+    )
+    weights = Random(biases=True).learn_weights(descent.store, [0], NETWORK, Position(0, 0))
+    descent.masks = {"bank1": weights[1].bank != 0}
+    draw = Draw(descent.store, descent.split, Position(0, 0), 48)
+    start = partial(random_start, draw, NETWORK, pack(weights), SOFTMAX)
+    state = refine(descent, start, Checkpoint(tmp_path / "checkpoint", "a"))
+    assert state.history[0]["validation"] < 30 < 60 < state.history[-1]["validation"]
+    assert not weights[0].offset.any()
+    assert state.current["offset0"].all()
+    assert_array_equal(state.current["bank1"] != 0, weights[1].bank != 0)
+
+
+def test_a_small_set_is_gone_through_whole_until_an_epoch_is_long_enough(problem, monkeypatch):
+    descent, start = problem
+    descent.settings = replace(SETTINGS, least_images=50)
+    calls = []
+    monkeypatch.setattr(descent, "_steps", lambda _, order, __, penalty: calls.append(order))
+    descent._epoch(State(start()), np.arange(20), 1)
+    assert_array_equal(np.sort(calls[0].reshape(3, 20)), [np.arange(20)] * 3)
 
 
 def test_it_starts_from_the_fitted_classifier(problem, tmp_path):

@@ -192,12 +192,15 @@ filters:
   identity: {method: identity}
   random: {method: random}
   package_random: {method: random, bound: 0.11}
+  zero_biased_random: {method: random, biases: true}
   biased_random: {method: random, bias_scale: 0.5}
   lightly_biased_random: {method: random, bias_scale: 0.25}  # As the searches of bias_scale chose.
   gabor: {method: gabor}
   package_gabor: {method: gabor, bound: 0.11}
   psd: &plain_psd {method: psd, sparsity: 0.1, patches: 300000}
   biased_psd: {<<: *plain_psd, biases: true, sparsity: 0.025}  # As caltech_sparsity chose.
+  edge_psd:  # The authors' scales: 81/64 gives stage 1's patches a deviation of 1.
+    {<<: *plain_psd, biases: true, energy: 1.265625, code_size: 0.1, sparsity: 4}
   mnist_psd:  # As mnist_sparsity chose.
     {method: psd, sparsity: 0.8, patches: 300000, later_patches: 100000}
   kmeans: &kmeans {method: kmeans, patches: 20000, standardise: true}
@@ -280,8 +283,10 @@ classifiers:
   linear_svm: {method: linear_svm, c_grid: [1, 3, 10], max_steps: 1000}
   logistic: {method: logistic, c_grid: [1, 10, 100, 1000, 10000], max_steps: 1000}
   online_softmax: {method: online_softmax}
+  tuned_softmax: {method: online_softmax, c_grid: [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100]}
   pyramid_svm: {method: svm, pyramid_words: 200, c_grid: [0.1, 1, 10, 100]}
   softmax: {method: logistic, c_grid: [10], max_steps: 1000}
+  unpenalised_softmax: {method: logistic, c_grid: [1000000000]}
   belief_softmax: {method: logistic, c_grid: [1000]}
   hidden_200: {method: logistic, hidden_units: 200, c_grid: [1000]}
   left_out_ridge: {method: ridge, leave_one_out: true, c_grid: [1, 10, 100]}
@@ -301,6 +306,9 @@ refinements:
     {<<: *deep_belief, epochs: 500, patience: 50, refit_epochs: 20, decay: 0.995, input_dropout: 0.2,
      hidden_dropout: 0.5}
   norb: {epochs: 60, patience: 5, retrain: true}
+  marquardt:  # The rate and the damping are those of the 2009 group's library.
+    {optimiser: marquardt, learning_rate: 0.0001, damping: 0.02, decay: 1, minibatch: 4,
+     least_images: 2000, epochs: 100, patience: 5, retrain: true}
   mnist: {epochs: 50, patience: 8, refit_epochs: 3}
 
 experiments:
@@ -420,7 +428,7 @@ experiments:
   table1_RR_n_avg: {<<: *random, network: package_n_avg_2}
   table1_RR_avg: {<<: *random, network: package_avg_2}
   table1_U_abs_n_avg: &psd
-    {<<: *random, network: learned_abs_n_avg_1, filters: biased_psd}
+    {<<: *random, network: learned_abs_n_avg_1, filters: edge_psd, classifier: tuned_softmax}
   table1_U_abs_avg: {<<: *psd, network: abs_avg_1}
   table1_U_n_max: {<<: *psd, network: learned_n_max_1}
   table1_U_n_avg: {<<: *psd, network: learned_n_avg_1}
@@ -452,8 +460,8 @@ experiments:
   table1_U+U+_n_max: {<<: *psd_refined, network: learned_n_max_2}
   table1_U+U+_n_avg: {<<: *psd_refined, network: learned_n_avg_2}
   table1_U+U+_avg: {<<: *psd_refined, network: avg_2}
-  table1_G_abs_n_avg: {<<: *random, filters: package_gabor}
-  table1_GT_abs_n_avg: {<<: *random, network: package_abs_n_avg_2, filters: package_gabor}
+  table1_G_abs_n_avg: &gabor {<<: *random, filters: package_gabor, classifier: tuned_softmax}
+  table1_GT_abs_n_avg: {<<: *gabor, network: package_abs_n_avg_2}
   table1_U_pmk: {<<: *psd, classifier: pyramid_svm}
   table1_UU_pmk: {<<: *psd, network: learned_pmk_2, classifier: pyramid_svm}
   RR_relu_n_avg: {<<: *random, network: package_relu_n_avg_2}
@@ -487,8 +495,9 @@ experiments:
 
   # Figure 3 of the 2009 paper. A number is the training images of a class; the whole set has 4,860.
   norb_random: &norb_random
-    {dataset: norb, network: norb_abs_n, filters: random, classifier: logistic, stretch: false}
-  norb_abs_n: &norb_abs_n {<<: *norb_random, filters: biased_random, classifier: softmax, refinement: norb}
+    {dataset: norb, network: norb_abs_n, filters: random, classifier: logistic, stretch: false, draws: 5}
+  norb_abs_n: &norb_abs_n
+    {<<: *norb_random, filters: zero_biased_random, classifier: unpenalised_softmax, refinement: marquardt}
   norb_plain: &norb_plain {<<: *norb_abs_n, network: norb_plain}
   norb_random_20: {<<: *norb_random, dataset: norb_20}
   norb_random_50: {<<: *norb_random, dataset: norb_50}
@@ -662,6 +671,7 @@ searches:
     experiment: table1_UU_abs_n_avg
     setting: filters.sparsity
     values: [0.1, 0.4, 1.6, 0.025, 0.00625]
+    held: {filters: biased_psd, classifier: online_softmax}
     draws: 2
   retrained_penalty:  # With Table 1's own schedule. Every refined cell takes the value with the best mean.
     experiment: table1_R+R+_abs_avg
@@ -731,7 +741,8 @@ searches:
   cause_refined_scale: {<<: *unrectified, setting: filters.scale, values: [4]}
   cause_refined_step: {<<: *unrectified, setting: refinement.largest_step, values: [0.25]}
   cause_refined_rate: {<<: *unrectified, setting: refinement.learning_rate, values: [0.3]}
-  cause_biases_norb: {<<: *unrectified, experiment: norb_plain, values: [0, 0.5], held: {filters: random}}
+  cause_biases_norb: {<<: *unrectified, experiment: norb_plain, values: [0, 0.5],
+                      held: {filters: random, classifier: softmax, refinement: norb}}
   cause_biases_norb_fixed:  # Only the refined networks have biases. Is that why they lead with few images?
     {experiment: norb_random_50, setting: filters.bias_scale, values: [0, 0.5], draws: 10}
   cause_refined_schedule:

@@ -15,11 +15,19 @@ reasons:
   - {of: '*', key: filters.bound, why: The filters and their stages became those of the package.}
   - {of: 'table1_*', key: network, why: Normalisation's borders became the package's zeros.}
   - {of: 'table1_U*', key: filters.biases, why: The encoder got the bias of the authors' report on PSD.}
-  - {of: 'table1_U*', key: filters.sparsity, why: Validation images chose the sparsity anew.}
+  - {of: 'table1_U*', key: filters.sparsity, to: 0.025, why: Validation images chose the sparsity anew.}
+  - of: 'table1_U*'
+    key: filters.code_size
+    why: PSD took its authors' scales of patches and of codes, which give clean edges.
+  - of: 'table1_[UG]*'
+    key: classifier.c_grid
+    to: [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100]
+    why: Validation images chose the classifier's rate, as the paper says of its hyper-parameters.
   - {of: '*_finetuned', key: filters.biases, why: The RBM's biases were kept.}
-  - of: '*'
-    key: filters.bias_scale
-    why: Refined random filters got biases, which scored better on validation images.
+  - {of: 'table1_*', key: filters.bias_scale, to: 0.25, why: &biases Validation images favoured random biases.}
+  - {of: 'norb_*', key: filters.bias_scale, to: 0.5, why: *biases}
+  - {of: '*', key: filters.bias_scale, to: 0, why: "The biases started at zero, as in the authors' library."}
+  - {of: '*', key: refinement.optimiser, why: The optimiser became that of the authors' library.}
   - of: '*'
     key: refinement.retrain
     why: Refinement ran until validation stalled, and then again on all training images, as in the 2009 paper.

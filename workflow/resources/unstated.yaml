@@ -11,15 +11,17 @@ split: {test_parts: 5, include: []}
 stage: {normalise_at: before_pooling, floor: 1.0}
 coding_stage: {rank: 128, threshold: 0.0, floor: 1.0, padding: 0}
 view: {zoom: 1.0, fill: false, grey: false}
-refinement: {retrain: false, recentre: false, input_dropout: 0.0, hidden_dropout: 0.0}
+refinement:
+  {retrain: false, recentre: false, input_dropout: 0.0, hidden_dropout: 0.0, least_images: 1,
+   optimiser: momentum, damping: 0.02}
 
 # These two go by `method`, and `any` holds for every method.
 filters:
   any: {standardise: false}
   identity: &basis {rectify: false, later_weights: normal}
-  psd: {<<: *basis, biases: false}
+  psd: {<<: *basis, biases: false, energy: 0.0625}
   rbm: {<<: *basis, hidden: relu, input_scale: 1.0, biases: false, later_units: []}
-  random: {bias_scale: 0.0}
+  random: {biases: false, bias_scale: 0.0}
   kmeans:
     {mirror: false, chroma: 1.0, images: 400, flatten: 0, views: [{}], half_precision: false,
      rounded: false}

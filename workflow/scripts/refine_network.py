@@ -11,7 +11,7 @@ from stretchnet.pipeline.inputs import draw_of, learned_of
 from stretchnet.pipeline.job import running_job
 from stretchnet.refinement.descent import Descent, refine
 from stretchnet.refinement.schedule import Refinement
-from stretchnet.refinement.start import connection_masks, starting_point
+from stretchnet.refinement.start import STARTS, connection_masks
 
 with running_job() as job:
     draw = draw_of(job)
@@ -33,7 +33,7 @@ with running_job() as job:
         draw.position.draw,
     )
     checkpoint = Checkpoint(job.output("model").with_suffix(".checkpoint"), job.identity)
-    start = partial(starting_point, draw, extractor.stages, learned, classifier)
+    start = partial(STARTS[descent.settings.optimiser], draw, extractor.stages, learned, classifier)
     state = refine(descent, start, checkpoint)
     state.velocity = {}
     data = load_meta(job.input("split"))["data"]

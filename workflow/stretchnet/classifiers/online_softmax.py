@@ -4,7 +4,7 @@ Each step adds a multiple of one image's features to each class's weights. So th
 random start plus a combination of the training images, and training needs only inner products.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -78,7 +78,7 @@ class OnlineSoftmax(Classifier):
 
     method: Literal["online_softmax"] = "online_softmax"
     c_grid: Grid = (1.0,)
-    """It has no C. Leave this as it is."""
+    """The multiples of `learning_rate` to choose among. A larger one fits closer, as a C does."""
     epochs: Count = 30
     """The number of passes over the training images, all in one shuffled order."""
     learning_rate: Positive = 0.01
@@ -96,21 +96,20 @@ class OnlineSoftmax(Classifier):
         products += 1  # The biases are the weights of a constant feature.
         weights = starting_weights(features.shape[1], classes)
         start = to_host(backend().inner_products(features, beside(weights.T, features)))
-        parts = np.zeros((len(order), classes))
-        for epoch in progress("epochs", range(self.epochs)):
-            rate = self.learning_rate / (1 + self.slowing * epoch)
-            _epoch(products, start, labels[order], parts, rate)
-        machine = OnlineMachine(np.zeros((len(labels), classes)), parts.sum(axis=0))
-        machine.weights[order] = parts
-        return [machine]
+        machines = []
+        for multiple in grid:
+            parts = np.zeros((len(order), classes))
+            for epoch in progress("epochs", range(self.epochs)):
+                rate = multiple * self.learning_rate / (1 + self.slowing * epoch)
+                _epoch(products, start, labels[order], parts, rate)
+            machines.append(OnlineMachine(np.zeros((len(labels), classes)), parts.sum(axis=0)))
+            machines[-1].weights[order] = parts
+        return machines
 
     def fit_cost(self, sizes: Sizes, reading: KernelCost, count: int) -> Cost:
         visit = 1.5e-5 + 4 * sizes.train * sizes.classes / FLOPS
-        seconds = sizes.train * (self.epochs * visit + 1.5 * sizes.train * reading.width / FLOPS)
+        products = 1.5 * sizes.train * reading.width / FLOPS
+        seconds = sizes.train * (count * self.epochs * visit + products)
         return Cost(
             seconds, reading.held_bytes + sizes.train * (4 * reading.width + 8 * sizes.train)
         )
-
-    def problems(self) -> Iterator[str]:
-        if len(self.c_grid) > 1:
-            yield "online_softmax has no C to choose, so it takes no `c_grid`."

@@ -119,8 +119,10 @@ class Experiment(Settings):
             isinstance(classifier, Logistic) and len(classifier.c_grid) == 1
         ):
             yield "refinement needs a logistic classifier with one value in `c_grid`."
-        if self.refinement and self.refinement.retrain and self.refinement.refit_epochs:
-            yield "its refinement takes `retrain` or `refit_epochs`, not both."
+        if self.refinement:
+            yield from self.refinement.problems()
+        if self.refinement and self.refinement.optimiser == "marquardt" and not self.network:
+            yield "`optimiser: marquardt` needs a network with stages."
         if isinstance(classifier, Logistic) and classifier.hidden_units and not self.refinement:
             yield "`hidden_units` needs a refinement."
         if finite and self.network:

@@ -5,6 +5,7 @@ encoder (K, g). Each step infers z for a minibatch, then moves W, K and g down E
 `biases`, the encoder is g tanh(K'x + d), and d moves too.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ from stretchnet.progress import progress
 from stretchnet.settings import Count, Positive
 
 ADAM_DECAYS = (0.9, 0.99)
+STEERING = 0.02  # The most that one step changes the logarithm of lambda.
 FISTA_STEPS = 200
 FISTA_TOLERANCE = 1e-3  # Of the codes' norm, for one step.
 
@@ -38,6 +40,12 @@ class Psd(StagewiseLearner, PatchLearner):
     method: Literal["psd"] = "psd"
     sparsity: Positive = 0.1
     """The lambda that weighs the codes' L1 norm."""
+    code_size: Positive | None = None
+    """If given, lambda starts at `sparsity`, and moves until the codes' mean absolute value is
+    this."""
+    energy: Positive = 1 / 16
+    """Patches are scaled to this mean squared norm for each unit, so that a sparsity means the
+    same at any stage."""
     step_size: Positive = 0.1
     """The first step, as a share of a weight."""
     later_patches: Count = 50_000
@@ -170,15 +178,18 @@ def train_dictionary(
 ) -> tuple[Decomposition, float]:
     """Return a model of scaled patches, and the scale.
 
-    Filters are zero outside the boolean (inputs, units) `mask`. Patches are scaled to a mean
-    squared norm of units / 16, so that a sparsity means the same at any stage.
+    Filters are zero outside the boolean (inputs, units) `mask`.
     """
     inputs, units = mask.shape
     energy = float(np.mean(sample_patches(1000) ** 2, dtype=np.float64)) * inputs
-    scale = (units / 16 / max(energy, 1e-12)) ** 0.5
+    scale = (units * settings.energy / max(energy, 1e-12)) ** 0.5
     # Random atoms in many dimensions would respond too weakly ever to be used, or to learn.
     atoms = np.ascontiguousarray(scale * sample_patches(units).T)
-    atoms += 0.1 * (units / 16 / inputs) ** 0.5 * rng.standard_normal(mask.shape, np.float32)
+    atoms += (
+        0.1
+        * (units * settings.energy / inputs) ** 0.5
+        * rng.standard_normal(mask.shape, np.float32)
+    )
     atoms /= np.linalg.norm(atoms, axis=0)
     psd = Decomposition(*map(to_device, (atoms, 0.5 * atoms * mask, np.ones(units, np.float32))))
     if settings.biases:
@@ -190,19 +201,23 @@ def train_dictionary(
     steps = max(settings.patches // settings.minibatch, 1)
     mask = to_device(mask)
     used = to_device(np.zeros(units, bool))
+    sparsity = settings.sparsity
     for step in progress("PSD steps", range(steps)):
         with np.errstate(over="ignore", invalid="ignore"):
             patches = to_device(scale * sample_patches(settings.minibatch))
-            gradients, codes = psd.gradients(patches, settings.sparsity)
+            gradients, codes = psd.gradients(patches, sparsity)
             gradients[1] *= mask
             for optimiser, gradient, size in zip(optimisers, gradients, typical, strict=False):
                 optimiser.step(gradient, settings.step_size * size * (1 - step / steps))
             psd.dictionary /= xp.linalg.norm(psd.dictionary, axis=0)
-        if not xp.isfinite(psd.dictionary).all() or (codes**2).mean() > 100:
+        if not xp.isfinite(psd.dictionary).all() or (codes**2).mean() > 1600 * settings.energy:
             raise StretchnetError(
                 f"PSD diverged. Lower `step_size` (now {settings.step_size:g}) in its entry "
                 "under `filters`."
             )
+        if settings.code_size:
+            excess = float(abs(codes).mean()) / settings.code_size - 1
+            sparsity *= math.exp(STEERING * min(excess, 1))
         if step >= steps // 2:
             used |= codes.any(axis=0)
     unused = units - int(used.sum())

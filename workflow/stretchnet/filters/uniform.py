@@ -17,8 +17,10 @@ class Random(StagewiseLearner):
     """Weights lie within this over the root of the number of a unit's inputs."""
     bound: Positive | None = None
     """In place of `scale`: weights lie within this, however many inputs a unit has."""
+    biases: bool = False
+    """Give the filters biases, which start at zero and are refined too."""
     bias_scale: NonNegative = 0.0
-    """Above 0, the filters have biases, which lie within this and are refined too."""
+    """Above 0, the filters have biases, which start at random within this."""
 
     def learn_stage(self, inputs: StageInputs, rng: np.random.Generator) -> Filters:
         mask = inputs.mask
@@ -26,7 +28,7 @@ class Random(StagewiseLearner):
         if not self.bound:
             matrix /= np.sqrt(mask.sum(0))
         filters = inputs.as_filters(matrix)
-        if not self.bias_scale:
+        if not (self.biases or self.bias_scale):
             return filters
         biases = rng.uniform(-self.bias_scale, self.bias_scale, inputs.stage.maps)
         return filters._replace(offset=biases.astype(np.float32))

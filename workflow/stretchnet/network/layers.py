@@ -96,11 +96,16 @@ def normalise(maps: Array, border: Border, floor: float, relative: bool = True) 
     return centred / np.maximum(np.maximum(sigma, least), SMALLEST_FLOOR)
 
 
+def pixel_mean(values: Array, pixels: tuple[int, int], dtype: type | None = None) -> Array:
+    """Average over an image's two axes, which stay. One at a time is several times quicker."""
+    return values.mean(pixels[0], dtype, keepdims=True).mean(pixels[1], keepdims=True)
+
+
 def divisor_adjoint(sigma: Array, floor: float, pixels: tuple[int, int], grad: Array) -> Array:
     """Take a gradient from max(c, sigma) back to sigma^2. `pixels` are an image's axes."""
-    least = floor * sigma.mean(axis=pixels, keepdims=True)
+    least = floor * pixel_mean(sigma, pixels)
     grad = grad * (np.maximum(sigma, least) > SMALLEST_FLOOR)
-    d_least = (grad * (sigma < least)).mean(axis=pixels, keepdims=True)
+    d_least = pixel_mean(grad * (sigma < least), pixels)
     d_sigma = grad * (sigma >= least) + floor * d_least
     # Where sigma vanishes, so do the deviations that this is later multiplied by.
     return d_sigma / (2 * np.maximum(sigma, SMALLEST_FLOOR / 100))

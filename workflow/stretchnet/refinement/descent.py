@@ -1,6 +1,7 @@
-"""Minibatch SGD with momentum, early stopping, and a checkpoint after each epoch."""
+"""Epochs of minibatch descent, with early stopping and a checkpoint after each."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,7 +10,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from stretchnet.backends.base import DeviceArray
 from stretchnet.backends.current import backend, to_device, to_host
 from stretchnet.checkpoint import Checkpoint
 from stretchnet.classifiers.logistic import cross_entropy
@@ -19,6 +19,7 @@ from stretchnet.datasets.splits import Split
 from stretchnet.datasets.store import ImageStore
 from stretchnet.network.stages import Network
 from stretchnet.progress import progress
+from stretchnet.refinement.optimisers import Marquardt, Momentum, gauss_newton_diagonal
 from stretchnet.refinement.schedule import Refinement
 from stretchnet.refinement.trainable import (
     Dropout,
@@ -32,9 +33,9 @@ from stretchnet.refinement.trainable import (
 from stretchnet.seeds import stream
 
 GROUPS = ("current", "velocity", "best")
-BIAS_SHARE = 0.01  # Of the classifier's step.
 TRACKING = 0.1  # How far the features' mean and scale move towards those of each minibatch.
 CENTRING_IMAGES = 512  # Their mean is off by about 1/23 of the features' spread.
+CURVATURE_IMAGES = 500  # As in Kavukcuoglu's thesis.
 # Gives the parameters to start from, for training on those rows of the training images.
 Start: TypeAlias = Callable[[Array], Parameters]
 log = logging.getLogger(__name__)
@@ -93,63 +94,53 @@ class Descent:
     def _masks_on_device(self) -> Parameters:
         return moved(self.masks, to_device)
 
-    def _filter_rates(self, values: Parameters, gradients: Parameters) -> dict[str, DeviceArray]:
-        """With momentum, steps of these lengths add up to at most `largest_step` of the norm."""
-        xp = backend().xp
-        settings = self.settings
-        names = [name for name in gradients if not name.startswith(("bias", "dense"))]
-        if not names:
-            return {}
-        norms = xp.stack([xp.linalg.norm(of[name]) for of in (values, gradients) for name in names])
-        sizes, slopes = to_device(norms, xp.float64).reshape(2, -1)
-        share = settings.largest_step * (1 - settings.momentum)
-        rates = (share * sizes / slopes.clip(1e-30)).clip(None, settings.learning_rate)
-        return dict(zip(names, rates, strict=True))
+    def _minibatches(self, order: Array) -> Iterator[tuple[Array, Array]]:
+        """Yield the images and the labels of those rows of the training images."""
+        size = self.settings.minibatch
+        batches = self.store.batches(self.split.train[order], size)
+        for start, images in zip(range(0, len(order), size), batches, strict=True):
+            yield images, self.split.train_labels[order[start : start + size]]
 
-    def _classifier_rate(self, name: str, value: Array) -> float:
-        if name.startswith("bias"):
-            return BIAS_SHARE * self.settings.classifier_rate
-        # The first layer's input has a squared norm of 1. A later one's is up to its length.
-        return self.settings.classifier_rate / (1 if name == "dense0" else len(value))
-
-    def _step(self, state: State, gradients: Parameters, pace: float, penalty: float) -> None:
-        masks = self._masks_on_device
-        gradients = {name: g * masks[name] if name in masks else g for name, g in gradients.items()}
-        rates = self._filter_rates(state.current, gradients)
-        for name, gradient in gradients.items():
-            if name not in state.velocity:
-                state.velocity[name] = backend().xp.zeros_like(state.current[name])
-            value = state.current[name]
-            velocity = state.velocity[name]
-            rate = pace * (rates[name] if name in rates else self._classifier_rate(name, value))
-            pull = penalty * name.startswith("dense")
-            backend().descend(value, velocity, gradient, rate, pull, self.settings.momentum)
+    def _optimiser(
+        self, state: State, model: Recogniser, order: Array, epoch: int
+    ) -> Momentum | Marquardt:
+        if self.settings.optimiser == "momentum":
+            return Momentum(self.settings, state.velocity)
+        rng = stream("curvature", self.seed, self.draw, epoch, state.refitted)
+        samples = (
+            (len(images), model.gradients_for_own_labels(state.current, images, rng))
+            for images, _ in self._minibatches(order[-CURVATURE_IMAGES:])
+        )
+        return Marquardt(self.settings, gauss_newton_diagonal(samples))
 
     def _epoch(self, state: State, rows: Array, epoch: int) -> float:
-        """Make one pass over the training `rows`, and return the mean loss along the way."""
-        order = stream("order", self.seed, self.draw, epoch, state.refitted).permutation(rows)
+        """Make one epoch's passes over the training `rows`, and return the mean loss."""
+        rng = stream("order", self.seed, self.draw, epoch, state.refitted)
+        passes = math.ceil(self.settings.least_images / len(rows))
+        order = np.concatenate([rng.permutation(rows) for _ in range(passes)])
         with state.on_device():
-            loss = self._steps(state, order, epoch)
+            loss = self._steps(state, order, epoch, penalty=1 / (self.c * len(rows)))
         if self.settings.recentre:
             # The loss is blind to the mean, which can outrun its running average.
             sample = self.split.train[order[:CENTRING_IMAGES]]
             state.current["mean"] = mean_features(self.network, state.current, self.store, sample)
         return loss
 
-    def _steps(self, state: State, order: Array, epoch: int) -> float:
+    def _steps(self, state: State, order: Array, epoch: int, penalty: float) -> float:
         size = self.settings.minibatch
         pace = self.settings.decay ** (epoch - 1)
         model = Recogniser(self.network, state.current, self.store.shape, self.settings.recentre)
-        batches = self.store.batches(self.split.train[order], size)
+        masks = self._masks_on_device
+        optimiser = self._optimiser(state, model, order, epoch)
         losses = []  # They are fetched at the end, since each fetch waits for a card's work.
         rng = stream("dropout", self.seed, self.draw, epoch, state.refitted)
         dropout = Dropout(self.settings.input_dropout, self.settings.hidden_dropout, rng)
         starts = progress(f"epoch {epoch}", range(0, len(order), size))
-        for start, images in zip(starts, batches, strict=True):
-            labels = self.split.train_labels[order[start : start + size]]
+        for _, (images, labels) in zip(starts, self._minibatches(order), strict=True):
             with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
                 loss, gradients = model.gradients(state.current, images, labels, dropout)
-                self._step(state, gradients, pace, 1 / (self.c * len(order)))
+                gradients |= {name: gradients[name] * mask for name, mask in masks.items()}
+                optimiser.step(state.current, gradients, pace, penalty)
                 for name, value in model.statistics.items():
                     state.current[name] += TRACKING * (value - state.current[name])
             losses.append(loss)

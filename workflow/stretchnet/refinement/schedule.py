@@ -1,8 +1,9 @@
 """An entry of `refinements`, and what it costs."""
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Gt, Le
 
@@ -28,8 +29,16 @@ class Refinement(Settings):
     many epochs as were best on the validation images."""
     minibatch: Count = 16
     """The images in one step."""
+    least_images: Count = 1
+    """An epoch goes through a smaller training set as often as it takes to see this many."""
+    optimiser: Literal["momentum", "marquardt"] = "momentum"
+    """With `marquardt`, the classifier starts at random and reads the outputs as they are. Each
+    image moves each weight at the rate `learning_rate` / (its curvature + `damping`), and
+    `largest_step`, `classifier_rate` and `momentum` do nothing."""
     learning_rate: Positive = 0.01
     """The step for filters and gains."""
+    damping: Positive = 0.02
+    """What `marquardt` adds to each curvature."""
     largest_step: Positive = 0.02
     """The most that one minibatch moves a filter bank or its gains, as a share of their norm.
     Gradients differ in scale by orders of magnitude between architectures."""
@@ -47,6 +56,13 @@ class Refinement(Settings):
     hidden_dropout: Fraction = 0.0
     """The same for the units of its hidden layers."""
 
+    def problems(self) -> Iterator[str]:
+        """Yield each way in which its settings do not fit each other."""
+        if self.retrain and self.refit_epochs:
+            yield "its refinement takes `retrain` or `refit_epochs`, not both."
+        if self.recentre and self.optimiser == "marquardt":
+            yield "its refinement takes `recentre` or `optimiser: marquardt`, not both."
+
     def cost(self, sizes: Sizes, extractor: Unstretched, classifier: Classifier) -> Cost:
         """Estimate the cost of a run that stops as early as most do."""
         each, buffers, width = extractor.pass_cost(sizes)
@@ -59,7 +75,8 @@ class Refinement(Settings):
         best = min(self.epochs, USUAL_BEST * self.patience)
         again = best if self.retrain else self.refit_epochs
         epochs = min(self.epochs, best + self.patience) + again
-        seconds = (1 + self.retrain) * start.work_seconds + epochs * sizes.train * step
+        images = max(sizes.train, self.least_images)
+        seconds = (1 + self.retrain) * start.work_seconds + epochs * images * step
         maps = extractor.stages[0].maps if extractor.stages else 1
         kept = 8 * self.minibatch * sizes.pixels * maps + 2 * buffers
         working = max(start.working_bytes + head.working_bytes, kept + 60 * weights)

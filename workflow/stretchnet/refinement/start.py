@@ -1,6 +1,8 @@
 """The network and classifier that refinement starts from."""
 
+import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from stretchnet.common import Array, Arrays
 from stretchnet.extractors.base import Draw
 from stretchnet.kernels.features import pooled_features
 from stretchnet.kernels.span import Span
-from stretchnet.network.stages import Network, pack, unpack
+from stretchnet.network.stages import Network, pack, shapes, unpack
 from stretchnet.refinement.trainable import Parameters
 from stretchnet.seeds import stream
 
@@ -73,6 +75,27 @@ def starting_point(
     rng = stream("classifier", draw.position.seed, draw.position.draw)
     copies = {name: value.copy() for name, value in pack(weights).items()}  # Descent is in place.
     return copies | initial_head(features, labels, classes, classifier, rng, pretrained)
+
+
+def random_start(
+    draw: Draw, stages: Network, learned: Arrays, classifier: Logistic, rows: Array
+) -> Parameters:
+    """Return the filters as `learned`, with a random classifier of their outputs as they are.
+
+    As in the 2009 group's library, weights are uniform within 1/√n for n inputs, and biases zero.
+    """
+    width = math.prod(shapes(stages, draw.images.shape)[-1])
+    hidden = [classifier.hidden_units] if classifier.hidden_units else []
+    classes = int(draw.split.train_labels.max()) + 1
+    rng = stream("classifier", draw.position.seed, draw.position.draw)
+    start = pack(unpack(learned)) | {"mean": np.zeros(width), "scale": np.ones(())}
+    for i, (inputs, units) in enumerate(pairwise([width, *hidden, classes])):
+        start[f"dense{i}"] = rng.uniform(-1, 1, (inputs, units)) / inputs**0.5
+        start[f"bias{i}"] = np.zeros(units)
+    return {name: value.astype(np.float32) for name, value in start.items()}
+
+
+STARTS = {"momentum": starting_point, "marquardt": random_start}  # For each optimiser.
 
 
 def connection_masks(learned: Arrays) -> Parameters:

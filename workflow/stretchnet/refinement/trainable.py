@@ -138,6 +138,15 @@ class Recogniser:
             grad *= kept
         return losses.mean(), gradients | pack(self.network.backward(grad.reshape(maps.shape)))
 
+    def gradients_for_own_labels(
+        self, parameters: Parameters, images: Array, rng: np.random.Generator
+    ) -> Parameters:
+        """Return a minibatch's gradients, for labels drawn from the model's own probabilities."""
+        self.network.load(unpack(parameters))
+        logits = to_host(head(parameters, self.network(images).reshape(len(images), -1))[-1])
+        labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+        return self.gradients(parameters, images, labels)[1]
+
 
 def _features(
     network: Network, parameters: Parameters, store: ImageStore, indices: Array

@@ -97,6 +97,8 @@ class ConnectionConvolution:
         self.back = interleave(*turns(self.width, self.width - size + 1)).T.copy()
         real, imaginary = turns(self.width, size)
         self.bank_across = interleave(real, -imaginary)  # Correlation takes the conjugate.
+        forwards = self.back, self.bank_across, self.across
+        self.d_back, self.d_bank_across, self.d_across = (each.T.copy() for each in forwards)
         self.block = math.gcd(bank.shape[3], BLOCK_MAPS)
         self.load(bank)
 
@@ -153,11 +155,11 @@ class ConnectionConvolution:
         for k, spectrum in enumerate(self._spectra(maps)):
             d_spectrum = zeros(spectrum.shape)
             for b, block in enumerate(self.blocks):
-                transform(self.back.T, restored[b][k], mixed)
+                transform(self.d_back, restored[b][k], mixed)
                 filters = self._filters(block, k)
                 _unmix(spectrum, filters, block.inputs, block.ends, mixed, d_spectrum)
-                transform(self.bank_across.T, filters, d_blocks[b][k])
-            transform(self.across.T, d_spectrum, d_columns[k])
+                transform(self.d_bank_across, filters, d_blocks[b][k])
+            transform(self.d_across, d_spectrum, d_columns[k])
         taps = d_bank.reshape(len(d_bank) ** 2, -1)
         for block, d_block in zip(self.blocks, d_blocks, strict=True):
             taps[:, block.places] = transform(self.bank_down.T, d_block).reshape(len(taps), -1)

@@ -99,7 +99,7 @@ class _Pass:
             return _Trace(inputs, maps, mean, variance, mean, np.ones_like(mean))
         shift = self.reweight * loops.blur(mean, self.taps)
         sigma = np.sqrt(self.reweight * loops.blur(variance + (mean - shift) ** 2, self.taps))
-        floor = (self.stage.floor * sigma.mean(axis=(0, 1), dtype=np.float64)).astype(np.float32)
+        floor = (self.stage.floor * layers.pixel_mean(sigma, (0, 1), np.float64)).astype(np.float32)
         scale = 1 / np.maximum(sigma, np.maximum(floor, layers.SMALLEST_FLOOR))
         return _Trace(inputs, maps, mean, sigma, shift, scale)
 
