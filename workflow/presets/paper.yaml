@@ -286,7 +286,6 @@ classifiers:
   tuned_softmax: {method: online_softmax, c_grid: [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100]}
   pyramid_svm: {method: svm, pyramid_words: 200, c_grid: [0.1, 1, 10, 100]}
   softmax: {method: logistic, c_grid: [10], max_steps: 1000}
-  unpenalised_softmax: {method: logistic, c_grid: [1000000000]}
   belief_softmax: {method: logistic, c_grid: [1000]}
   hidden_200: {method: logistic, hidden_units: 200, c_grid: [1000]}
   left_out_ridge: {method: ridge, leave_one_out: true, c_grid: [1, 10, 100]}
@@ -497,7 +496,7 @@ experiments:
   norb_random: &norb_random
     {dataset: norb, network: norb_abs_n, filters: random, classifier: logistic, stretch: false, draws: 5}
   norb_abs_n: &norb_abs_n
-    {<<: *norb_random, filters: zero_biased_random, classifier: unpenalised_softmax, refinement: marquardt}
+    {<<: *norb_random, filters: zero_biased_random, classifier: softmax, refinement: marquardt}
   norb_plain: &norb_plain {<<: *norb_abs_n, network: norb_plain}
   norb_random_20: {<<: *norb_random, dataset: norb_20}
   norb_random_50: {<<: *norb_random, dataset: norb_50}
@@ -673,6 +672,17 @@ searches:
     values: [0.1, 0.4, 1.6, 0.025, 0.00625]
     held: {filters: biased_psd, classifier: online_softmax}
     draws: 2
+  caltech_code_size:  # The sources give the size of stage 1's codes alone.
+    experiment: table1_UU_abs_n_avg
+    setting: filters.later_code_size
+    values: [0.1, 0.2, 0.4, 0.6]
+    draws: 2
+  caltech_optimiser: &optimiser  # Table 1 takes the group's optimiser if it validates as well.
+    experiment: table1_R+R+_abs_n_avg
+    setting: refinement
+    values: [retrained, marquardt]
+    held: {filters: zero_biased_random, refinement.retrain: false}
+  caltech_optimiser_one_stage: {<<: *optimiser, experiment: table1_R+_abs_n_avg}
   retrained_penalty:  # With Table 1's own schedule. Every refined cell takes the value with the best mean.
     experiment: table1_R+R+_abs_avg
     setting: classifier.c_grid
@@ -742,7 +752,7 @@ searches:
   cause_refined_step: {<<: *unrectified, setting: refinement.largest_step, values: [0.25]}
   cause_refined_rate: {<<: *unrectified, setting: refinement.learning_rate, values: [0.3]}
   cause_biases_norb: {<<: *unrectified, experiment: norb_plain, values: [0, 0.5],
-                      held: {filters: random, classifier: softmax, refinement: norb}}
+                      held: {filters: random, refinement: norb}}
   cause_biases_norb_fixed:  # Only the refined networks have biases. Is that why they lead with few images?
     {experiment: norb_random_50, setting: filters.bias_scale, values: [0, 0.5], draws: 10}
   cause_refined_schedule:
@@ -922,4 +932,5 @@ targets:
   table1_refined: [table1_*+_*]
   multistage:
     [table1_*, RR_relu_n_avg*, norb_random*, norb_abs_n*, norb_plain*, mnist_refined, '*_sparsity',
-     '*_learning_rate', multistage_*, '*_step_limit', '*_penalty', caltech_recentring, cause_*]
+     '*_learning_rate', multistage_*, '*_step_limit', '*_penalty', caltech_recentring, cause_*,
+     caltech_code_size, caltech_optimiser*]

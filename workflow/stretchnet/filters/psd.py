@@ -43,6 +43,8 @@ class Psd(StagewiseLearner, PatchLearner):
     code_size: Positive | None = None
     """If given, lambda starts at `sparsity`, and moves until the codes' mean absolute value is
     this."""
+    later_code_size: Positive | None = None
+    """The same for the stages after the first, if it differs."""
     energy: Positive = 1 / 16
     """Patches are scaled to this mean squared norm for each unit, so that a sparsity means the
     same at any stage."""
@@ -61,7 +63,10 @@ class Psd(StagewiseLearner, PatchLearner):
         return Basis(filters * gain, None if bias is None else bias * gain)  # Less its tanh.
 
     def learn_stage(self, inputs: StageInputs, rng: np.random.Generator) -> Filters:
-        settings = replace(self, patches=self.later_patches) if inputs.depth else self
+        settings = self
+        if inputs.depth:
+            code_size = self.later_code_size or self.code_size
+            settings = replace(self, patches=self.later_patches, code_size=code_size)
         filters, gain, bias = train_psd(inputs.patch_source(rng), inputs.mask, settings, rng)
         return inputs.as_filters(filters, gain)._replace(offset=bias)
 

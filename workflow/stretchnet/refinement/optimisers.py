@@ -78,10 +78,8 @@ class Marquardt:
         self.rates = {name: rate / (h + settings.damping) for name, h in curvatures.items()}
 
     def step(self, values: Parameters, gradients: Parameters, pace: float, penalty: float) -> None:
-        """Step as `Momentum.step` does. It overwrites the gradients."""
+        """Step as `Momentum.step` does, but with no penalty. It overwrites the gradients."""
         for name, gradient in gradients.items():
-            if name.startswith("dense"):
-                gradient += penalty * values[name]
             gradient *= self.rates[name]
             gradient *= pace
             values[name] -= gradient

@@ -34,7 +34,7 @@ class Refinement(Settings):
     optimiser: Literal["momentum", "marquardt"] = "momentum"
     """With `marquardt`, the classifier starts at random and reads the outputs as they are. Each
     image moves each weight at the rate `learning_rate` / (its curvature + `damping`), and
-    `largest_step`, `classifier_rate` and `momentum` do nothing."""
+    `largest_step`, `classifier_rate`, `momentum` and the classifier's C do nothing."""
     learning_rate: Positive = 0.01
     """The step for filters and gains."""
     damping: Positive = 0.02
