@@ -178,9 +178,9 @@ filters:
     {method: rbm, units: 1000, visible: binary, epochs: 6, learning_rate: 0.001, centre: true}
   image_rbm_5_epochs: {<<: *image_rbm, epochs: 5}
   sigmoid_image_rbm: {<<: *image_rbm, hidden: sigmoid, learning_rate: 0.03}
-  bernoulli_rbm:  # As in the authors' earlier paper, which gives no rate.
+  bernoulli_rbm:  # As in the authors' earlier paper, and with the rate that bernoulli_rate chose.
     {method: rbm, units: 1000, visible: binary, hidden: sigmoid, epochs: 20, momentum: 0.5,
-     learning_rate: 0.1}
+     learning_rate: 0.03}
   patch_rbm: &patch_rbm {method: rbm, units: 64, visible: gaussian, epochs: 10, learning_rate: 0.01}
   biased_patch_rbm: {<<: *patch_rbm, biases: true}
   sigmoid_patch_rbm: {<<: *patch_rbm, hidden: sigmoid}
@@ -200,7 +200,8 @@ filters:
   psd: &plain_psd {method: psd, sparsity: 0.1, patches: 300000}
   biased_psd: {<<: *plain_psd, biases: true, sparsity: 0.025}  # As caltech_sparsity chose.
   edge_psd:  # The authors' scales: 81/64 gives stage 1's patches a deviation of 1.
-    {<<: *plain_psd, biases: true, energy: 1.265625, code_size: 0.1, sparsity: 4}
+    {<<: *plain_psd, biases: true, energy: 1.265625, code_size: 0.1, sparsity: 4,
+     later_code_size: 0.6}  # As caltech_code_size chose.
   mnist_psd:  # As mnist_sparsity chose.
     {method: psd, sparsity: 0.8, patches: 300000, later_patches: 100000}
   kmeans: &kmeans {method: kmeans, patches: 20000, standardise: true}
@@ -657,7 +658,7 @@ searches:
   bernoulli_rate:
     experiment: mnist_sdn_bernoulli
     setting: filters.learning_rate
-    values: [0.1, 0.01, 0.03, 0.3]
+    values: [0.1, 0.01, 0.03]  # At 0.3, the kernel is singular to rounding.
     held: {dataset.split.train_per_class: 3000}
   belief_rate:
     experiment: mnist_dbn1
