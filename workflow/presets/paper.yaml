@@ -836,6 +836,10 @@ figures:
     kind: iterations
     title: Accuracy against iterations of stretching (Figure 5 of the 2014 paper)
     experiments: [stl_sdn, stl_sdn_ridge, stl_sdn_abs_svm, stl_sdn_abs]
+  stretching_penalties:
+    kind: penalties
+    title: The unstretched network against a fixed C, with abs and least squares
+    experiments: ['*_fixed_c_*', '*_unstretched_abs', '*_sdn_abs']
   stretching_table1:
     kind: cost
     title: Accuracy and time (Table 1 of the 2014 paper)

@@ -6,7 +6,8 @@ on_request:
   [mnist_sdn_ridge, mnist_unstretched, mnist_dbn, mnist_refined, fashion_sdn, fashion_sdn_ridge,
    fashion_sdn_abs, fashion_blocks, fashion_finetuned, fashion_scattering, fashion_R+R+_20,
    table1_RR_n_avg, table1_R_abs_n_avg, table1_UU_abs_n_avg, table1_GT_abs_n_avg,
-   table1_R+R+_abs_avg, RR_relu_n_avg, fashion_sparsity, fashion_place]
+   table1_R+R+_abs_avg, RR_relu_n_avg, fashion_sparsity, fashion_place, fashion_fixed_c_1,
+   fashion_fixed_c_100]
 
 datasets:
   mnist:
@@ -56,6 +57,8 @@ classifiers:
   pairwise_svm: {method: svm, scheme: one_vs_one, c_grid: [1, 10, 100]}
   pairwise_ridge: {method: ridge, scheme: one_vs_one, c_grid: [1, 10, 100]}
   linear_kernel_svm: {method: svm, last_layer: linear, c_grid: [1, 10, 100]}
+  c_1: &fixed_c {method: ridge, last_layer: linear, c_grid: [1]}
+  c_100: {<<: *fixed_c, c_grid: [100]}
   linear_svm: {method: linear_svm, c_grid: [1, 10]}
   logistic: {method: logistic, c_grid: [1, 10, 100], max_steps: 1000}
   pyramid_svm: {method: svm, pyramid_words: 30, c_grid: [1, 10]}
@@ -95,6 +98,8 @@ experiments:
   fashion_blocks_short: {<<: *short, classifier: pairwise_svm, iterations: 1, curve: [], folds: 0, blocks: 2}
   fashion_unstretched: &unstretched
     {<<: *fashion_sdn, classifier: linear_kernel_svm, stretch: false, draws: 1}
+  fashion_fixed_c_1: {<<: *unstretched, classifier: c_1}
+  fashion_fixed_c_100: {<<: *unstretched, classifier: c_100}
   fashion_finetuned: {<<: *unstretched, classifier: softmax, refinement: short}
   fashion_identity:
     {dataset: fashion_mnist, network: one_stage, filters: identity, classifier: svm, iterations: 2,
@@ -156,6 +161,10 @@ figures:
     kind: iterations
     title: The same for one stage with max pooling (after Figure 5 of the 2014 paper)
     experiments: [fashion_identity]
+  stretching_penalties:
+    kind: penalties
+    title: The unstretched network against a fixed C
+    experiments: [fashion_fixed_c_*, fashion_unstretched, fashion_sdn_short]
   stretching_table1:
     kind: cost
     title: Accuracy and time (after Table 1 of the 2014 paper)
@@ -217,6 +226,7 @@ figures:
 targets:
   beyond: [fashion_beyond, fashion_hog, fashion_scattering, ingredient_*, beyond_*]
   stretching:
-    ['*_sdn*', mnist_finite_*, '*_unstretched', mnist_dbn, fashion_finetuned, fashion_place, stretching_*]
+    ['*_sdn*', mnist_finite_*, '*_unstretched', mnist_dbn, fashion_finetuned, '*_fixed_c_*',
+     fashion_place, stretching_*]
   multistage:
     [table1_*, RR_relu_n_avg, '*_20', mnist_refined, fashion_sparsity, multistage_*]

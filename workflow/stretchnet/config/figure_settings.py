@@ -23,6 +23,7 @@ class Kind(NamedTuple):
 KINDS = {
     "iterations": Kind("records", "The test score against T."),
     "widths": Kind("records", "The test score against the finite width L."),
+    "penalties": Kind("records", "The test score against a fixed C."),
     "validation": Kind("records", "The validation score against C."),
     "cost": Kind("records", "Test scores and processor times, beside the 2014 paper's."),
     "frontier": Kind("records", "The test score against processor time, by data set."),

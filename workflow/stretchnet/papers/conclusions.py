@@ -23,6 +23,11 @@ RIDGE = {f"{data}_sdn": f"{data}_sdn_ridge" for data in ("mnist", "caltech", "st
     "caltech_unstretched": "step_unstretched_ridge",
     "stl_unstretched": "stl_unstretched_ridge",
 }
+# The readings that have a source: see resources/variants.yaml.
+SOURCED = {"mnist_sdn": "mnist_sdn_bernoulli"} | {
+    name: f"{name}_abs"
+    for name in ("caltech_sdn", "caltech_unstretched", "stl_sdn", "stl_unstretched")
+}
 
 
 def _beats(stretched: str, other: str) -> Condition:
@@ -50,8 +55,10 @@ def _takes_a_fraction(results: Results) -> Check | None:
     return Check(evidence, minutes[0] <= FRACTION * minutes[1], records)
 
 
-def judge_conclusions(records: Sequence[Record]) -> list[JudgedStatement]:
-    """Judge each conclusion with the SVM that the paper names, and with least squares."""
+def judge_conclusions(
+    records: Sequence[Record], variants: dict[str, str] = RIDGE
+) -> list[JudgedStatement]:
+    """Judge each conclusion as the paper prints its method, and with those variants of its rows."""
     statements = {
         "belief_networks": Statement(
             "On MNIST, stretching beats both belief networks.",
@@ -80,4 +87,4 @@ def judge_conclusions(records: Sequence[Record]) -> list[JudgedStatement]:
             "On STL-10, stretching beats fine-tuning.", [_beats("stl_sdn", "stl_finetuned")]
         ),
     }
-    return judge(statements, records, [], RIDGE)
+    return judge(statements, records, [], variants)

@@ -14,6 +14,7 @@ from stretchnet.records.record import Record
 
 # A paper's own curve, which lies under ours.
 THEIRS: Json = {"linestyle": "--", "linewidth": 0.8, "marker": "x", "markersize": 3, "zorder": 1.9}
+SPREAD = "Bars are the standard deviation over draws."
 METRICS = {"accuracy": "accuracy (%)", "recall": "mean per-class recall (%)"}
 
 

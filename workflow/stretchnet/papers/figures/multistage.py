@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from stretchnet.papers.curves import curve_beside
 from stretchnet.papers.figures.frame import PAGE, SHAPES, Key
-from stretchnet.papers.figures.marks import METRICS, THEIRS, named, plain_logarithms
+from stretchnet.papers.figures.marks import METRICS, SPREAD, THEIRS, named, plain_logarithms
 from stretchnet.records.record import Record
 
 
@@ -33,8 +33,11 @@ def plot_training_size(figure: Figure, records: Sequence[Record]) -> Key:
     groups = groupby(sorted(records, key=_series), key=_series)
     for (label, group), shape in zip(groups, cycle(SHAPES)):
         by_size = sorted(group, key=_size)
+        sizes = list(map(_size, by_size))
         errors = [100 - record.score()[0] for record in by_size]
-        marks += axes.loglog(list(map(_size, by_size)), errors, marker=shape, label=label)
+        marks += axes.loglog(sizes, errors, marker=shape, markersize=3, label=label)
+        spreads = [record.score()[1] or 0 for record in by_size]
+        axes.errorbar(sizes, errors, spreads, ls="", color=marks[-1].get_color(), elinewidth=0.8)
         theirs = curve_beside(by_size[-1])
         errors = [100 - score for score in theirs.values()]
         axes.plot(list(theirs), errors, color=marks[-1].get_color(), **THEIRS)
@@ -46,7 +49,8 @@ def plot_training_size(figure: Figure, records: Sequence[Record]) -> Key:
     low, high = axes.get_ylim()
     plain_logarithms(axes.yaxis, low, high)
     axes.set(xlabel="training images a class", ylabel="test error (%)")
-    return Key(marks, ["abs is the rectifier, and N is contrast normalisation."])
+    spread = [SPREAD] if any(len(record.draws) > 1 for record in records) else []
+    return Key(marks, ["abs is the rectifier, and N is contrast normalisation.", *spread])
 
 
 def plot_refinement(figure: Figure, records: Sequence[Record]) -> Key:

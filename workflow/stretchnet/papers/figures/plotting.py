@@ -32,6 +32,7 @@ from stretchnet.records.studies import credit
 PLOTS: dict[str, Callable[[Figure, Any], Key | None]] = {
     "iterations": scores.plot_iterations,
     "widths": scores.plot_widths,
+    "penalties": scores.plot_penalties,
     "validation": scores.plot_validation,
     "cost": comparison.plot_cost,
     "frontier": frontier.plot_frontier,

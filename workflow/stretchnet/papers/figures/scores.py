@@ -1,20 +1,20 @@
 """Figures of scores against iterations, width and C."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle, groupby
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from stretchnet.chart_style import RED
+from stretchnet.chart_style import PALETTE, RED
+from stretchnet.papers.claims import claim_of
 from stretchnet.papers.curves import curve_beside
 from stretchnet.papers.figures.frame import COLUMN, GREY, PAGE, SHAPES, Key
-from stretchnet.papers.figures.marks import METRICS, THEIRS, named, plain_logarithms
+from stretchnet.papers.figures.marks import METRICS, SPREAD, THEIRS, named, plain_logarithms
 from stretchnet.records.record import Record, mean_and_sd
-
-SPREAD = "Bars are the standard deviation over draws."
 
 
 def _draws(records: Sequence[Record]) -> str:
@@ -88,8 +88,10 @@ def plot_widths(figure: Figure, records: Sequence[Record]) -> Key:
     return _key(axes, records)
 
 
-def plot_validation(figure: Figure, records: Sequence[Record]) -> None:
-    """Plot the validation score against C."""
+def _panels(
+    figure: Figure, records: Sequence[Record], height: float
+) -> Iterator[tuple[Axes, list[Record]]]:
+    """Yield titled axes of that height in inches for each data set, with its records."""
 
     def data(record: Record) -> tuple[str, str]:
         return record.data["title"], record.metric
@@ -97,16 +99,43 @@ def plot_validation(figure: Figure, records: Sequence[Record]) -> None:
     panels = [list(group) for _, group in groupby(sorted(records, key=data), key=data)]
     columns = min(len(panels), 2)
     rows = math.ceil(len(panels) / columns)
-    figure.set_size_inches(PAGE if columns > 1 else COLUMN, 2.6 * rows)
+    figure.set_size_inches(PAGE if columns > 1 else COLUMN, height * rows)
     for place, panel in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, place)
+        axes.set_title(panel[0].data["title"], loc="left", parse_math=False)
+        yield axes, panel
+
+
+def plot_penalties(figure: Figure, records: Sequence[Record]) -> Key:
+    """Plot the test score against a fixed C. An experiment that chooses its C is a line."""
+    marks: dict[object, Artist] = {}
+    for axes, panel in _panels(figure, records, 2.3):
+        fixed = [record for record in panel if len(record.settings["classifier"]["c_grid"]) == 1]
+        points = sorted((record.draws[0]["c"], *record.score()) for record in fixed)
+        if points:
+            grid, means, sds = zip(*points, strict=True)
+            axes.errorbar(grid, means, [sd or 0 for sd in sds], marker="o", label="C fixed")
+        chosen = [record for record in panel if record not in fixed]
+        for record, name, colour in zip(chosen, named(chosen), cycle(PALETTE[1:])):
+            axes.axhline(record.score()[0], color=colour, label=f"{name}, C chosen")
+            claim = claim_of(record)
+            if claim:
+                label = f"The paper's, {name.partition(',')[0].lower()}"
+                axes.axhline(claim.published, color=colour, ls="--", lw=0.8, label=label)
+        axes.set(xscale="log", xlabel="C", ylabel=f"test {METRICS[panel[0].metric]}")
+        plain_logarithms(axes.xaxis, *axes.get_xlim())
+        marks |= {mark.get_label(): mark for mark in axes.get_legend_handles_labels()[0]}
+    return Key(list(marks.values()), [SPREAD])
+
+
+def plot_validation(figure: Figure, records: Sequence[Record]) -> None:
+    """Plot the validation score against C."""
+    for axes, panel in _panels(figure, records, 3):
         for record, name, shape in zip(panel, named(panel), cycle(SHAPES)):
             grid = [trial["c"] for trial in record.draws[0]["validation"]]
             trials = zip(*(draw["validation"] for draw in record.draws), strict=True)
             means = [mean_and_sd([trial["score"] for trial in same])[0] for same in trials]
             axes.semilogx(grid, means, marker=shape, label=f"{name} ({_draws([record])})")
-        title, metric = data(panel[0])
         plain_logarithms(axes.xaxis, *axes.get_xlim())
-        axes.set_title(title, loc="left", parse_math=False)
-        axes.set(xlabel="C", ylabel=f"validation {METRICS[metric]}")
-        axes.legend()
+        axes.set(xlabel="C", ylabel=f"validation {METRICS[panel[0].metric]}")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2))
