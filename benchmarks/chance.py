@@ -12,10 +12,10 @@ from stretchnet.datasets.group_splits import dealt_split
 from stretchnet.datasets.grouping import groups_in_classes
 from stretchnet.datasets.splits import Protocol
 from stretchnet.estimator.describing import Described, describe_images
-from stretchnet.estimator.feature_cache import FeatureCache
 from stretchnet.estimator.inputs import image_set
 from stretchnet.estimator.recipe import Recipe, Request
 from stretchnet.estimator.training import examples_among, train
+from stretchnet.images.feature_cache import FeatureCache
 from stretchnet.images.reading import Reading
 from stretchnet.images.specimens.finding import Likeness, specimens_of
 from stretchnet.progress import silently
@@ -28,8 +28,9 @@ def _outcomes(described: Described, recipe: Recipe, labels: Array, groups: Array
     predicted, no_test_set = np.empty_like(labels), np.zeros(len(labels), bool)
     for draw in range(min(Protocol.test_parts, groups.max() + 1)):
         split = dealt_split(labels, no_test_set, groups, Protocol(), recipe.seed, draw)
-        trained = train(described, examples_among(split.train, labels, groups, recipe.seed), recipe)
-        predicted[split.test] = trained.machine.decisions(trained.kernel, split.test).argmax(axis=1)
+        examples = examples_among(split.train, labels, groups, recipe.seed)
+        trained, kernel = train(described, examples, recipe)
+        predicted[split.test] = trained.machine.decisions(kernel, split.test).argmax(axis=1)
     return Outcomes(np.arange(len(labels)), labels, predicted, crossed=True)
 
 
@@ -41,7 +42,7 @@ def _trials(
     images = image_set(list(map(Path, table["path"])), everything, Reading())
     recipe = Request.of().recipe_for(images)
     with silently():
-        described = describe_images(FeatureCache(images.pixels, len(images)), recipe, everything)
+        described = describe_images(FeatureCache.of(images), recipe, everything)
         likeness = Likeness.of(images, grouped)
     specimens = np.unique(table["group"], return_inverse=True)[1]
     namings = [images.digests, specimens] if grouped else [images.digests]

@@ -46,12 +46,46 @@ def _defects(clone: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["path", "label", "group"])
 
 
+def _steel(clone: Path) -> pd.DataFrame:
+    table = [(path, path.stem.rpartition("_")[0]) for path in clone.glob("IMAGES/*.jpg")]
+    return _sample(pd.DataFrame(table, columns=["path", "label"]), 50)
+
+
+def _commutators(clone: Path) -> pd.DataFrame:
+    """All 52 surfaces with a crack, and 248 of the others. An outline's file is empty for those."""
+    rows = []
+    for path in sorted(clone.glob("Datasets/images/*/*.jpg")):
+        outline = clone / "Datasets/labels" / path.parent.name / f"{path.stem}.txt"
+        rows.append((path, "cracked" if outline.stat().st_size else "sound"))
+    table = pd.DataFrame(rows, columns=["path", "label"])
+    cracked = table["label"] == "cracked"
+    return pd.concat([table[cracked], _sample(table[~cracked], 248)])
+
+
+def _coffee(clone: Path) -> pd.DataFrame:
+    """Whole leaves, by their main stress. The sixth class, of leaves with no main one, is out."""
+    folder = clone / "classification/dataset"
+    listed = pd.read_csv(folder / "dataset.csv").query("predominant_stress < 5")
+    paths = [folder / f"leaf/{number}.jpg" for number in listed["id"]]
+    return _sample(pd.DataFrame({"path": paths, "label": listed["predominant_stress"]}), 60)
+
+
+def _brains(clone: Path) -> pd.DataFrame:
+    table = [(path, path.parent.name) for path in clone.glob("Training/*/*.jpg")]
+    return _sample(pd.DataFrame(table, columns=["path", "label"]), 75)
+
+
 # Each with the name of its repository's clone.
 SETS: dict[str, tuple[str, Callable[[Path], pd.DataFrame]]] = {
     "cells": ("segmentation_WBC", _cells),
     "solar": ("elpv-dataset", _solar),
     "aerial": ("RSSCN7", _aerial),
     "defects": ("Magnetic-tile-defect-datasets.", _defects),
+    "steel": ("NEU-DET-Steel-Surface-Defect-Detection", _steel),
+    "commutators": ("KolektorSDD_Yolov8_Datasets", _commutators),
+    # These two were not run until the design was fixed.
+    "coffee": ("lara2018", _coffee),
+    "brains": ("Brain-Tumor-Classification-DataSet", _brains),
 }
 
 

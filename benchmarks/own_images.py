@@ -19,15 +19,14 @@ from PIL import Image
 from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks.chance import control
+from benchmarks.evidence import MASKS, peaks
 from benchmarks.lab_sets import BREAST, faces, lab_sets, shots
-from benchmarks.resnet import resnet18
 from stretchnet import StretchedClassifier, load_model
 from stretchnet.common import Json
 from stretchnet.datasets.readers import read_idx
 from stretchnet.datasets.sources import sources
 from stretchnet.estimator import storage, training
 from stretchnet.estimator.packing import Packed
-from stretchnet.extractors.pretrained import DEFAULT
 
 Row = tuple[str, str, float]  # A set, a measure and its value.
 
@@ -83,21 +82,18 @@ def medmnist(archive: Path, out: Path) -> Iterator[tuple[str, float]]:
 
 
 def methods(table: pd.DataFrame, work: Path) -> Iterator[tuple[str, float]]:
-    best = evaluate(table, work / "best")
-    tested = pd.read_csv(work / "best/predictions.csv", dtype=str)
+    best = evaluate(table, work)
     yield "best", best["balanced_accuracy"]
-    yield "histogram", best["baselines"]["histogram"]["balanced_accuracy"]
+    yield "best, from", best["interval"][0]
+    yield "best, to", best["interval"][1]
     yield "unfamiliar, of its own", best["unfamiliar"]
-    yield "mean probability", 100 * tested["probability"].astype(float).mean()
-    yield "accuracy", best["accuracy"]
-    gaps = [band["answers"] * abs(band["stated"] - band["right"]) for band in best["calibration"]]
-    yield "calibration error", sum(gaps) / len(tested)
-    yield "best, learned for each split", learned_for_each_split(tested)
-    yield "beyond", evaluate(table, work / "beyond", "--network=beyond")["balanced_accuracy"]
-    for name, place in ("ResNet-18", resnet18(work.with_name("resnet18"))), ("DINOv2", DEFAULT):
-        helped = evaluate(table, work / name, f"--pretrained={place}")
-        yield f"best, with {name}", helped["balanced_accuracy"]
-        yield name, helped["baselines"]["pretrained_logistic"]["balanced_accuracy"]
+    answers = [band["answers"] for band in best["calibration"]]
+    gaps = [abs(band["stated"] - band["right"]) for band in best["calibration"]]
+    yield "calibration error", float(np.average(gaps, weights=answers))
+    yield "best, with no details", evaluate(table, work, "--detail=0")["balanced_accuracy"]
+    helped = evaluate(table, work, "--pretrained")
+    yield "best, with DINOv2", helped["balanced_accuracy"]
+    yield "DINOv2", helped["baselines"]["pretrained_logistic"]["balanced_accuracy"]
 
 
 def strangers(name: str, tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, float]]:
@@ -131,28 +127,43 @@ def digits(data_dir: Path, folder: Path) -> pd.DataFrame:
 
 
 def model_files(train: pd.DataFrame, test: pd.DataFrame, work: Path) -> Iterator[tuple[str, float]]:
-    """Each network's model with the commands' iterations, before and after it is packed."""
+    """The default model, before and after it is packed."""
     work.mkdir(parents=True, exist_ok=True)
-    for network in "best", "beyond":
-        estimator = StretchedClassifier(network=network)
-        with patch.object(training, "PACKED_ABOVE", np.inf):
-            estimator.fit(train["path"], train["label"]).save(plain := work / f"{network}-plain")
-        model = storage.load_model(plain)
-        weights = model.last_layer.slope() * model.weights
-        model.support = Packed.of(model.support[:], model.network.length, weights)
-        storage.save_model(model, packed := work / network)
-        for name, path in (f"{network}, not packed", plain), (network, packed):
-            predicted = load_model(path).predict(test["path"])
-            yield f"{name}: megabytes", path.stat().st_size / 1e6
-            yield f"{name}: further images", recall(test["label"], predicted)
+    plain = work / "plain"
+    packed = work / "packed"
+    with patch.object(training, "PACKED_ABOVE", np.inf):
+        StretchedClassifier().fit(train["path"], train["label"]).save(plain)
+    model = storage.load_model(plain)
+    weights = model.last_layer.slope() * model.weights
+    model.support = Packed.of(model.support[:], model.own_length, weights)
+    storage.save_model(model, packed)
+    for name, path in ("best, not packed", plain), ("best", packed):
+        predicted = load_model(path).predict(test["path"])
+        yield f"{name}: megabytes", path.stat().st_size / 1e6
+        yield f"{name}: further images", recall(test["label"], predicted)
 
 
 def scores(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
     """Each method on the laboratory sets."""
-    tables = lab_sets(clones)
-    for name, table in tables.items():
+    for name, table in lab_sets(clones).items():
         yield from ((name, *row) for row in methods(table, work / name))
-        yield from ((name, *row) for row in specimens(table, work / name / "best"))
+
+
+def evidence(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
+    """The maps of evidence, against the masks of the sets that have them."""
+    tables = lab_sets(clones)
+    for name in MASKS:
+        yield from ((name, *row) for row in peaks(name, tables[name], work / f"{name}-maps"))
+
+
+def checks(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
+    """Learning in each split, the search for specimens, and unfamiliar images, on four sets."""
+    tables = dict(list(lab_sets(clones).items())[:4])
+    for name, table in tables.items():
+        yield name, "best, learned once", evaluate(table, work / name)["balanced_accuracy"]
+        tested = pd.read_csv(work / name / "predictions.csv", dtype=str)
+        yield name, "best, learned for each split", learned_for_each_split(tested)
+        yield from ((name, *row) for row in specimens(table, work / name))
         yield from ((name, *row) for row in strangers(name, tables))
     yield from (("breastmnist", *row) for row in medmnist(clones / BREAST, work / "breast"))
 
@@ -191,7 +202,9 @@ def sizes(clones: Path, data_dir: Path, work: Path) -> Iterator[Row]:
     yield from (("caltech101", *row) for row in model_files(train, test, work / "models"))
 
 
-PARTS = {part.__name__: part for part in (scores, other_specimens, controls, sizes)}
+PARTS = {
+    part.__name__: part for part in (scores, evidence, checks, other_specimens, controls, sizes)
+}
 
 if __name__ == "__main__":
     folders = [Path(word).resolve() for word in sys.argv[1:4]]

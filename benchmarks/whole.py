@@ -50,6 +50,36 @@ paths = sorted(Path(sys.argv[2]).glob("*/*.png"))
 estimator = getattr(stretchnet, sys.argv[1])().fit(paths, [path.parent.name for path in paths])
 getattr(estimator, "predict" if hasattr(estimator, "predict") else "transform")(paths[:100])
 """
+# What a user would write in our place: DINOv2-small's features, and five folds of a regression.
+PEER = """
+import sys
+from pathlib import Path
+import torch, transformers
+from PIL import Image
+from sklearn import linear_model, model_selection, pipeline, preprocessing
+paths = sorted(Path(sys.argv[1]).glob("*/*.png"))
+network = transformers.AutoModel.from_pretrained("facebook/dinov2-small")
+processor = transformers.AutoImageProcessor.from_pretrained("facebook/dinov2-small")
+features = []
+for start in range(0, len(paths), 16):
+    images = [Image.open(path).convert("RGB") for path in paths[start : start + 16]]
+    with torch.inference_mode():
+        features.append(network(**processor(images, return_tensors="pt")).pooler_output)
+steps = preprocessing.StandardScaler(), linear_model.LogisticRegression(max_iter=1000)
+labels = [path.parent.name for path in paths]
+model_selection.cross_val_score(pipeline.make_pipeline(*steps), torch.cat(features).numpy(), labels)
+"""
+# It fits without 1 image in 100 and with 1 in 100 mislabelled, and keeps the work.
+EARLIER_FIT = """
+import sys
+from pathlib import Path
+from stretchnet.cli.main import main
+paths = sorted(Path(sys.argv[1]).glob("*/*.png"))
+labels = [paths[n - len(paths) // 2 * (n % 100 == 1)].parent.name for n in range(len(paths))]
+rows = [f"{path},{label}" for n, (path, label) in enumerate(zip(paths, labels)) if n % 100]
+Path("earlier.csv").write_text("\\n".join(["path,label", *rows]))
+main(["fit", "earlier.csv", "--model", "model", "--keep-work"])
+"""
 
 
 class Case(NamedTuple):
@@ -58,6 +88,7 @@ class Case(NamedTuple):
     name: str
     arguments: list[str]
     images: str | None = None
+    before: list[str] | None = None  # The arguments of a run that comes first, and is not timed.
 
 
 def cases(data_dir: Path, work: Path) -> Iterator[Case]:
@@ -74,6 +105,11 @@ def cases(data_dir: Path, work: Path) -> Iterator[Case]:
             "StretchedFeatures": ["-c", ESTIMATOR, "StretchedFeatures", folder],
         }.items():
             yield Case(f"{name} {images}", arguments, images)
+        refit = [*command, "fit", folder, "--model", "model", "--keep-work"]
+        yield Case(f"refit {images}", refit, images, before=["-c", EARLIER_FIT, folder])
+    yield Case(
+        "DINOv2 300 photographs", ["-c", PEER, str(work / "300 photographs")], "300 photographs"
+    )
     workflow = [*command, "reproduce"]
     paper = ["--config", "preset=paper", f"data_dir={data_dir}", "accept_unverified=[norb]"]
     yield Case("first run", workflow)
@@ -106,6 +142,9 @@ def measure(case: Case, checkout: Path, work: Path) -> Json:
     if case.name == "first run":
         environment |= dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(place / "caches"))
     with (work / "last.log").open("w") as log:
+        if case.before:
+            earlier = [sys.executable, *case.before]
+            subprocess.run(earlier, cwd=place, env=environment, stdout=log, stderr=log, check=True)
         start = time.perf_counter()
         command = [sys.executable, *case.arguments]
         process = subprocess.Popen(command, cwd=place, env=environment, stdout=log, stderr=log)

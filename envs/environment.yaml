@@ -100,6 +100,7 @@ dependencies:
       - traitlets==5.16.1
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
+      - typst==0.15.2
       - tzdata==2026.6
       - urllib3==2.8.1
       - wrapt==2.5.2

@@ -4,12 +4,14 @@ import ast
 import csv
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextvars import copy_context
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +106,24 @@ def test_predict_labels_each_specimen_of_a_table_and_flags_a_blank_frame(data, m
     assert [float(row["probability"]) for row in found[:2]] == pytest.approx(expected, abs=1e-4)
 
 
+def test_predict_shows_the_pictures_by_label_and_marks_each(data, model):
+    Path("empty.png").touch()
+    options = "--output", "p.csv", "--page", "p.html", "--maps", "maps"
+    assert "It holds copies of the images" in run("predict", model, "empty.png", data, *options)
+    bad, *found = rows(Path("p.csv"))
+    assert {path.name for path in Path("maps").glob("[!.]*")} == {row["map"] for row in found}
+    assert (bad["map"], Path("maps", found[0]["map"]).read_bytes()[6:10]) == ("", b"JFIF")
+    page = Path("p.html").read_text(encoding="utf-8")
+    assert "<img src=x" not in page
+    shown = [unescape(name) for name in re.findall(r'<img src="[^"]*" alt="([^"]*)"', page)]
+    by_path = {row["path"]: (row["label"].lstrip("'"), float(row["probability"])) for row in found}
+    assert [by_path[path] for path in shown] == sorted(by_path.values())
+
+    Path("maps", found[3]["map"]).write_bytes(b"mine")
+    assert "left alone" in run("predict", model, "empty.png", data, *options, status=1)
+    assert "among the images" in run("predict", model, ".", *options, status=1)
+
+
 def test_an_interrupted_fit_resumes_to_the_same_file_on_any_cores(
     data, model, tmp_path, monkeypatch
 ):
@@ -118,8 +138,9 @@ def test_an_interrupted_fit_resumes_to_the_same_file_on_any_cores(
     assert not (tmp_path / "m").exists()
     monkeypatch.setattr(BasisLearning, "learn", lambda *_: pytest.fail("It learned again."))
     monkeypatch.setattr(ImageSet, "pixels", lambda *_: pytest.fail("It read an image again."))
-    largest = max(tmp_path.glob(".m.work/features/*/*.npz"), key=lambda path: path.stat().st_size)
-    largest.write_bytes(largest.read_bytes()[:-100])
+    kept = tmp_path.glob(".m.work/features/*/*/*.npy")
+    outputs = max(kept, key=lambda path: np.load(path)["row"].shape[1:] == (1, 2048))
+    outputs.write_bytes(outputs.read_bytes()[:-100])
     with one_thread():
         copy_context().run(fit.run, options)
     assert (tmp_path / "m").read_bytes() == model.read_bytes()

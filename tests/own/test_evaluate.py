@@ -3,14 +3,16 @@
 import csv
 import json
 import re
+import shlex
 from contextvars import copy_context
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from sklearn.metrics import balanced_accuracy_score, precision_score
+from sklearn.metrics import balanced_accuracy_score, precision_score, roc_auc_score
 
 from stretchnet.cli import evaluate
 from stretchnet.cli.arguments import parser
@@ -93,7 +95,17 @@ def test_a_table_s_groups_columns_and_wrong_label_reach_all_three_outputs():
     )
     assert metrics["columns"]["stain"] is None
 
-    assert list(rows[0]) == ["path", "label", "predicted", "probability", "split", "group"]
+    assert list(rows[0]) == [
+        "path",
+        "label",
+        "predicted",
+        "probability",
+        "split",
+        "group",
+        "file",
+        "<i>site",
+        "stain",
+    ]
     assert [(row["path"], row["group"]) for row in rows] == [(row[0], row[2]) for row in table]
     assert len({(row["group"], row["split"]) for row in rows}) == 8
     truth, predicted = ([row[key] for row in rows] for key in ("label", "predicted"))
@@ -107,9 +119,10 @@ def test_a_table_s_groups_columns_and_wrong_label_reach_all_three_outputs():
     for text in *CLASSES, "<i>site", "<b>north", "98.0%", "and 8 groups", "This column alone":
         assert text in page.text
     assert "learned once from all the images, without their labels" in page.text
+    assert "The weakest class is “=1+1”." in page.text
 
     manual = (WORKFLOW.parent / "docs/formats.md").read_text(encoding="utf-8")
-    assert {*metrics, *metrics["data"], *rows[0]} <= set(re.findall(r"`(\w+)`", manual))
+    assert {*metrics, *metrics["data"], *list(rows[0])[:7]} <= set(re.findall(r"`(\w+)`", manual))
 
 
 @pytest.mark.long
@@ -179,3 +192,41 @@ def test_what_gives_the_class_away_is_named_before_anything_else(rng, capsys):
     assert page.text.index(sentence) < page.text.index("24 images")
     for stream in capsys.readouterr():
         assert sentence in next(line for line in stream.splitlines() if "%|" not in line and line)
+
+
+def test_each_question_gets_an_answer_and_the_pages_command_repeats_it(capsys):
+    write_class_folders(Path("-my data"), ["a", "b"], 8)
+    metrics, rows, page = run("./-my data", "--grey", "--last-layer", "{method: ntk, depth: 2}")
+    assert "holds copies of some of your images" in capsys.readouterr().out
+    html = Path("out/report.html").read_text(encoding="utf-8")
+    questions = re.findall(r"\?</h2>\s*(<p class=.reply.><b>)?", html)
+    assert len(questions) >= 9
+    assert all(questions)
+    assert re.search(r"Guessing the commonest class</th><td>50.0% <small></small>", html)
+    assert "ties with this model" in page.text
+    assert html.count('class="marks"') == 2 + len(metrics["mistakes"])
+
+    second = [float(r["probability"]) * (1 if r["predicted"] == "b" else -1) for r in rows]
+    auc = 100 * roc_auc_score([row["label"] == "b" for row in rows], second)
+    assert metrics["two_classes"]["auc"] == pytest.approx(auc, abs=0.01)
+
+    program, *words = shlex.split(unescape(re.search(r'id="command">(.*)</pre>', html)[1]))
+    with one_thread():
+        copy_context().run(evaluate.run, parser().parse_args([*words, "--no-pictures"]))
+    assert (program, json.loads(Path("repeated/metrics.json").read_bytes())) == (
+        "stretchnet",
+        metrics,
+    )
+    assert "holds copies" not in capsys.readouterr().out
+    bare = Path("repeated/report.html").read_text(encoding="utf-8")
+    assert bare.count("<img") == bare.count('<img class="chart"')
+
+
+def test_mistakes_are_in_the_order_of_their_probabilities(rng):
+    metrics, rows, _ = run(write_specimens(rng, lambda image: [image], 30))
+    wrong = [100 * float(row["probability"]) for row in rows if row["label"] != row["predicted"]]
+    listed = [row["probability"] for row in metrics["mistakes"]]
+    assert len(listed) > 5
+    assert listed == pytest.approx(sorted(wrong, reverse=True), abs=0.011)
+    first = metrics["two_classes"]["thresholds"][0]
+    assert first["misses"] + first["false_alarms"] == len(wrong)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stretchnet.estimator.describing import Features
-from stretchnet.estimator.feature_cache import PIECE, FeatureCache
+from stretchnet.estimator.features import Features
+from stretchnet.images.feature_cache import PIECE, FeatureCache
 
 COUNT = 2 * PIECE + 5
 
@@ -14,8 +14,7 @@ def filled(images, folder):
     def compute(numbers):
         return np.array([(images[n], place, len(numbers)) for place, n in enumerate(numbers)])
 
-    cache = FeatureCache(images.__getitem__, len(images), folder)
-    return cache.fill(np.full((len(images), 3), -1), "filling", "key", compute, images.astype(str))
+    return FeatureCache(None, images.astype(str), folder).rows("filling", "key", compute)
 
 
 @pytest.mark.parametrize("kept", [False, True])
@@ -36,3 +35,44 @@ def test_products_have_the_same_bits_however_the_images_are_ordered_or_repeated(
     rows = rng.permutation(len(images))
     found = Features(None, list(values[images].swapaxes(0, 1)), digests[images]).shard(rows)
     assert_array_equal(found.matrix(), plain[np.ix_(images[rows], images[rows])])
+
+
+def test_a_later_run_computes_only_the_images_that_are_new_or_whose_file_is_damaged(tmp_path):
+    def computed(images):
+        asked = []
+
+        def doubled(numbers):
+            asked.extend(images[numbers])
+            return 2 * images[numbers, None]
+
+        rows = FeatureCache(None, images.astype(str), tmp_path).rows("", "key", doubled)
+        assert_array_equal(rows[:, 0], 2 * images)
+        return sorted(asked)
+
+    assert computed(np.arange(COUNT)) == list(range(COUNT))
+    assert computed(np.arange(COUNT + 3, 4, -1)) == list(range(COUNT, COUNT + 4))
+    smallest = min(tmp_path.glob("*/*.npy"), key=lambda path: path.stat().st_size)
+    smallest.write_bytes(smallest.read_bytes()[:-4])
+    assert computed(np.arange(COUNT + 4)) == list(range(COUNT, COUNT + 4))
+
+
+@pytest.mark.parametrize(
+    ("seen", "serves", "is_noted"),
+    [
+        (range(20), True, False),
+        (range(19, -1, -1), True, True),
+        (range(25), True, True),
+        (range(26), False, False),
+        (range(1, 21), False, False),  # The first image may be a test image now.
+    ],
+)
+def test_what_was_learned_serves_a_few_more_images_and_never_one_fewer(
+    tmp_path, seen, serves, is_noted
+):
+    def learned(seen, value):
+        cache = FeatureCache(None, np.arange(30).astype(str), tmp_path)
+        found = cache.learned("key", np.array(seen), lambda: {"value": np.array(value)})
+        return found["value"], cache.has_earlier_learning
+
+    learned(range(20), 1)
+    assert learned(seen, 2) == (1 if serves else 2, is_noted)

@@ -3,7 +3,6 @@
 import json
 import zipfile
 from contextvars import copy_context
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +13,8 @@ from stretchnet import StretchedClassifier, load_model
 from stretchnet.cli import evaluate
 from stretchnet.cli.arguments import parser
 from stretchnet.common import StretchnetError
+from stretchnet.estimator import choosing
 from stretchnet.estimator.model import one_thread
-from stretchnet.estimator.presets import BEST, PRESETS
 from stretchnet.extractors import pretrained
 from stretchnet.extractors.pretrained import Pretrained
 from support import write_class_folders
@@ -26,7 +25,8 @@ from tiny_networks import edit_json, saved
 def test_a_model_pins_its_network_and_finds_it_where_it_has_moved(tmp_path, rng, monkeypatch):
     saved(tmp_path / "net")
     saved(tmp_path / "other", seed=1)
-    monkeypatch.setitem(PRESETS, "best", replace(BEST, descriptor_shares=(0.5,)))
+    candidates = choosing._candidates
+    monkeypatch.setattr(choosing, "_candidates", lambda *kind: candidates(*kind)[-1:])
     images, labels = rng.integers(256, size=(12, 20, 30, 3), dtype=np.uint8), np.arange(12) % 3
     model = StretchedClassifier(network="best", iterations=1, pretrained=tmp_path / "net", C=1e4)
     expected = model.fit(images, labels).decision_function(images)

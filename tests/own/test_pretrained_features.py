@@ -123,3 +123,26 @@ def test_a_classifier_may_lack_a_pooler_that_is_not_used(tmp_path, picture):
     class_token = torch.from_numpy(features(tmp_path, picture)[:8])
     expected = network(processed(tmp_path, picture)).logits[0]
     assert_allclose(network.classifier(class_token), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["dinov2", "resnet"])
+def test_each_pooling_is_its_part_of_the_widest_and_of_the_patches(tmp_path, picture, kind):
+    saved(tmp_path / kind, kind)
+    pretrained = Pretrained(name=str(tmp_path / kind)).pinned()
+    framed = pretrained.framed(picture, None)[None]
+    forms = pretrained.forms()
+    widest = forms["all"][0].describe(framed)
+    for form, columns in forms.values():
+        assert_array_equal(form.describe(framed), widest[:, columns])
+    states = backbone(pretrained).outputs(framed).last_hidden_state[0].numpy()
+    patches = states[1:] if kind == "dinov2" else states.reshape(len(states), -1).T
+    assert_array_equal(
+        widest[0, forms["extremes"][1]], [*patches.max(axis=0), *patches.min(axis=0)]
+    )
+
+    # All of a feature's contribution goes to the one patch that passes its usual value.
+    assert backbone(pretrained).ends_in_mean_patch
+    usual, contributions = widest[0] - 1e-4, np.zeros(widest.shape[1])
+    contributions[forms["extremes"][1].start] = 3
+    evidence = forms["all"][0].evidence(framed[0], usual, contributions).ravel()
+    assert evidence[patches[:, 0].argmax()] == pytest.approx(3)

@@ -6,10 +6,12 @@ import pytest
 from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.datasets.group_splits import dealt_split
 from stretchnet.datasets.splits import Protocol
+from stretchnet.evaluation import replies
 from stretchnet.evaluation.columns import by_column, categories
 from stretchnet.evaluation.mistakes import doubted
+from stretchnet.evaluation.replies import more_images_verdict
 from stretchnet.evaluation.scores import calibration, per_class
-from stretchnet.evaluation.sentences import more_images_verdict
+from stretchnet.evaluation.templating import unbroken_numbers
 
 
 @pytest.mark.parametrize(
@@ -82,3 +84,37 @@ def test_more_images_are_advised_only_on_a_clear_gain(score, interval, answer):
     points = [{"training_images": 50}, {"training_images": 100, "balanced_accuracy": score}]
     curve = {"points": points, "last_step": {"gain": np.mean(interval), "interval": interval}}
     assert more_images_verdict({"learning_curve": curve})[0] == answer
+
+
+@pytest.mark.parametrize(
+    ("interval", "answer"),
+    [([1, 9], "No."), ([-1, 9], "It might. Counting colours"), ([-9, -1], "Yes. Counting colours")],
+)
+def test_the_best_simpler_method_loses_ties_or_wins_by_its_interval(interval, answer):
+    lead = {"gain": np.mean(interval), "interval": interval}
+    baselines = {"majority": {"balanced_accuracy": 50}}
+    baselines["histogram"] = {"balanced_accuracy": 70, "our_lead": lead}
+    assert replies.simpler_method({"baselines": baselines})[0].startswith(answer)
+
+
+@pytest.mark.parametrize(
+    ("stated", "answer"), [(80, "Yes"), (95, "too sure"), (55, "too cautious")]
+)
+def test_probabilities_are_trusted_within_their_interval(stated, answer):
+    band = {"answers": 50, "stated": stated, "right": 75, "interval": [62, 85]}
+    assert answer in replies.trusted_probabilities({"calibration": [band]})[0]
+
+
+@pytest.mark.parametrize(
+    ("classes", "alone", "answer"),
+    [(2, 40, "Yes, on “site”."), (1, 40, "Not clearly."), (1, 60, "It may.")],
+)
+def test_only_values_with_as_many_classes_are_compared(classes, alone, answer):
+    values = [{"classes": 2, "interval": [50, 60]}, {"classes": classes, "interval": [70, 90]}]
+    columns = {"site": {"values": values, "alone": {"interval": [alone, 100]}}, "id": None}
+    metrics = {"columns": columns, "baselines": {"majority": {"balanced_accuracy": 50}}}
+    assert replies.telling_columns(metrics)[0] == answer
+
+
+def test_a_name_stays_text_and_its_numbers_stay_whole():
+    assert unbroken_numbers("<b>'a_0042") == '&lt;b&gt;&#39;a_<span class="number">0042</span>'

@@ -309,7 +309,7 @@ def test_a_table_is_read_no_further_than_the_limit(table, monkeypatch):
 
 def test_a_table_of_images_to_label_needs_only_paths(table):
     table.write_text("group;Path;split\nA;img\\é0.png;3\n", encoding="utf-8")
-    listing = list_table(table, labelled=False)
+    listing = list_table(table, labels="ignored")
     assert [(e.path, e.given, e.group) for e in listing.entries] == [
         (table.parent / "img/é0.png", "img\\é0.png", "A")
     ]

@@ -91,7 +91,7 @@ def test_best_takes_the_histogram_for_brightness_which_the_recipe_cannot_see(rng
 @pytest.mark.parametrize("sampled_from", [1000, 50])
 def test_best_takes_a_symmetry_only_where_the_classes_have_it(rng, monkeypatch, sampled_from):
     monkeypatch.setattr(describing, "SAMPLED_FROM", sampled_from)
-    monkeypatch.setattr(describing, "SYMMETRY_SAMPLE", 45)
+    monkeypatch.setattr(describing, "SAMPLE", 45)
     images, digits = sample_digits("train", 600)
     kept = np.flatnonzero(np.isin(digits, [3, 4, 7]))[:60]
     turned = np.stack([np.rot90(image, rng.integers(4)) for image in images[kept]])
@@ -173,7 +173,7 @@ def test_a_given_test_set_contributes_nothing_and_is_scored_as_a_model_would(
     method, sampled_from, monkeypatch
 ):
     monkeypatch.setattr(describing, "SAMPLED_FROM", sampled_from)
-    monkeypatch.setattr(describing, "SYMMETRY_SAMPLE", 7)
+    monkeypatch.setattr(describing, "SAMPLE", 7)
     write_class_folders(Path("all"), ["a", "b"], 7)
     paths = sorted(Path("all").glob("*/*"))
 

@@ -21,6 +21,7 @@ filters:
   identity: &basis {rectify: false, later_weights: normal}
   psd: {<<: *basis, biases: false, energy: 0.0625}
   rbm: {<<: *basis, hidden: relu, input_scale: 1.0, biases: false, later_units: []}
+  pretrained: {pooling: own}
   random: {biases: false, bias_scale: 0.0}
   kmeans:
     {mirror: false, chroma: 1.0, images: 400, flatten: 0, views: [{}], half_precision: false,

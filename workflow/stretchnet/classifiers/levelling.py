@@ -21,6 +21,16 @@ class Calibration(NamedTuple):
     sharpness: float  # The inverse of the softmax's temperature.
 
 
+class LeftOut(NamedTuple):
+    """Training images, with the levelled scores that they got when their groups were left out."""
+
+    rows: Array
+    labels: Array
+    groups: Array
+    decisions: Array  # (rows, classes)
+    sharpness: float  # It turns scores into probabilities.
+
+
 def probabilities(decisions: Array, sharpness: float, mix: Array | None = None) -> Array:
     """Turn (images, classes) scores into probabilities, for classes of shares `mix` or equal."""
     logits = sharpness * decisions.astype(np.float64) + (0 if mix is None else np.log(mix))

@@ -12,7 +12,7 @@ import numpy as np
 from stretchnet.classifiers.base import Classifier
 from stretchnet.classifiers.examples import Examples
 from stretchnet.classifiers.kernel import KernelClassifier
-from stretchnet.classifiers.levelling import calibrate
+from stretchnet.classifiers.levelling import LeftOut, calibrate
 from stretchnet.classifiers.metrics import scores, weighted_accuracy
 from stretchnet.classifiers.ridge import Ridge
 from stretchnet.common import Array, Arrays, Json
@@ -124,20 +124,21 @@ def _cross_validated(
 
 def fit_final(
     kernel: Any, examples: Examples, classifier: Classifier, c: float
-) -> tuple[Any, float | None]:
+) -> tuple[Any, LeftOut | None]:
     """Fit one machine to all the examples.
 
     A `balanced` classifier is levelled, so that all classes weigh the same in its decisions. The
-    second result is then the sharpness that turns its scores into probabilities.
+    second result then has the levelled scores that examples got when they were left out.
     """
     (machine,) = fit_grid(kernel, examples, classifier, [c])
     if not (isinstance(classifier, KernelClassifier) and classifier.is_levelled):
         return machine, None
     rows, decisions = _cross_validated(kernel, examples, classifier, c)
-    columns = examples.labels[rows], examples.groups[rows], examples.weights[rows]
-    offsets, sharpness = calibrate(decisions, *columns)
+    labels = examples.labels[rows]
+    groups = examples.groups[rows]
+    offsets, sharpness = calibrate(decisions, labels, groups, examples.weights[rows])
     machine.intercepts = machine.intercepts + offsets
-    return machine, sharpness
+    return machine, LeftOut(rows, labels, groups, decisions + offsets, sharpness)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The commands' arguments and their help."""
 
 import os
+import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
@@ -20,7 +21,8 @@ from stretchnet.images.reading import Alpha, Planes
 
 DATA = (
     "a folder for each class, with or without train/ and test/ above them; a table with the "
-    "columns path and label, and optionally split and group; or a .npz file as MedMNIST has them"
+    "columns path and label, and optionally split and group; a corrected predictions.csv; or a "
+    ".npz file as MedMNIST has them"
 )
 METHODS = (
     "A METHOD is a name, your own class as mypackage.module:Class, or either with its settings, "
@@ -58,6 +60,17 @@ def _method(text: str) -> str | Json:
         return yaml.safe_load(text) if text.lstrip().startswith("{") else text
     except yaml.YAMLError as error:
         raise ArgumentTypeError(f"{text!r} is not like '{{method: ntk, depth: 2}}'") from error
+
+
+def _class_and_share(text: str) -> tuple[str, float]:
+    """A share is in percent. One of at most 1 must say so, since it may be meant as a fraction."""
+    found = re.fullmatch(r"(.+)= *([0-9]+(?:[.,][0-9]+)?) *(%?)", text)
+    percent = float(found[2].replace(",", ".")) if found else 0
+    if not found or not (0 if found[3] else 1) < percent < 100:
+        raise ArgumentTypeError(
+            f"{text!r} is not a class and a percentage under 100, as in crack=95"
+        )
+    return found[1], percent / 100
 
 
 def _reading_options(command: ArgumentParser) -> Any:
@@ -104,6 +117,13 @@ def _training_options(command: ArgumentParser) -> None:
         metavar="PIXELS",
         help="scale each image's longer side to this; by default, the network's own size",
     )
+    add(
+        "--detail",
+        type=_whole(0, 10**6),
+        metavar="PIXELS",
+        help="look for small details with as many pixels as a square of this side, or with 0 not "
+        f"at all; by default, {BEST.name} chooses",
+    )
     add("--grey", "--gray", action="store_true", help="discard colour")
     add(
         "--iterations",
@@ -124,6 +144,12 @@ def _training_options(command: ArgumentParser) -> None:
     command.set_defaults(classifier=DEFAULT_CLASSIFIER)
     add = _reading_options(command)
     add("--skip-unreadable", action="store_true", help="leave out bad images, and do not stop")
+    add(
+        "--unlabelled",
+        "--unlabeled",
+        action="store_true",
+        help="let a table leave labels blank, and predict those images, the least sure first",
+    )
     add = command.add_argument_group("running").add_argument
     add("--device", default=CPU, help=DEVICE)
     add("--cores", type=_whole(1, 4096), metavar="N", help="by default, all")
@@ -133,7 +159,7 @@ def _training_options(command: ArgumentParser) -> None:
     add(
         "--keep-work",
         action="store_true",
-        help="keep the hidden work folder, so that a run with more iterations or splits reuses it",
+        help="keep the hidden work folder, for later runs with other labels or more images",
     )
     add("--quiet", action="store_true", help="show no progress bars")
 
@@ -170,11 +196,20 @@ def parser() -> ArgumentParser:
         metavar="N",
         help="every 5 test each image once (5, or 1 if DATA has a test set)",
     )
+    evaluate.add_argument(
+        "--no-pictures", action="store_true", help="keep all copies of your images off the page"
+    )
     _training_options(evaluate)
     fit = command(
         "fit", "train a model on your images", f"A test set in DATA is left out. {resumes}"
     )
     fit.add_argument("--model", required=True, metavar="FILE", type=_path, help="the file to write")
+    fit.add_argument(
+        "--catch",
+        metavar="CLASS=PERCENT",
+        type=_class_and_share,
+        help="set the threshold so that this share of the class's new images gets its label",
+    )
     _training_options(fit)
     predict = command(
         "predict", "label images with a model", "An image that cannot be read gets a row too."
@@ -194,6 +229,15 @@ def parser() -> ArgumentParser:
         metavar="CSV",
         type=_path,
         help="the table to write: path, label, runner_up, margin, error, probability, unfamiliar",
+    )
+    predict.add_argument(
+        "--page", metavar="HTML", type=_path, help="also write a page of the pictures, by label"
+    )
+    predict.add_argument(
+        "--maps",
+        metavar="DIR",
+        type=_path,
+        help="also write each picture, with the evidence for its label marked",
     )
     predict.add_argument(
         "--pretrained",

@@ -5,16 +5,16 @@ import sys
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from stretchnet.classifiers.levelling import probabilities
+from stretchnet.cli.labelling import Answer, label_images
 from stretchnet.cli.outputs import refuse_replacing, table_bytes, write_outputs
-from stretchnet.common import Array, StretchnetError, refuse_all
-from stretchnet.estimator.model import Model, chunks, ranked
+from stretchnet.cli.showing import Labelled, map_name, marked_files, page_by_label
+from stretchnet.common import StretchnetError, refuse_all
+from stretchnet.estimator.model import Model
 from stretchnet.estimator.storage import load_model
 from stretchnet.files import refuse_unwritable
 from stretchnet.images.arrays import Member
@@ -23,7 +23,6 @@ from stretchnet.images.medmnist import holds_images, list_archive
 from stretchnet.images.opening import is_image, remarked
 from stretchnet.images.reading import Reading
 from stretchnet.images.table import list_table, where_paths_start
-from stretchnet.progress import progress
 
 COLUMNS = ["path", "label", "runner_up", "margin", "error", "probability", "unfamiliar"]
 GROUP_COLUMNS = ["group", "group_label", "group_agreement"]
@@ -38,7 +37,7 @@ class Listed(NamedTuple):
 
 
 def _from_table(table: Path, encoding: str | None) -> list[Listed]:
-    listing = list_table(table, encoding, labelled=False)
+    listing = list_table(table, encoding, "ignored")
     refuse_all(f"{as_text(table)} cannot be used as it is:", listing.problems)
     _note([*listing.notes, *listing.doubts])
     if listing.entries and not any(os.path.lexists(str(entry.path)) for entry in listing.entries):
@@ -75,69 +74,69 @@ def _find(given: Sequence[Path], encoding: str | None) -> list[Listed]:
     return images
 
 
-@dataclass
-class Answer:
-    """One image's row of the output, and what its group's label is computed from."""
-
-    cells: dict[str, str]
-    remark: str = ""
-    scores: Array | None = None  # Each class's, with all classes weighing the same.
-
-
-def _answers(model: Model, images: Sequence[Listed]) -> list[Answer]:
-    answers = [Answer({"path": image.name}) for image in images]
-    read = []
-    prepared = []
-    for image, answer in zip(images, answers, strict=True):
-        try:
-            picture = model.reader(image.path)
-            prepared.append(model.prepare(picture.pixels))
-            read.append(answer)
-            answer.remark = picture.remark
-        except StretchnetError as error:
-            answer.cells["error"] = as_text(str(error))
-    if not prepared:
-        return answers
-    decisions, chances, unfamiliar = model.judge(prepared)
-    scores = decisions if model.sharpness is None else probabilities(decisions, model.sharpness)
-    best, second, margins = ranked(decisions)
-    for row, answer in enumerate(read):
-        answer.scores = scores[row]
-        answer.cells["label"] = model.classes[best[row]]
-        answer.cells["runner_up"] = model.classes[second[row]]
-        answer.cells["margin"] = f"{margins[row]:.4f}"
-        if chances is not None and unfamiliar is not None:
-            answer.cells["probability"] = f"{chances[row, best[row]]:.4f}"
-            answer.cells["unfamiliar"] = "yes" if unfamiliar[row] else "no"
-    return answers
+def _cells(image: Listed, answer: Answer) -> dict[str, str]:
+    numbers = {"margin": answer.margin, "probability": answer.probability}
+    return {
+        "path": image.name,
+        "label": answer.label,
+        "runner_up": answer.runner_up,
+        "error": answer.error,
+        "unfamiliar": {True: "yes", False: "no", None: ""}[answer.unfamiliar],
+    } | {name: f"{value:.4f}" for name, value in numbers.items() if value is not None}
 
 
-def _label_groups(model: Model, images: Sequence[Listed], answers: Sequence[Answer]) -> None:
+def _group_cells(model: Model, name: str | None, members: Sequence[Answer]) -> dict[str, str]:
     """A group gets the class of the highest mean score. Unfamiliar images count last."""
-    groups = defaultdict(list)
-    for image, answer in zip(images, answers, strict=True):
-        groups[image.group].append(answer)
-    for name, members in groups.items():
-        cells = {"group": name or ""}
-        read = [answer for answer in members if answer.scores is not None]
-        familiar = [answer for answer in read if answer.cells.get("unfamiliar") != "yes"]
-        counted = familiar or read
-        if counted:
-            scores = np.array([answer.scores for answer in counted])
-            label = model.classes[scores.mean(axis=0).argmax()]
-            agreement = np.mean([answer.cells["label"] == label for answer in counted])
-            cells |= {"group_label": label, "group_agreement": f"{agreement:.4f}"}
-        for answer in members:
-            answer.cells |= cells
+    cells = {"group": name or ""}
+    read = [answer for answer in members if not answer.error]
+    counted = [answer for answer in read if not answer.unfamiliar] or read
+    if counted:
+        scores = np.array([answer.scores for answer in counted])
+        label = model.classes[scores.mean(axis=0).argmax()]
+        agreement = np.mean([answer.label == label for answer in counted])
+        cells |= {"group_label": label, "group_agreement": f"{agreement:.4f}"}
+    return cells
 
 
-def _refuse_output(output: Path, inputs: Sequence[Path]) -> None:
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise StretchnetError(
-            f"{output} is an input too, so it is left alone. Name another output."
-        )
-    refuse_replacing(output)
-    refuse_unwritable(output)
+def _table(
+    model: Model, images: Sequence[Listed], answers: Sequence[Answer], maps: Sequence[str]
+) -> list[list[str]]:
+    """Return the heading and the rows. `maps` names each image's marked picture, if any do."""
+    rows = list(map(_cells, images, answers))
+    columns = COLUMNS
+    if images[0].group is not None:
+        columns = [*columns, *GROUP_COLUMNS]
+        members = defaultdict(list)
+        for image, answer in zip(images, answers, strict=True):
+            members[image.group].append(answer)
+        groups = {name: _group_cells(model, name, own) for name, own in members.items()}
+        rows = [row | groups[image.group] for row, image in zip(rows, images, strict=True)]
+    if maps:
+        columns = [*columns, "map"]
+        for row, name, answer in zip(rows, maps, answers, strict=True):
+            row["map"] = "" if answer.error else name
+    return [columns, *([row.get(name, "") for name in columns] for row in rows)]
+
+
+def _refuse_outputs(options: Namespace) -> None:
+    inputs = [options.model, *options.images]
+    if options.page == options.output:
+        raise StretchnetError("--page and --output name the same file.")
+    for output in filter(None, [options.output, options.page]):
+        if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+            raise StretchnetError(
+                f"{output} is an input too, so it is left alone. Name another output."
+            )
+        refuse_replacing(output)
+        refuse_unwritable(output)
+    if options.maps:
+        if options.maps.exists() and not options.maps.is_dir():
+            raise StretchnetError(f"{options.maps} is a file. --maps takes a folder.")
+        if any(options.maps.resolve().is_relative_to(path.resolve()) for path in options.images):
+            raise StretchnetError(
+                f"{options.maps} is among the images, where a later run would label its pictures. "
+                "Put it elsewhere."
+            )
 
 
 def _load(options: Namespace) -> Model:
@@ -149,33 +148,40 @@ def _load(options: Namespace) -> Model:
     return model
 
 
-def run(options: Namespace) -> None:
-    """Label the images, write the table, and say how many were unfamiliar or unreadable."""
-    _refuse_output(options.output, [options.model, *options.images])
-    model = _load(options)
-    images = _find(options.images, options.encoding)
-    answers: list[Answer] = []
-    with progress("predicting", total=len(images), unit="image") as meter:
-        for chunk in chunks(images):
-            answers += _answers(model, chunk)
-            meter.update(len(chunk))
-    columns = COLUMNS
-    if images[0].group is not None:
-        columns = [*COLUMNS, *GROUP_COLUMNS]
-        _label_groups(model, images, answers)
-    rows = ([answer.cells.get(name, "") for name in columns] for answer in answers)
-    write_outputs({options.output: table_bytes([columns, *rows])})
-    _note(remarked((answer.cells["path"], answer.remark) for answer in answers))
-    failed = sum("error" in answer.cells for answer in answers)
-    if failed == len(answers):
-        raise StretchnetError(
-            f"No image could be read. {options.output} gives the reasons. For "
-            f"{answers[0].cells['path']}, {answers[0].cells['error']}."
-        )
-    summary = f"Wrote {options.output}, with labels for {len(answers) - failed:,} images."
-    strange = sum(answer.cells.get("unfamiliar") == "yes" for answer in answers)
+def _summary(output: Path, answers: Sequence[Answer]) -> str:
+    failed = sum(bool(answer.error) for answer in answers)
+    summary = f"Wrote {output}, with labels for {len(answers) - failed:,} images."
+    strange = sum(bool(answer.unfamiliar) for answer in answers)
     if strange:
         summary += f" Unlike the training images: {strange:,}, in its column `unfamiliar`."
     if failed:
         summary += f" {failed:,} more could not be read: see its column `error`."
-    print(summary)
+    return summary
+
+
+def run(options: Namespace) -> None:
+    """Label the images, write the table, and say how many were unfamiliar or unreadable."""
+    _refuse_outputs(options)
+    model = _load(options)
+    images = _find(options.images, options.encoding)
+    maps = [map_name(n, image.name) for n, image in enumerate(images, 1)] if options.maps else []
+    for name in maps:
+        refuse_replacing(options.maps / name)
+    answers = label_images(model, [image.path for image in images])
+    write_outputs({options.output: table_bytes(_table(model, images, answers, maps))})
+    _note(remarked((it.name, answer.remark) for it, answer in zip(images, answers, strict=True)))
+    read = [number for number, answer in enumerate(answers) if not answer.error]
+    if not read:
+        raise StretchnetError(
+            f"No image could be read. {options.output} gives the reasons. For "
+            f"{images[0].name}, {answers[0].error}."
+        )
+    print(_summary(options.output, answers))
+    labelled = [Labelled(images[n].path, images[n].name, answers[n]) for n in read]
+    if options.page:
+        write_outputs({options.page: page_by_label(model, labelled, options.output.name).encode()})
+        print(f"Wrote {options.page}. It holds copies of the images.")
+    if options.maps:
+        for number, content in zip(read, marked_files(model, labelled), strict=True):
+            write_outputs({options.maps / maps[number]: content})
+        print(f"Wrote a picture of each image to {options.maps}, with the evidence marked.")

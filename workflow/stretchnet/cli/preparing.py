@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from stretchnet.cli.outputs import refuse_replacing
 from stretchnet.common import PACKAGE, StretchnetError
-from stretchnet.estimator.feature_cache import FeatureCache
 from stretchnet.estimator.memory import threads_within
 from stretchnet.estimator.recipe import Recipe, Request
 from stretchnet.evaluation.task import Task
 from stretchnet.files import digest
+from stretchnet.images.feature_cache import FeatureCache
 from stretchnet.images.giveaways import GIVEAWAY_ADVICE, giveaways
 from stretchnet.images.reading import Reading
 from stretchnet.images.specimens.finding import Likeness, Specimens, surveyed_specimens
@@ -48,20 +49,25 @@ def _users_code(recipe: Recipe) -> list[Path]:
 
 
 def _feature_cache(surveyed: Survey, recipe: Recipe) -> FeatureCache:
-    """Return a cache whose files serve only the same code, and the same pixels in order."""
+    """Return a cache whose files serve only the same code, and the same scale of levels."""
     images = surveyed.images
     code = file_digest(*sorted(PACKAGE.rglob("*.py")), *_users_code(recipe))
-    name = digest(code, images.digests.tolist(), repr(images.scale))
-    return FeatureCache(images.pixels, len(images), (KEPT / name).absolute())
+    name = digest(code, repr(images.scale))
+    return FeatureCache.of(images, (KEPT / name).absolute())
 
 
 def _specimens(surveyed: Survey, cache: FeatureCache) -> Specimens:
-    images = surveyed.images
-    labels = surveyed.labels
-    grouped = surveyed.grouped
-    key = "pairs", digest(labels, surveyed.is_test), grouped, images.separate
-    pairs = cache.kept(key, lambda: Likeness.of(images, grouped).pairs(labels))
+    pairs = Likeness.of(surveyed.images, surveyed.grouped, cache).pairs(surveyed.labels)
     return surveyed_specimens(surveyed, pairs)
+
+
+def refuse_as_output(table: Path, data: Path) -> None:
+    """Raise if a table of predictions that is to be written is the input, or is in the way."""
+    if table.resolve() == data.resolve():
+        raise StretchnetError(
+            f"{data} is the input, so it is left alone. Rename it, as to labels.csv, and give that."
+        )
+    refuse_replacing(table)
 
 
 def _summary(surveyed: Survey, recipe: Recipe) -> str:
@@ -77,7 +83,7 @@ def _summary(surveyed: Survey, recipe: Recipe) -> str:
 def request_of(options: Namespace) -> Request:
     """Check the options that decide the method. Call it in the user's own current folder."""
     names = ["classifier", "filters", "features", "last_layer", "pretrained"]
-    names += ["size", "grey", "iterations", "seed"]
+    names += ["size", "detail", "grey", "iterations", "seed"]
     return Request.of(options.network, **{name: getattr(options, name) for name in names})
 
 
@@ -89,6 +95,7 @@ def prepare(options: Namespace, request: Request, tested: bool) -> Task:
         tested=tested,
         encoding=options.encoding,
         reading=Reading(options.planes, options.alpha),
+        unlabelled=options.unlabelled,
     )
     surveyed = survey(collection)
     recipe = request.recipe_for(surveyed.images)

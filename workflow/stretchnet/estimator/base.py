@@ -67,6 +67,7 @@ class StretchedEstimator(BaseEstimator):
 
     network: str | None
     size: int | None
+    detail: int | None
     iterations: int | None
     filters: Named | None
     features: Named | None
@@ -144,6 +145,8 @@ class StretchedEstimator(BaseEstimator):
         most = f"at most {MOST_ITERATIONS:,}"
         require((iterations or 1) <= MOST_ITERATIONS, "iterations", most, iterations)
         require(size is None or _is_count(size), "size", "a number of pixels", size)
+        detail = self.detail
+        require(detail in (None, 0) or _is_count(detail), "detail", "a number of pixels", detail)
         for value in self.get_params(deep=False).values():
             if isinstance(value, Unavailable):
                 raise ValueError(value.reason)
@@ -153,6 +156,7 @@ class StretchedEstimator(BaseEstimator):
             filters=self.filters,
             features=self.features,
             size=size and int(size),
+            detail=None if detail is None else int(detail),
             grey=bool(self.grey),
             iterations=iterations and int(iterations),
             seed=int(self.random_state) if isinstance(self.random_state, Integral) else drawn,
@@ -168,7 +172,8 @@ class StretchedEstimator(BaseEstimator):
         self._narrowest = min(probe.shape[1] for probe in images.probes)
         return images
 
-    def _prepared_chunks(self, X: Any) -> Iterator[list[Arrays]]:
+    def _pixels(self, X: Any) -> Iterator[Array]:
+        """Check X, and return its images' pixels, which are read as they are asked for."""
         check_is_fitted(self, "model_")
         shape: Any = getattr(X, "shape", ())
         ends_in_channels = len(shape) == 3 and (
@@ -178,14 +183,18 @@ class StretchedEstimator(BaseEstimator):
             raise ValueError(ONE_IMAGE.format(shape))
         reader = self.model_.reader.with_choices(self._reading())
 
-        def prepared(position: int, image: AnyImage) -> Arrays:
+        def pixels(position: int, image: AnyImage) -> Array:
             try:
                 picture = reader(image)
             except StretchnetError as error:
                 raise BadValueError(f"{name_of(image, position)}: {error}.") from error
             if picture.remark:
                 warnings.warn(f"A file has {picture.remark}.", stacklevel=2)
-            return self.model_.prepare(picture.pixels)
+            return picture.pixels
 
         images = self._images(X, reset=False)
-        return chunks(map(prepared, range(len(images)), images))
+        return map(pixels, range(len(images)), images)
+
+    def _prepared_chunks(self, X: Any) -> Iterator[list[Arrays]]:
+        images = self._pixels(X)
+        return chunks(map(self.model_.prepare, images))

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Collection, Iterable, Sequence
+from itertools import repeat
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -20,18 +21,19 @@ from stretchnet.classifiers.kernel import KernelClassifier
 from stretchnet.common import Array, BadValueError, Json
 from stretchnet.estimator import storage
 from stretchnet.estimator.base import StretchedEstimator, Unavailable, examples_of
-from stretchnet.estimator.feature_cache import FeatureCache
+from stretchnet.estimator.goals import Goal
 from stretchnet.estimator.inputs import (
     checked_groups,
     checked_labels,
     checked_weights,
     require,
 )
-from stretchnet.estimator.model import Model
+from stretchnet.estimator.model import EVIDENCE_CHUNK, Model, chunks
 from stretchnet.estimator.recipe import DEFAULT_CLASSIFIER, Named, Request
 from stretchnet.estimator.training import fit_model
 from stretchnet.extractors.descriptor import Descriptor
 from stretchnet.filters.learner import BasisLearner
+from stretchnet.images.feature_cache import FeatureCache
 from stretchnet.images.giveaways import GIVEAWAY_ADVICE, giveaways
 from stretchnet.images.reading import Alpha, Planes
 from stretchnet.kernels.last_layers.base import LastLayer
@@ -63,6 +65,8 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
         What is applied to the features' inner products. By default, the classifier's own.
     C : float or None
         The inverse of the penalty. By default, the best of 1, 10 and 100 on held-out images.
+    catch : (label, share) or None
+        Set that class's threshold so that this share of its new images, such as 0.95, is caught.
 
     Attributes
     ----------
@@ -71,6 +75,9 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
     network_ : str
     features_ : str
         What was chosen, in words.
+    left_out_ : dict or None
+        The `balanced_accuracy`, its `interval` and each class's `recall`, in percent, of the
+        training images when their specimens were left out.
 
     Examples
     --------
@@ -88,6 +95,7 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
         *,
         network: str | None = None,
         size: int | None = None,
+        detail: int | None = None,
         iterations: int | None = None,
         filters: Named | None = None,
         features: Named | None = None,
@@ -98,12 +106,14 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
         classifier: Named = DEFAULT_CLASSIFIER,
         last_layer: Named | None = None,
         C: float | None = None,
+        catch: tuple[Any, float] | None = None,
         random_state: Any = 0,
         pretrained: str | os.PathLike | None = None,
         device: str = CPU,
     ) -> None:
         self.network = network
         self.size = size
+        self.detail = detail
         self.iterations = iterations
         self.filters = filters
         self.features = features
@@ -114,6 +124,7 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
         self.classifier = classifier
         self.last_layer = last_layer
         self.C = C
+        self.catch = catch
         self.random_state = random_state
         self.pretrained = pretrained
         self.device = device
@@ -138,6 +149,7 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
         """
         with self._fitting():
             request = self._classifiers_request()
+            goal = self._goal()
             if y is None:
                 raise ValueError(
                     "StretchedClassifier requires y to be passed, but the target y is None."
@@ -158,8 +170,8 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
             told = giveaways(images.probes, labels, examples.groups, class_names)
             if told:
                 warnings.warn(" ".join([*told, GIVEAWAY_ADVICE]), stacklevel=2)
-            cache = FeatureCache(images.pixels, len(images))
-            model = fit_model(images, cache, examples, recipe, class_names)
+            cache = FeatureCache.of(images)
+            model, _ = fit_model(images, cache, examples, recipe, class_names, goal)
             if classes.dtype.kind in "biuf":
                 model.training["labels"] = classes.tolist()
             return self._adopt(model, classes)
@@ -174,12 +186,22 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
             pretrained=self.pretrained and os.fspath(self.pretrained),
         )
 
+    def _goal(self) -> Goal | None:
+        catch: Any = self.catch
+        if catch is None:
+            return None
+        is_pair = isinstance(catch, tuple | list) and len(catch) == 2
+        is_sound = is_pair and isinstance(catch[1], Real) and 0 < float(catch[1]) < 1
+        require(is_sound, "catch", "a label and a share between 0 and 1", catch)
+        return Goal(str(catch[0]), float(catch[1]))
+
     def _adopt(self, model: Model, classes: Array) -> Self:
         self.model_ = model
         self.classes_ = classes
         self.network_ = model.training.get("network")
         self.C_ = model.training.get("c")
         self.features_ = model.training.get("chosen")
+        self.left_out_ = model.training.get("left_out")
         return self
 
     def _column(self, X: Any, name: str) -> Array:
@@ -211,6 +233,26 @@ class StretchedClassifier(ClassifierMixin, StretchedEstimator):
     def unfamiliar(self, X: Any) -> Array:
         """Return (images,), which is true for each that is unlike all the training images."""
         return self._column(X, "unfamiliar")
+
+    def evidence(self, X: Any, labels: ArrayLike | None = None) -> Array:
+        """Return (images, 64, 64): where each image speaks for its label, or else for the answer.
+
+        A map is stretched over the whole of its image. Its values are what each place adds to that
+        class's score, so a negative one speaks against it.
+        """
+        images = self._pixels(X)
+        numbers: Iterable[Array | None] = repeat(None)
+        if labels is not None:
+            check_consistent_length(X, labels)
+            places = {label: number for number, label in enumerate(self.classes_.tolist())}
+            given = np.asarray(labels, object).ravel().tolist()
+            for label in given:
+                require(label in places, "Each of labels", "one of classes_", label)
+            numbers = map(np.array, chunks(map(places.get, given), EVIDENCE_CHUNK))
+        with self._computing():
+            return np.concatenate(
+                list(map(self.model_.evidence, chunks(images, EVIDENCE_CHUNK), numbers))
+            )
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the file that `load_model` and `stretchnet predict` read."""
@@ -244,12 +286,15 @@ def load_model(
     model = storage.load_model(Path(path), moved, allowed)
     training = model.training
     steps = model.network.steps
+    catch = training.get("catch")
     estimator = StretchedClassifier(
         network=training.get("network"),
         size=steps.resize,
+        detail=training.get("detail"),
         iterations=len(model.network.iterations),
         grey=not steps.colour,
         C=training.get("fixed_c"),
+        catch=tuple(catch) if isinstance(catch, list) else None,
         random_state=training.get("seed", 0),
         pretrained=pretrained or training.get("pretrained"),
         **model.reader.reading._asdict(),

@@ -8,9 +8,10 @@ from stretchnet.common import StretchnetError
 from stretchnet.costs import BASE_BYTES, Sizes
 from stretchnet.datasets.store import BATCH
 from stretchnet.estimator.describing import SAMPLED_FROM
-from stretchnet.estimator.feature_cache import PIECE
 from stretchnet.estimator.recipe import Recipe
+from stretchnet.extractors import detail
 from stretchnet.extractors.coded import Kmeans
+from stretchnet.images.feature_cache import PIECE
 
 THREAD_BYTES = 150e6  # For the random network of the baselines, or a pretrained one.
 
@@ -35,6 +36,9 @@ def threads_within(budget_mb: int, cores: int, recipe: Recipe, images: int, read
     held = BASE_BYTES + kept * images * (value_bytes * width + 2 * images) + 8 * images**2
     for descriptor in recipe.descriptors.values():
         held += descriptor.working_bytes + 4 * images * descriptor.length(shape)
+    if recipe.detail_sides:  # Each scale's statistics, both poolings of them, and their products.
+        held += len(recipe.detail_sides) * images * (4 * 14 * detail.MAPS + 4 * images)
+        reading += 16 * detail.MAPS * (max(recipe.detail_sides) / detail.CELL) ** 2
     # The kernel, and the solver's two copies; or the features for the model's file.
     solving = max(20 * images**2, 4 * images**2 + 3 * images * width * recipe.iterations)
     solving += 60 * min(images, MOST_LEFT_OUT) ** 2

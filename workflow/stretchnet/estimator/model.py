@@ -11,19 +11,23 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from stretchnet.backends.current import backend, to_host
+from stretchnet.classifiers.catching import Catch
 from stretchnet.classifiers.levelling import probabilities
 from stretchnet.common import Array, Arrays, Json, StretchnetError
 from stretchnet.estimator.confidence import Familiar, Summaries
+from stretchnet.estimator.evidence import Scorer, evidence_map
 from stretchnet.estimator.packing import Packed
-from stretchnet.estimator.recipe import HISTOGRAM, NETWORK
+from stretchnet.estimator.recipe import DETAIL, HISTOGRAM, NETWORK
 from stretchnet.extractors.colours import contrasts
 from stretchnet.extractors.fitted import FittedFeatures, NetworkFeatures
 from stretchnet.images.reader import Reader
 from stretchnet.kernels.last_layers.base import LastLayer
 from stretchnet.kernels.tiles import spans, squared_norms
+from stretchnet.parallel import each
 
 T = TypeVar("T")
 CHUNK = 128  # Images that share the cost of preparing each iteration's network.
+EVIDENCE_CHUNK = 16  # Of images whose pixels are all held.
 
 
 _pools = cache(ThreadpoolController)
@@ -34,10 +38,10 @@ def one_thread() -> AbstractContextManager:
     return _pools().limit(limits=1)
 
 
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
-    """Yield the items in lists of `CHUNK`, of which the last may be shorter."""
+def chunks(items: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
+    """Yield the items in lists of that size, of which the last may be shorter."""
     remaining = iter(items)
-    while chunk := list(islice(remaining, CHUNK)):
+    while chunk := list(islice(remaining, size)):
         yield chunk
 
 
@@ -67,6 +71,11 @@ class Mixture:
         """The number of an image's joined features."""
         return sum(self.fitted[kind].length for kind in self.shares)
 
+    @property
+    def own_length(self) -> int:
+        """The number of those that come from our own networks. They are the first."""
+        return sum(self.fitted[kind].length for kind in self.shares.keys() & {NETWORK, DETAIL})
+
     def prepare(self, pixels: Array) -> Arrays:
         """Prepare one image of (height, width, channels) for each kind of features."""
         return {kind: fitted.prepare(pixels) for kind, fitted in self.fitted.items()}
@@ -78,6 +87,12 @@ class Mixture:
     def joined(self, features: Arrays) -> Array:
         """Put the kinds side by side as (images, length), whose products are the average."""
         return np.hstack([share**0.5 * features[kind] for kind, share in self.shares.items()])
+
+    def maps(self, images: Iterable[Array], contributions: Array) -> Array:
+        """Credit the contributions of each image's joined features to its pixels' places."""
+        kinds = [self.fitted[kind] for kind in self.shares]
+        pairs = (pair for pair in zip(images, contributions, strict=True))  # `each` holds few.
+        return np.stack(list(each(lambda pair: evidence_map(kinds, *pair), pairs)))
 
 
 def _stacked(prepared: Sequence[Arrays], kind: str) -> Array:
@@ -96,6 +111,7 @@ class Model(Mixture):
     sharpness: float | None = None
     mix: Array | None = None  # Each class's share of the training images.
     familiar: Familiar | None = None
+    catch: Catch | None = None
     training: Json = field(default_factory=dict)  # How it was made.
 
     @cached_property
@@ -127,11 +143,21 @@ class Model(Mixture):
             return Verdicts(decisions, None, None)
         samples = _stacked(prepared, HISTOGRAM)
         summaries = Summaries(
-            {kind: self.fitted[kind].summarised(rows) for kind, rows in features.items()},
+            {kind: self.fitted[kind].summarised(features[kind]) for kind in self.familiar.known},
             contrasts(samples),
         )
         chances = probabilities(decisions, self.sharpness, self.mix)
+        decisions = self.catch.applied(decisions) if self.catch else decisions
         return Verdicts(decisions, chances, self.familiar.unfamiliar(summaries))
+
+    def evidence(self, images: Sequence[Array], labels: Array | None = None) -> Array:
+        """Return (images, side, side): where each one's pixels favour its label, or its answer."""
+        features = self.features(list(map(self.prepare, images)))
+        if labels is None:
+            decisions = self._decisions(features)
+            labels = (self.catch.applied(decisions) if self.catch else decisions).argmax(axis=1)
+        scorer = Scorer(self.last_layer, self.support, self.weights)
+        return self.maps(images, scorer.contributions(self.joined(features), labels))
 
 
 def ranked(decisions: Array) -> tuple[Array, Array, Array]:

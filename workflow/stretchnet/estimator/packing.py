@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from stretchnet.common import Array
-from stretchnet.kernels.tiles import squared_norms
+from stretchnet.kernels.tiles import pieces, squared_norms
 
 HIGHEST = 15  # Of the codes.
 PIECE = 128  # The rows that are packed at one time.
@@ -33,12 +33,11 @@ class Packed:
 
         `weights` are the classifier's times the last layer's slope, as (rows, classes).
         """
-        pieces = [slice(start, start + PIECE) for start in range(0, len(matrix), PIECE)]
         first = matrix[:, :columns]
         lowest = first.min(axis=0).astype(np.float32)
         step = (first.max(axis=0) - lowest) / HIGHEST
         codes = np.zeros((len(matrix), (columns + 1) // 2), np.uint8)
-        for span in pieces:
+        for span in pieces(len(matrix), PIECE):
             rounded = np.rint((first[span] - lowest) / np.where(step, step, 1)).astype(np.uint8)
             codes[span] = rounded[:, ::2]
             codes[span, : columns // 2] |= rounded[:, 1::2] << 4
@@ -49,7 +48,7 @@ class Packed:
             squares=np.zeros(len(matrix)),
             lost=np.zeros((matrix.shape[1], weights.shape[1]), np.float32),
         )
-        for span in pieces:
+        for span in pieces(len(matrix), PIECE):
             packed.squares[span] = squared_norms(matrix[span])
             packed.lost += (matrix[span] - packed[span]).T @ weights[span].astype(np.float32)
         return packed

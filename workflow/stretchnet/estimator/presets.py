@@ -15,6 +15,9 @@ from stretchnet.network.views import View
 ITERATIONS = 3
 LARGEST_SIZE = 512
 VIEWED_FROM = 96  # Pixels. It is the smallest size that views were tried on.
+# The finer scales of small details that are tried, each for images whose area is that of a square
+# with a side in its range.
+DETAIL_SIDES = {160: (64, 213), 320: (213, math.inf), 640: (576, math.inf), 1280: (1152, math.inf)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +35,9 @@ class Preset:
     iterated: tuple[float, float] = (0, math.inf)  # Other numbers of images get one iteration.
     # With `symmetries`, the outputs are standardised, once for each. Without, they are left alone.
     symmetries: tuple[str, ...] = ()
-    histogram_shares: tuple[float, ...] = (0,)
+    # The shares that each further kind may take of the average so far, if it takes any.
+    detail_shares: tuple[float, ...] = ()
+    histogram_shares: tuple[float, ...] = ()
     unlabelled_histogram_share: float = 0  # It is taken where there are no labels to choose by.
     descriptor_shares: tuple[float, ...] = ()  # Without any, it takes no further features.
 
@@ -59,9 +64,10 @@ BEST = replace(
     # With fewer images, more iterations gain nothing. With more, they take much memory.
     iterated=(1000, 10_000),
     symmetries=tuple(SYMMETRIES),
-    histogram_shares=(0, 0.25, 0.5, 0.8),
+    detail_shares=(0.5, 0.9),
+    histogram_shares=(0.25, 0.5, 0.8),
     unlabelled_histogram_share=0.25,
-    descriptor_shares=(0, 0.5, 0.8),
+    descriptor_shares=(0.5, 0.8),
 )
 # A sixth of the paper preset's training, which is plenty for 64 filters that are then mixed.
 RBM = Rbm(patches=30_000, epochs=5, learning_rate=0.005, largest_step=0.03)

@@ -13,6 +13,7 @@ from stretchnet.extractors.base import IteratedExtractor
 from stretchnet.extractors.choosing import stretched_extractor
 from stretchnet.extractors.coded import Kmeans
 from stretchnet.extractors.descriptor import Descriptor
+from stretchnet.extractors.detail import SIDES
 from stretchnet.extractors.pretrained import Pretrained
 from stretchnet.filters.learner import BasisLearner, FilterMethod
 from stretchnet.images.image_set import ImageSet
@@ -27,9 +28,11 @@ Named: TypeAlias = str | Json | Method
 DEFAULT_CLASSIFIER = "ridge"
 # The kinds of features, as a model file and metrics.json call them.
 NETWORK = "network"
+DETAIL = "detail"
 HISTOGRAM = "histogram"
 PRETRAINED = "pretrained"
 FEATURES = "features"
+FINER = " To look for small details at a finer scale, give that as `detail`."
 
 
 def as_written(method: Method) -> str | Json:
@@ -51,6 +54,7 @@ class Recipe:
     seed: int
     descriptors: dict[str, Descriptor]  # The further kinds of features to try.
     options: Json  # The methods that the user named, as they would name them again.
+    detail_sides: tuple[int, ...] = ()  # The finer scales of small details to try.
 
     @property
     def extractor(self) -> IteratedExtractor:
@@ -82,6 +86,7 @@ class Request:
     network: str
     classifier: KernelClassifier
     size: int | None = None
+    detail: int | None = None  # The finer scale of small details, or 0 for none.
     grey: bool = False
     iterations: int | None = None
     seed: int = 0
@@ -134,7 +139,15 @@ class Request:
             raise BadValueError(
                 f"The {preset.name} network takes from {preset.smallest} to "
                 f"{presets.LARGEST_SIZE} pixels, not {self.size}."
+                + (FINER if preset.detail_shares and self.size > presets.LARGEST_SIZE else "")
             )
+        if self.detail and not preset.detail_shares:
+            raise BadValueError(
+                f"Small details go with the network {presets.BEST.name}, not {self.network}."
+            )
+        if self.detail and not SIDES[0] <= self.detail <= SIDES[1]:
+            least, most = SIDES
+            raise BadValueError(f"`detail` is 0, or from {least} to {most}, not {self.detail}.")
         if self.descriptors and not preset.descriptor_shares:
             what = "A pretrained network goes" if PRETRAINED in self.descriptors else "Features go"
             raise BadValueError(f"{what} with the network {presets.BEST.name}, not {self.network}.")
@@ -150,6 +163,12 @@ class Request:
             return self.filters or preset.filters
         views = preset.views if size >= presets.VIEWED_FROM else preset.views[:1]
         return replace(preset.filters, chroma=preset.chroma if coloured else 1.0, views=views)
+
+    def _detail_sides(self, preset: Preset, side: float) -> tuple[int, ...]:
+        if self.detail is not None:
+            return (self.detail,) if self.detail else ()
+        sides = presets.DETAIL_SIDES.items() if preset.detail_shares else ()
+        return tuple(finer for finer, (least, most) in sides if least <= side < most)
 
     def recipe_for(self, images: ImageSet) -> Recipe:
         """Settle what the user left open, from the training images' number, size and channels."""
@@ -174,5 +193,6 @@ class Request:
             classifier=self.classifier,
             seed=self.seed,
             descriptors=self.descriptors,
-            options=self.options,
+            options=self.options | ({} if self.detail is None else {DETAIL: self.detail}),
+            detail_sides=self._detail_sides(preset, images.square_side),
         )

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from annotated_types import Le, MinLen
+from annotated_types import Ge, Le, MinLen
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from stretchnet import __version__
+from stretchnet.classifiers.catching import Catch
 from stretchnet.common import Arrays, Json, StretchnetError
 from stretchnet.datasets.preprocess import Preprocessing
 from stretchnet.estimator.confidence import Familiar
@@ -24,7 +25,8 @@ from stretchnet.estimator.model_zip import (
 )
 from stretchnet.estimator.packing import Packed
 from stretchnet.estimator.presets import LARGEST_SIZE
-from stretchnet.estimator.recipe import HISTOGRAM, NETWORK, PRETRAINED
+from stretchnet.estimator.recipe import DETAIL, HISTOGRAM, NETWORK, PRETRAINED
+from stretchnet.extractors import detail
 from stretchnet.extractors.base import MISFIT, FittedNetwork
 from stretchnet.extractors.coded import Coder
 from stretchnet.extractors.colours import Histogram
@@ -41,13 +43,18 @@ from stretchnet.network.stages import Stage
 from stretchnet.network.views import View
 from stretchnet.parsing.entries import parse_method
 from stretchnet.parsing.limits import MOST_ITERATIONS
-from stretchnet.settings import Count, NonNegative, Positive, plain
+from stretchnet.settings import Count, NonNegative, Positive, Whole, plain
 
 FORMAT = 4
 PACKED = tuple(f"support/{name}" for name in ("codes", "levels", "rest", "squares", "lost"))
 NETWORKS: dict[int, type[FittedNetwork]] = {
     kind.FORMAT: kind for kind in (Convolutional, Coder, Symmetric)
 }
+
+
+class _Detail(BaseModel):
+    side: Annotated[int, Ge(detail.SIDES[0]), Le(detail.SIDES[1])]
+    pooling: detail.Pooling
 
 
 class _Description(BaseModel):
@@ -71,6 +78,8 @@ class _Description(BaseModel):
     shares: Annotated[dict[str, Annotated[Positive, Le(1)]], MinLen(1)] = {NETWORK: 1}
     last_layer: Json
     descriptors: dict[Literal["pretrained", "features"], Json]
+    detail: _Detail | None = None
+    catch: tuple[Whole, float] | None = None  # A class's number and its offset.
     sharpness: Positive | None = None
     familiar: tuple[NonNegative, NonNegative] | None = None  # Its limit and least contrast.
 
@@ -117,6 +126,10 @@ def _contents(model: Model) -> tuple[Json, Arrays]:
         arrays |= {prefix + name: array for name, array in fitted.arrays().items()}
         if isinstance(fitted, DescriptorFeatures):
             description["descriptors"][kind] = plain(fitted.descriptor)
+        if isinstance(fitted, detail.DetailFeatures):
+            description[DETAIL] = {"side": fitted.side, "pooling": fitted.pooling}
+    if model.catch:
+        description["catch"] = model.catch
     familiar = model.familiar
     if familiar:
         description["sharpness"] = model.sharpness
@@ -166,6 +179,8 @@ def _checked(description: Json) -> _Description:
         raise ValueError("two of its classes have one name")
     if typed.mix and len(typed.mix) != len(typed.classes):
         raise ValueError("its `mix` does not have a share for each class")
+    if typed.catch and typed.catch[0] >= len(typed.classes):
+        raise ValueError("its `catch` is of no class")
     scale = typed.scale
     if not (
         isinstance(scale, OwnScale) or len(scale.low) == len(scale.high) in (1, typed.channels)
@@ -182,6 +197,11 @@ def _fitted(
     fitted: dict[str, FittedFeatures] = {
         NETWORK: unfitted.restored(network, description, typed.views, arrays)
     }
+    if typed.detail:
+        sides = detail.sides_up_to(typed.detail.side)
+        scales = detail.scales_of(sides, typed.preprocess, typed.channels)
+        own = named_under(f"{DETAIL}/", arrays)
+        fitted[DETAIL] = detail.DetailFeatures.restored(scales, typed.detail.pooling, own)
     if "histogram/levels" in arrays:
         fitted[HISTOGRAM] = Histogram.restored(named_under("histogram/", arrays), typed.channels)
     for kind, settings in typed.descriptors.items():
@@ -194,6 +214,7 @@ def _fitted(
 def _familiar(
     limits: tuple[float, float], fitted: dict[str, FittedFeatures], arrays: Arrays
 ) -> Familiar:
+    fitted = {kind: own for kind, own in fitted.items() if own.tells_unfamiliar}
     known = {kind: arrays[f"{kind}/known"] for kind in fitted}
     reach = {kind: arrays[f"{kind}/reach"] for kind in fitted}
     for kind in {HISTOGRAM, *fitted}:
@@ -232,6 +253,7 @@ def _assemble(
         sharpness=typed.sharpness,
         mix=np.array(typed.mix) if typed.mix else None,
         familiar=_familiar(typed.familiar, fitted, arrays) if typed.familiar else None,
+        catch=Catch(*typed.catch) if typed.catch else None,
         training=typed.training,
     )
 

@@ -16,13 +16,13 @@ from stretchnet.backends.devices import CPU
 from stretchnet.common import Array
 from stretchnet.estimator.base import StretchedEstimator, examples_of
 from stretchnet.estimator.choosing import has_choice
-from stretchnet.estimator.feature_cache import FeatureCache
 from stretchnet.estimator.inputs import (
     checked_groups,
     checked_labels,
 )
 from stretchnet.estimator.recipe import Named
 from stretchnet.estimator.training import fit_mixture
+from stretchnet.images.feature_cache import FeatureCache
 from stretchnet.images.reading import Alpha, Planes
 
 
@@ -45,6 +45,9 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stret
         commands, or "auto" if `filters` is given.
     size : int or None
         What each image's longer side is scaled to. By default, the network's own size.
+    detail : int or None
+        For "best", the scale at which to look for small details: the side of a square with as many
+        pixels. With 0, it looks for none. By default, the scale is chosen on the training images.
     iterations : int or None
         Sets of filters. Time and the number of features grow in proportion. By default 3, but for
         "best" 1 unless there are 1,000 to 10,000 images.
@@ -80,6 +83,7 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stret
         *,
         network: str | None = None,
         size: int | None = None,
+        detail: int | None = None,
         iterations: int | None = None,
         filters: Named | None = None,
         features: Named | None = None,
@@ -92,6 +96,7 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stret
     ) -> None:
         self.network = network
         self.size = size
+        self.detail = detail
         self.iterations = iterations
         self.filters = filters
         self.features = features
@@ -124,7 +129,7 @@ class StretchedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stret
                 labels = np.unique(checked_labels(y), return_inverse=True)[1]
                 names = None if groups is None else checked_groups(groups, len(labels))
                 examples = examples_of(images, labels, names, np.ones(len(labels)), recipe.seed)
-            cache = FeatureCache(images.pixels, len(images))
+            cache = FeatureCache.of(images)
             self.model_, self.features_ = fit_mixture(images, cache, examples, recipe)
             self.network_ = recipe.preset.name
             self._n_features_out = self.model_.length

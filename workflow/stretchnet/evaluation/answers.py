@@ -11,13 +11,23 @@ from stretchnet.classifiers.selection import fit_final
 from stretchnet.common import Array
 from stretchnet.datasets.group_splits import dealt_split
 from stretchnet.datasets.splits import Protocol, Split
-from stretchnet.estimator.choosing import Choice, open_symmetries
+from stretchnet.estimator.choosing import open_forms
 from stretchnet.estimator.confidence import Familiar
 from stretchnet.estimator.describing import Described, describe_images
+from stretchnet.estimator.evidence import Scorer
 from stretchnet.estimator.recipe import HISTOGRAM
-from stretchnet.estimator.training import examples_among, kernel_of, summaries_of, train
+from stretchnet.estimator.training import (
+    Joined,
+    Trained,
+    examples_among,
+    kernel_of,
+    mixture_of,
+    summaries_of,
+    train,
+)
 from stretchnet.evaluation.baselines import Baselines, logistic
 from stretchnet.evaluation.task import Task
+from stretchnet.extractors.pooling import MAP_SIDE
 from stretchnet.images.specimens.finding import Grouping
 from stretchnet.kernels.matrices import Kernel
 from stretchnet.parallel import Result, each
@@ -54,7 +64,7 @@ class Evaluation:
 
 
 class _Tested(NamedTuple):
-    choice: Choice
+    trained: Trained
     decisions: Array
     probabilities: Array
     even_probabilities: Array  # If all classes were equally common.
@@ -74,10 +84,14 @@ class Answers:
         self.splits = splits
         self.tested = np.concatenate([split.test for split in splits])
         for split in splits:  # Described here, the images can have all the threads.
-            for symmetry in open_symmetries(self.described, self._examples(split.train), recipe):
-                self.described.network(symmetry).whole_shard()
+            forms = open_forms(self.described, self.examples(split.train), recipe)
+            for kind, names in forms.items():
+                for form in names:
+                    self.described.features(kind, form).whole_shard()
         parts = self.for_each_split("testing", lambda number: self._test(splits[number]))
-        self.choices = [part.choice for part in parts]
+        self.trained = [part.trained for part in parts]
+        self.choices = [trained.choice for trained in self.trained]
+        self.split_of = np.repeat(range(len(splits)), [len(split.test) for split in splits])
         self.decisions = np.concatenate([part.decisions for part in parts])
         self.probabilities = np.concatenate([part.probabilities for part in parts])
         self.even_probabilities = np.concatenate([part.even_probabilities for part in parts])
@@ -91,7 +105,7 @@ class Answers:
         numbers = range(len(self.splits))
         return list(progress(label, each(work, numbers), total=len(numbers), unit="split"))
 
-    def _examples(self, rows: Array) -> Examples:
+    def examples(self, rows: Array) -> Examples:
         """Return those images as the examples that `fit` would make of them."""
         return examples_among(rows, self.survey.labels, self._groups, self._recipe.seed)
 
@@ -101,8 +115,10 @@ class Answers:
 
     def _test(self, split: Split) -> _Tested:
         described = self.described
-        examples = self._examples(split.train)
-        choice, kernel, machine, sharpness = train(described, examples, self._recipe)
+        examples = self.examples(split.train)
+        trained, kernel = train(described, examples, self._recipe)
+        choice, machine, left_out = trained
+        sharpness = left_out.sharpness
         decisions = machine.decisions(kernel, split.test)
         curve = {}
         for t in (t for t in CURVE if t < self._recipe.iterations):
@@ -111,7 +127,7 @@ class Answers:
         known = summaries_of(described, choice, split.train)
         familiar = Familiar.of(known, self._groups[split.train])
         return _Tested(
-            choice=choice,
+            trained=trained,
             decisions=decisions,
             probabilities=probabilities(decisions, sharpness, examples.mix),
             even_probabilities=probabilities(decisions, sharpness),
@@ -122,14 +138,14 @@ class Answers:
     def _baselines_of_split(self, number: int) -> dict[str, Array]:
         baselines = self._evaluation.baselines
         test = self.splits[number].test
-        examples = self._examples(self.splits[number].train)
+        examples = self.examples(self.splits[number].train)
         predicted = {
             "pixel_svm": baselines.pixel_svm(examples, test),
             "random_network": baselines.random_network(examples, test),
         }
-        for kind, made in self.described.others.items():
+        for kind in HISTOGRAM, *self._recipe.descriptors:
             name = kind if kind == HISTOGRAM else f"{kind}_logistic"
-            predicted[name] = logistic(made.values[0], examples, test)
+            predicted[name] = logistic(self.described.features(kind).values[0], examples, test)
         return predicted
 
     def baselines(self) -> dict[str, Array]:
@@ -148,4 +164,23 @@ class Answers:
         choice = self.choices[number]
         kernel = kernel_of(self.described, choice, self._recipe)
         test = self.splits[number].test
-        return [self._decisions(kernel, self._examples(rows), choice.c, test) for rows in row_sets]
+        return [self._decisions(kernel, self.examples(rows), choice.c, test) for rows in row_sets]
+
+    def evidence(self, rows: Array, labels: Array) -> Array:
+        """Return the maps of those rows of the tested, for those labels, by their own splits."""
+        images = self.survey.images
+        maps = np.empty((len(rows), MAP_SIDE, MAP_SIDE), np.float32)
+        for number in np.unique(self.split_of[rows]):
+            own = self.split_of[rows] == number
+            choice, machine, _ = self.trained[number]
+            mixture = mixture_of(self.described, choice, images, self._recipe)
+            train = self.splits[number].train
+            tested = self.tested[rows[own]]
+            support, joined = (
+                Joined(self.described, choice, mixture, it) for it in (train, tested)
+            )
+            last_layer = self._recipe.classifier.finish.last_layer
+            scorer = Scorer(last_layer, support, machine.weights[train])
+            contributions = scorer.contributions(joined[:], labels[own])
+            maps[own] = mixture.maps(map(images.pixels, tested), contributions)
+        return maps

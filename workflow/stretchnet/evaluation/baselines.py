@@ -1,6 +1,5 @@
 """Simpler methods, to set beside ours on the same splits. Each gives the test images' classes."""
 
-import math
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -15,13 +14,13 @@ from stretchnet.common import Array
 from stretchnet.datasets.preprocess import Preprocessing
 from stretchnet.datasets.store import ImageStore
 from stretchnet.estimator.describing import preparations
-from stretchnet.estimator.feature_cache import FeatureCache
 from stretchnet.estimator.presets import AUTO, preset_named
 from stretchnet.estimator.recipe import Recipe
 from stretchnet.estimator.training import METRIC
 from stretchnet.extractors.fitted import NetworkFeatures, network_outputs
 from stretchnet.extractors.stretched import Convolutional
 from stretchnet.filters.uniform import Random
+from stretchnet.images.feature_cache import FeatureCache
 from stretchnet.kernels.matrices import Finish, Kernel, StoredKernel
 from stretchnet.kernels.shards import linear_kernel
 from stretchnet.network.stages import Stage
@@ -76,9 +75,8 @@ class Baselines:
         position = Position(self.recipe.seed, 0)
         weights = Random().learn_weights(images, np.arange(0), stages, position)
         network = Convolutional(stages, weights, images.shape)
-        values = np.empty((self.cache.count, math.prod(network.output_shape)), np.float32)
         key = stages, prepared, position
-        self.cache.fill(values, "random network", key, partial(network_outputs, network, images))
+        values = self.cache.rows("random network", key, partial(network_outputs, network, images))
         return StoredKernel(linear_kernel(values).matrix())
 
     def pixel_svm(self, examples: Examples, test: Array) -> Array:

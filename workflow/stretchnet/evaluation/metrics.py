@@ -5,11 +5,14 @@ import numpy as np
 from stretchnet import __version__
 from stretchnet.common import Array, Json
 from stretchnet.datasets.grouping import components
+from stretchnet.estimator.choosing import Choice
+from stretchnet.estimator.recipe import NETWORK
 from stretchnet.evaluation.columns import by_column
-from stretchnet.evaluation.mistakes import doubted, worst_first
+from stretchnet.evaluation.mistakes import doubted, surest_mistakes
 from stretchnet.evaluation.more_images import learning_curve
 from stretchnet.evaluation.scores import calibration, confusion, per_class, summary
-from stretchnet.evaluation.testing import Trial
+from stretchnet.evaluation.testing import Scored, Trial
+from stretchnet.evaluation.trades import trades
 from stretchnet.images.survey import Survey
 
 FORMAT = 1
@@ -42,17 +45,31 @@ def _misjudged(trial: Trial) -> Json:
         entry = surveyed.entries[image]
         return {"image": entry.name, "label": entry.label, "predicted": surveyed.classes[predicted]}
 
+    def mistake(row: int) -> Json:
+        predicted = results.predicted[row]
+        margin = results.decisions[row, predicted] - results.decisions[row, outcomes.truth[row]]
+        return named(results.tested[row], predicted) | {
+            "margin": round(float(margin), 4),
+            "probability": round(100 * float(results.probabilities[row, predicted]), 2),
+        }
+
     return {
-        "mistakes": [
-            named(image, predicted) | {"margin": margin}
-            for image, predicted, margin in worst_first(outcomes, results.decisions)
-        ],
+        "mistakes": list(map(mistake, surest_mistakes(outcomes, results.probabilities))),
         "doubted_labels": [
             named(image, predicted)
             | {"probability": round(100 * best, 2), "label_probability": round(100 * own, 2)}
             for image, predicted, best, own in doubted(outcomes, results.even_probabilities)
         ],
     }
+
+
+def _baseline(scored: Scored, predicted: Array) -> Json:
+    gain, interval = scored.outcomes().gain_over(scored.outcomes(predicted), scored.grouping.groups)
+    return summary(scored, predicted) | {"our_lead": {"gain": gain, "interval": interval}}
+
+
+def _chosen(choice: Choice) -> Json:
+    return choice._asdict() | {"symmetry": choice.forms[NETWORK]}
 
 
 def measure(trial: Trial) -> Json:
@@ -69,7 +86,7 @@ def measure(trial: Trial) -> Json:
         "stretchnet": __version__,
         "giveaways": trial.task.giveaways,
         **summary(scored),
-        "baselines": {name: summary(scored, own) for name, own in results.baselines().items()},
+        "baselines": {name: _baseline(scored, own) for name, own in results.baselines().items()},
         "iterations": [
             {"iterations": t, "balanced_accuracy": scored.outcomes(own).balanced_accuracy()}
             for t, own in results.curve.items()
@@ -77,6 +94,7 @@ def measure(trial: Trial) -> Json:
         "classes": surveyed.classes,
         "confusion": confusion(outcomes, len(surveyed.classes)),
         "per_class": per_class(outcomes, surveyed.classes, groups),
+        "two_classes": trades(results, surveyed.classes),
         "columns": {
             name: by_column(cells, outcomes, labels, groups, results.splits)
             for name, cells in surveyed.columns.items()
@@ -84,7 +102,7 @@ def measure(trial: Trial) -> Json:
         "learning_curve": learning_curve(results, outcomes, labels, groups, recipe.seed),
         "calibration": calibration(outcomes, results.probabilities, groups),
         "unfamiliar": round(100 * float(results.unfamiliar.mean()), 2),
-        "chosen": [choice._asdict() for choice in results.choices],
+        "chosen": list(map(_chosen, results.choices)),
         "filters_learned_once": not surveyed.is_test.any(),
         **_misjudged(trial),
         "copies": {

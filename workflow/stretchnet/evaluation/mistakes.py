@@ -8,22 +8,18 @@ from stretchnet.common import Array
 DOUBTING_ODDS = 10
 
 
-def worst_first(outcomes: Outcomes, decisions: Array) -> list[tuple[int, int, float]]:
-    """From (tested, classes), list each mistaken image, the class it got and its worst margin."""
-    images = outcomes.images
-    truth = outcomes.truth
-    predicted = outcomes.predicted
-    margins = decisions.max(axis=1) - decisions[np.arange(len(truth)), truth]
-    worst: dict[int, tuple[int, int, float]] = {}
-    for row in np.argsort(-margins, kind="stable"):
-        if predicted[row] != truth[row]:
-            image = int(images[row])
-            worst.setdefault(image, (image, int(predicted[row]), round(float(margins[row]), 4)))
-    return list(worst.values())
+def surest_mistakes(outcomes: Outcomes, probabilities: Array) -> list[int]:
+    """From (tested, classes), list each mistaken image's surest row, the surest of them first."""
+    stated = probabilities[np.arange(len(probabilities)), outcomes.predicted]
+    rows: dict[int, int] = {}
+    for row in np.argsort(-stated, kind="stable").tolist():
+        if outcomes.predicted[row] != outcomes.truth[row]:
+            rows.setdefault(int(outcomes.images[row]), row)
+    return list(rows.values())
 
 
 def doubted(outcomes: Outcomes, probabilities: Array) -> list[tuple[int, int, float, float]]:
-    """List each image whose label is far less probable than another class, most doubted first.
+    """List each image whose label is far less probable than another class, likeliest first.
 
     With it come that class, its probability and the label's, averaged over the image's tests.
     `probabilities` is (tested, classes).
@@ -35,6 +31,6 @@ def doubted(outcomes: Outcomes, probabilities: Array) -> list[tuple[int, int, fl
     own = means[np.arange(len(images)), outcomes.truth[first]]
     return [
         (int(images[row]), int(means[row].argmax()), float(best[row]), float(own[row]))
-        for row in np.argsort(own / best, kind="stable")
+        for row in np.argsort(-best, kind="stable")
         if best[row] >= DOUBTING_ODDS * own[row]
     ]

@@ -1,23 +1,15 @@
 """The sentences that depend on what was found, for the page and the terminal."""
 
-import json
-import shlex
-
 import numpy as np
 
 from stretchnet.common import Array, Json
 from stretchnet.images.specimens.finding import Grouping, Specimens
 from stretchnet.images.survey import Survey
 
-SMALL = 2  # Points of balanced accuracy that would change no decision.
-BASELINES = {
-    "pretrained_logistic": "The pretrained network alone",
-    "features_logistic": "The further features alone",
-    "random_network": "A network of random patterns",
-    "histogram": "Counting colours and tones",
-    "pixel_svm": "Comparing 32×32 pixels directly",  # noqa: RUF001
-    "majority": "Guessing the commonest class",
-}
+EARLIER_LEARNING = (
+    "The patterns are those that an earlier run learned, without labels, from these images or most "
+    "of them. Without the kept work, others are learned, and results differ as with another seed."
+)
 
 
 def specimen_notes(surveyed: Survey, specimens: Specimens, grouping: Grouping) -> list[str]:
@@ -62,33 +54,3 @@ def further_shots(metrics: Json) -> str:
         "On further shots of the specimens that it trained on, it would score about "
         f"{apart['balanced_accuracy']:.1f}%. That says nothing of a new specimen."
     )
-
-
-def more_images_verdict(metrics: Json) -> tuple[str, str]:
-    """Return whether more images would help, and the evidence for that, as two sentences."""
-    points = metrics["learning_curve"]["points"]
-    step = metrics["learning_curve"]["last_step"]
-    if not step:
-        return "It is too early to tell.", "There are too few images to try training on fewer."
-    gain = step["gain"]
-    low, high = step["interval"]
-    fewer, most = (point["training_images"] for point in points[-2:])
-    evidence = (
-        f"Going from {fewer:,} training images to {most:,} changed the score by {gain:+.1f} points "
-        f"(95% interval {low:+.1f} to {high:+.1f})."
-    )
-    if min(high, 100 - points[-1]["balanced_accuracy"]) < SMALL:
-        return "Probably not much.", evidence
-    if low > 0:
-        return "Probably.", f"{evidence} Doubling again usually gains somewhat less."
-    return "These images cannot tell.", evidence
-
-
-def options_of(metrics: Json) -> list[str]:
-    """Return each option that repeats the evaluation, as a shell takes it."""
-    settings = metrics["settings"] | {"splits": len(metrics["splits"])}
-    options = [] if settings.pop("colour") else ["--grey"]
-    for key, value in settings.items():
-        text = json.dumps(value) if isinstance(value, dict) else str(value)
-        options.append(f"--{key.replace('_', '-')} {shlex.quote(text)}")
-    return options

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from stretchnet.estimator.feature_cache import FeatureCache
 from stretchnet.estimator.recipe import Recipe
+from stretchnet.images.feature_cache import FeatureCache
 from stretchnet.images.specimens.finding import Specimens
 from stretchnet.images.survey import Survey
 

@@ -9,7 +9,7 @@ import numpy as np
 from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.common import Array
 from stretchnet.evaluation.answers import Answers, Evaluation
-from stretchnet.evaluation.sentences import specimen_notes
+from stretchnet.evaluation.sentences import EARLIER_LEARNING, specimen_notes
 from stretchnet.evaluation.task import Task
 from stretchnet.images.specimens.finding import Grouping, refuse_too_few
 
@@ -52,6 +52,9 @@ def run_trial(task: Task, splits: int | None) -> Trial:
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
     evaluation = Evaluation(task, splits)
+    if task.cache.has_earlier_learning:
+        print(f"Note: {EARLIER_LEARNING}", file=sys.stderr)
+        notes.append(EARLIER_LEARNING)
     trial = Trial(task, notes, Scored(together, evaluation.score(together)), None)
     if len(np.unique(specimens.look_alikes)) >= SECOND_SCORE_FROM * len(surveyed.entries):
         apart = specimens.with_look_alikes_apart(surveyed.is_test)

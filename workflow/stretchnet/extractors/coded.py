@@ -29,6 +29,19 @@ def _dictionaries(arrays: Arrays, depth: int) -> list[Dictionary]:
     return [Dictionary(arrays[f"whitening{i}"], arrays[f"atoms{i}"]) for i in range(depth)]
 
 
+def checked_dictionaries(
+    arrays: Arrays, stages: Sequence[CodingStage], channels: int
+) -> list[Dictionary]:
+    """Read stored dictionaries, and check each shape, since the compiled loops check no index."""
+    dictionaries = _dictionaries(arrays, len(stages))
+    inputs = [channels, *(stage.maps for stage in stages)]
+    for stage, (whitening, atoms), depth in zip(stages, dictionaries, inputs, strict=False):
+        patch = stage.size**2 * depth
+        if whitening.shape != (patch, len(atoms)) or atoms.shape != (len(atoms), stage.maps):
+            raise ValueError(MISFIT)
+    return dictionaries
+
+
 @dataclass
 class Coder:
     """One iteration's `FittedNetwork`. An output has a norm of 1, and depends on one image."""
@@ -116,16 +129,11 @@ class Coder:
 
     @classmethod
     def restored(cls, description: Json, arrays: Arrays, image: Shape) -> Self:
-        """Rebuild it, and check each shape, since the compiled loops check no index."""
+        """Rebuild it. Raises a `ValueError` if the arrays do not fit."""
         stages = [CodingStage(**stage) for stage in description["network"]]
-        dictionaries = _dictionaries(arrays, len(stages))
-        *inputs, output = coded_shapes(stages, image)
-        if arrays["moments"].shape != (2, *output):
+        dictionaries = checked_dictionaries(arrays, stages, image[2])
+        if arrays["moments"].shape != (2, *coded_shapes(stages, image)[-1]):
             raise ValueError(MISFIT)
-        for stage, (whitening, atoms), shape in zip(stages, dictionaries, inputs, strict=True):
-            patch = stage.size**2 * shape[2]
-            if whitening.shape != (patch, len(atoms)) or atoms.shape != (len(atoms), stage.maps):
-                raise ValueError(MISFIT)
         options = description["power"], description["mirror"]
         rounded = description.get("rounded", False)
         return cls(stages, dictionaries, image, *options, arrays["moments"], rounded=rounded)

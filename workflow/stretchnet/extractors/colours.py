@@ -10,6 +10,7 @@ from stretchnet.common import Array, Arrays
 from stretchnet.datasets.pixels import LUMA, with_channels
 from stretchnet.extractors.base import MISFIT
 from stretchnet.extractors.fitted import FittedFeatures
+from stretchnet.extractors.pooling import as_map, credited
 from stretchnet.kernels.tiles import squared_norms
 
 SAMPLE_SIDE = 48  # A histogram counts a grid of this many pixels a side.
@@ -87,13 +88,17 @@ class Histogram(FittedFeatures):
     def prepare(self, pixels: Array) -> Array:
         return sample_colours(pixels, len(self.levels))
 
-    def _shares(self, sample: Array) -> Iterator[Array]:
+    def _ranks(self, sample: Array) -> Array:
+        """Return (channels, pixels), from 0 to 1."""
         planes = zip(self.levels, sample.reshape(-1, len(self.levels)).T, strict=True)
         places = [
             levels.searchsorted(values, "left") + levels.searchsorted(values, "right")
             for levels, values in planes
         ]
-        ranks = np.array(places) / (2 * LEVELS)
+        return np.array(places) / (2 * LEVELS)
+
+    def _shares(self, sample: Array) -> Iterator[Array]:
+        ranks = self._ranks(sample)
         yield _soft_bins(ranks, BINS).mean(axis=1).ravel() / len(ranks)
         if len(ranks) == len(LUMA):
             first, second, third = _soft_bins(ranks, JOINT_BINS)
@@ -103,3 +108,14 @@ class Histogram(FittedFeatures):
     def __call__(self, prepared: Array) -> Array:
         roots = np.sqrt([np.concatenate(list(self._shares(sample))) for sample in prepared])
         return ((roots - self.moments[0]) / self.moments[1]).astype(np.float32)
+
+    def evidence(self, pixels: Array, contributions: Array) -> Array:
+        """A bin that is fuller than usual is credited to the pixels in it."""
+        sample = self.prepare(pixels)
+        ranks = self._ranks(sample)
+        bins = [*_soft_bins(ranks, BINS)]
+        if len(ranks) == len(LUMA):
+            joint = np.einsum("pi,pj,pk->pijk", *_soft_bins(ranks, JOINT_BINS))
+            bins.append(joint.reshape(len(joint), -1))
+        parts = np.hstack(bins).reshape(SAMPLE_SIDE, SAMPLE_SIDE, -1)
+        return as_map(credited(parts, contributions * (self(sample[None])[0] > 0)))

@@ -20,6 +20,7 @@ from stretchnet.extractors.base import (
     features_reading_cost,
 )
 from stretchnet.extractors.fitted import FittedFeatures
+from stretchnet.extractors.pooling import as_map, covered_by
 from stretchnet.filters.learner import PEER
 from stretchnet.kernels.standardising import normalise, standardise
 from stretchnet.network.coding import CodingStage
@@ -48,6 +49,20 @@ class Descriptor(NetworkKind):
     def framed(self, pixels: Array, steps: Preprocessing) -> Array:
         """In a model, bring one image from 0 to 255 to what `describe` takes."""
         return steps(pixels)
+
+    def forms(self) -> dict[str, tuple[Self, slice]]:
+        """Return the forms of it that a model tries, by name, with the usual one first.
+
+        With each comes the part of the last one's features that it gives.
+        """
+        return {"": (self, slice(None))}
+
+    def evidence(self, image: Array, usual: Array, contributions: Array) -> Array:
+        """Credit what each feature adds to a score to a grid of any size over the framed image.
+
+        `usual` has the features' means. By default, they have no place.
+        """
+        return np.zeros((1, 1))
 
     def pinned(self) -> Self:
         """Return it with all that it takes to get the same features again, for a model file."""
@@ -104,6 +119,11 @@ class DescriptorFeatures(FittedFeatures):
 
     def __call__(self, prepared: Array) -> Array:
         return normalise(np.stack(list(map(self.describe, prepared))), self.moments)
+
+    def evidence(self, pixels: Array, contributions: Array) -> Array:
+        prepared = self.prepare(pixels)
+        cells = self.descriptor.evidence(prepared, self.moments[0], contributions)
+        return as_map(cells, covered_by(pixels.shape, prepared.shape))
 
 
 class Describing(Learning):

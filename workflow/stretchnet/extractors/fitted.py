@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from stretchnet.datasets.pixels import with_channels
 from stretchnet.datasets.preprocess import Preprocessing
 from stretchnet.datasets.store import BATCH, ImageStore
 from stretchnet.extractors.base import MISFIT, FittedNetwork
+from stretchnet.extractors.pooling import as_map, covered_by
+from stretchnet.extractors.symmetry import Symmetric
 from stretchnet.kernels.features import pooled_features
 from stretchnet.network.views import View
 from stretchnet.progress import silently
@@ -20,6 +22,8 @@ from stretchnet.progress import silently
 
 class FittedFeatures:
     """One kind of features, with whatever it learned from the training images."""
+
+    tells_unfamiliar: ClassVar[bool] = True  # Whether it has a say in calling an image so.
 
     @property
     def length(self) -> int:
@@ -37,6 +41,10 @@ class FittedFeatures:
     def summarised(self, features: Array) -> Array:
         """Return the short form of (images, length) by which an image is called unfamiliar."""
         return features
+
+    def evidence(self, pixels: Array, contributions: Array) -> Array:
+        """Credit what each feature adds to a score to the image's places, as `as_map` has them."""
+        raise NotImplementedError
 
     def arrays(self) -> Arrays:
         """Return what a model file keeps of it, which its class's `restored` takes."""
@@ -90,6 +98,19 @@ class NetworkFeatures(FittedFeatures):
         """Return each map's mean over the places and the iterations."""
         maps = self.iterations[0].output_shape[-1]
         return features.reshape(len(features), -1, maps).mean(axis=1)
+
+    def evidence(self, pixels: Array, contributions: Array) -> Array:
+        prepared = self.prepare(pixels)
+        shape = len(self.iterations), *self.iterations[0].output_shape
+        maps = []
+        for network, own in zip(self.iterations, contributions.reshape(shape), strict=True):
+            cells = own.sum(axis=2)
+            covered = covered_by(pixels.shape, prepared.shape)
+            if isinstance(network, Symmetric):
+                cells = network.prepared().unposed(prepared, own)
+                covered = [1, 1] if network.view.fill else covered
+            maps.append(as_map(cells, covered))
+        return np.sum(maps, axis=0)
 
     def arrays(self) -> Arrays:
         return {

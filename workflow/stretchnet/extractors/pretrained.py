@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 
@@ -22,11 +22,18 @@ from stretchnet.extractors.backbones.probing import former_reading, own_reading
 from stretchnet.extractors.backbones.reading import Reading
 from stretchnet.extractors.backbones.running import Backbone, unmask
 from stretchnet.extractors.descriptor import Descriptor
+from stretchnet.extractors.pooling import pooled, pooled_evidence
 from stretchnet.filters.learner import OUTSIDE
 from stretchnet.installing import install_command
 from stretchnet.network.stages import Shape
 
 DEFAULT = "facebook/dinov2-small"
+# The statistics of its last patches that end the features, for each `pooling`.
+OF_PATCHES: dict[str, tuple[str, ...]] = {
+    "own": (),
+    "extremes": ("maximum", "minimum"),
+    "all": ("deviation", "maximum", "minimum"),
+}
 DIM = 64  # Of 255. It is the most that 14 bits fill of a 16-bit file.
 
 
@@ -53,6 +60,9 @@ class Pretrained(Descriptor):
     """The SHA-256 that its weights must have."""
     reading: Reading | None = None
     """Its input and its pooling, which a model file pins. By default, the network's own."""
+    pooling: Literal["own", "extremes", "all"] = "own"
+    """Its own pooled features; each value's maximum and minimum over the last patches; or both,
+    and the deviation."""
 
     def folder(self) -> Path:
         """Return the folder that holds the network, which is fetched if need be."""
@@ -103,10 +113,41 @@ class Pretrained(Descriptor):
         return backbone(self).reading.framed(with_channels(picture, len(LUMA)))
 
     def describe(self, images: Array) -> Array:
-        return backbone(self)(np.stack([with_channels(image, 3) for image in images]))
+        network = backbone(self)
+        outputs = network.outputs(np.stack([with_channels(image, 3) for image in images]))
+        parts = [] if self.pooling == "extremes" else [network.reading.pooled(outputs)]
+        if self.pooling != "own":
+            patches = network.reading.patches(outputs)
+            if patches is None:
+                raise BadValueError(f"{self.name} has no grid of patches. Use `pooling: own`.")
+            parts.append(np.stack([pooled(cells, OF_PATCHES[self.pooling]) for cells in patches]))
+        return np.hstack(parts)
+
+    def forms(self) -> dict[str, tuple[Self, slice]]:
+        network = backbone(self)
+        if not network.patch_width:
+            return super().forms()
+        parts = {
+            "own": slice(network.width),
+            "extremes": slice(-len(OF_PATCHES["extremes"]) * network.patch_width, None),
+            "all": slice(None),
+        }
+        return {name: (replace(self, pooling=cast(Any, name)), parts[name]) for name in parts}
+
+    def evidence(self, image: Array, usual: Array, contributions: Array) -> Array:
+        """A class token has no place, and nor has a network's own pooling of another kind."""
+        network = backbone(self)
+        patches = network.reading.patches(network.outputs(image[None]))
+        statistics = OF_PATCHES[self.pooling]
+        if self.pooling != "extremes" and network.ends_in_mean_patch:
+            statistics = "mean", *statistics
+        if patches is None or not statistics:
+            return super().evidence(image, usual, contributions)
+        placed = slice(-len(statistics) * network.patch_width, None)
+        return pooled_evidence(patches[0], statistics, usual[placed], contributions[placed])
 
     def length(self, image: Shape) -> int:
-        return 2048
+        return 2048 * (1 + len(OF_PATCHES["all"]))
 
 
 class Pretrained030(Pretrained):
@@ -134,4 +175,4 @@ def _backbone_on(pretrained: Pretrained, device: str) -> Backbone:
 
 def backbone(pretrained: Pretrained) -> Backbone:
     """Return the network on the current device. It is loaded only once."""
-    return _backbone_on(pretrained, backend().device)
+    return _backbone_on(replace(pretrained, pooling="own"), backend().device)

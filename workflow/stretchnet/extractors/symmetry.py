@@ -11,6 +11,7 @@ from stretchnet.backends.base import DeviceArray
 from stretchnet.backends.current import to_host
 from stretchnet.common import Array, Arrays, Json
 from stretchnet.extractors.coded import Coder
+from stretchnet.filters.dictionaries import TINY
 from stretchnet.kernels.rounding import as_floats, rounded
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Shape
@@ -46,6 +47,19 @@ class Symmetric(Coder):
         sums = list(islice(self._sums(images), SYMMETRIES[symmetries[-1]]))
         kept = [sums[SYMMETRIES[symmetry] - 1] for symmetry in symmetries]
         return np.stack(list(map(to_host, kept)), axis=1).reshape(len(images), len(symmetries), -1)
+
+    def unposed(self, image: Array, contributions: Array) -> Array:
+        """Credit each output's contribution to the cells of the image that it was summed from."""
+        if self.symmetry == "none":
+            return contributions.sum(axis=2)
+        poses = islice(flips_and_turns(image[None]), SYMMETRIES[self.symmetry])
+        responses = [to_host(Coder.responses(self, pose))[0] for pose in poses]
+        shares = contributions / (np.sum(responses, axis=0) + TINY)
+        evidence = np.zeros(contributions.shape[:2])
+        cells = np.arange(evidence.size).reshape(1, *evidence.shape, 1)
+        for own, origins in zip(responses, flips_and_turns(cells), strict=False):
+            evidence.flat[origins.ravel()] += (own * shares).sum(axis=2).ravel()
+        return evidence
 
     def description(self) -> Json:
         return super().description() | {"symmetry": self.symmetry}

@@ -100,6 +100,11 @@ class ImageSet:
         return int(statistics.median(max(probe.shape[:2]) for probe in self._training))
 
     @cached_property
+    def square_side(self) -> float:
+        """The side of a square that has an image's typical area."""
+        return statistics.median(probe.shape[0] * probe.shape[1] for probe in self._training) ** 0.5
+
+    @cached_property
     def channels(self) -> int:
         """The most channels that a training image has."""
         return max(probe.shape[2] for probe in self._training)

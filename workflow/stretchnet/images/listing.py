@@ -40,6 +40,7 @@ class Listing:
     """The images that were found, and what the user should be told about them."""
 
     entries: list[Entry] = field(default_factory=list)
+    unlabelled: list[Entry] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)  # Classes that have a folder and no image.
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

@@ -24,7 +24,7 @@ from stretchnet.images.names import ambiguities
 from stretchnet.images.opening import MISSING, remarked, why_absent
 from stretchnet.images.probing import probe_files
 from stretchnet.images.reading import Reading
-from stretchnet.images.table import list_table, where_paths_start
+from stretchnet.images.table import Labels, list_table, where_paths_start
 
 MOST_IMAGES = 20_000
 MOST_CLASSES = 1_000
@@ -41,6 +41,7 @@ class Collection(NamedTuple):
     encoding: str | None = None  # Of a table.
     reading: Reading = Reading()
     include: tuple[str, ...] = ()
+    unlabelled: bool = False  # Whether a table may leave labels blank.
 
     def counts(self, label: str, is_test: bool) -> bool:
         """Tell whether an image of that class, and on that side, takes part."""
@@ -57,6 +58,7 @@ class Survey:
     probes: list[Probe]
     notes: list[str]
     reading: Reading
+    unlabelled: list[Entry]  # They are not checked, and take no part in training.
 
     @cached_property
     def images(self) -> ImageSet:
@@ -177,7 +179,8 @@ def _list(collection: Collection) -> Listing:
     elif path.suffix.lower() == ".npz":
         listing = list_archive(path, tally=tally)
     else:
-        listing = list_table(path, collection.encoding, tally=tally)
+        labels: Labels = "optional" if collection.unlabelled else "required"
+        listing = list_table(path, collection.encoding, labels, tally)
     test_images = sum(entry.is_test for entry in listing.entries)
     if test_images and not collection.tested:
         listing.notes.append(f"Left out the {test_images} test images.")
@@ -272,6 +275,8 @@ def _advice(collection: Collection, listing: Listing, bad: Probed) -> list[str]:
     missing = [entry for entry, probe in bad if probe.problem == MISSING]
     if missing and not Path(collection.path).is_dir():
         lines.append(where_paths_start(Path(collection.path), missing[0]))
+    if any(problem.endswith("its label is blank") for problem in listing.problems):
+        lines.append("With --unlabelled, `evaluate` and `fit` predict the labels that are blank.")
     if bad and not collection.skip_unreadable and len(missing) < len(listing.entries):
         lines.append("--skip-unreadable, or `skip_unreadable: true`, leaves out bad images.")
     return lines
@@ -313,7 +318,7 @@ def survey(collection: Collection) -> Survey:
     title = as_text(Path(collection.path).resolve().name)
     entries = [entry for entry, _ in pairs]
     probes = [probe for _, probe in pairs]
-    surveyed = Survey(title, entries, probes, notes, collection.reading)
+    surveyed = Survey(title, entries, probes, notes, collection.reading, listing.unlabelled)
     named = {*listing.empty, *collection.include, *(entry.label for entry, _ in [*good, *bad])}
     empty = {label for label in named if collection.counts(label, is_test=False)}
     if good or not bad:  # With no image to read, every class would be too small.

@@ -4,14 +4,16 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from stretchnet.common import StretchnetError
 from stretchnet.files import WESTERN, decode_file
+from stretchnet.images import corrections
 from stretchnet.images.layout import TEST, part_named
 from stretchnet.images.listing import Entry, Listing, Tally, as_label, as_text
 from stretchnet.images.names import NO_VALUE
@@ -19,6 +21,8 @@ from stretchnet.images.opening import is_image, why_absent
 
 REQUIRED = ("path", "label")
 OPTIONAL = ("split", "group")
+KEPT = ("path", "group")  # The columns that a row with no label must fill all the same.
+Labels: TypeAlias = Literal["required", "optional", "ignored"]
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 1_000  # The most that may stand above the header.
 MOST_BYTES = 200_000_000
@@ -157,11 +161,18 @@ def _western_doubt(listing: Listing, text: str) -> str:
     )
 
 
-def _listing(path: Path, text: str, tally: Tally, labelled: bool) -> Listing:
-    required = REQUIRED if labelled else REQUIRED[:1]
+def _listing(path: Path, text: str, tally: Tally, labels: Labels) -> Listing:
+    listing = Listing()
+    required = REQUIRED[:1] if labels == "ignored" else REQUIRED
+    lines: Iterable[corrections.Line]
     names, lines = _header_and_rows(path, text, required)
+    has_files = corrections.holds_predictions(names)
+    if has_files:
+        names, lines = corrections.as_labels(names, lines, listing)
     header = [name.lower() for name in names]
     further = _further_columns(names)
+    if has_files:
+        del further[names[header.index(corrections.FILE)]]
     twice = [name for name in REQUIRED + OPTIONAL if header.count(name) > 1]
     if twice:
         raise StretchnetError(f"{path} has more than one column called {' and '.join(twice)}.")
@@ -170,22 +181,23 @@ def _listing(path: Path, text: str, tally: Tally, labelled: bool) -> Listing:
     for line, cells in lines:
         cells += [""] * (width - len(cells))
         row = dict(zip(header, cells, strict=False))
-        if not labelled:
+        if labels == "ignored":
             row |= {"label": "", "split": ""}
-        tally(as_label(row["label"]), bool(_is_test(row.get("split", ""))))
+        if row["label"] or labels != "optional":
+            tally(as_label(row["label"]), bool(_is_test(row.get("split", ""))))
         body.append((line, cells, row))
     if not body:
         raise StretchnetError(f"{path} has no rows under its header.")
     used = [*required, *(name for name in OPTIONAL if any(row.get(name) for _, _, row in body))]
-    listing = Listing()
     find = _Finder(path.parent)
     for line, cells, row in body:
-        problems = list(_row_problems(row, used))
+        is_unlabelled = labels == "optional" and not row["label"]
+        problems = list(_row_problems(row, [c for c in used if not is_unlabelled or c in KEPT]))
         if any(cells[width:]):
             problems.append(
                 "it has more cells than the header. Quote a cell that holds a separator"
             )
-        files = find(row["path"])
+        files = find((has_files and row[corrections.FILE]) or row["path"])
         if len(files) > 1:
             names = [as_text(file.name) for file in files]
             problems.append(f"its path has no extension, and may be {' or '.join(names)}")
@@ -201,17 +213,20 @@ def _listing(path: Path, text: str, tally: Tally, labelled: bool) -> Listing:
                 further=tuple((name, as_label(cells[place])) for name, place in further.items()),
                 given=given,
             )
-            listing.entries.append(entry)
+            (listing.unlabelled if is_unlabelled else listing.entries).append(entry)
     return listing
 
 
 def list_table(
-    path: Path, encoding: str | None = None, labelled: bool = True, tally: Tally = lambda *_: None
+    path: Path,
+    encoding: str | None = None,
+    labels: Labels = "required",
+    tally: Tally = lambda *_: None,
 ) -> Listing:
-    """List the images, from the table's folder. Unless `labelled`, ignore label and split."""
+    """List the images, from the table's folder. If the labels are ignored, so is any split."""
     text, taken = _text(path, encoding)
     try:
-        listing = _listing(path, text, tally, labelled)
+        listing = _listing(path, text, tally, labels)
     except csv.Error as error:
         raise StretchnetError(f"{path} is not a table: {error}.") from error
     if taken == WESTERN and not encoding and not text.isascii():

@@ -15,10 +15,14 @@ from stretchnet.kernels.rounding import product_unit
 TILE = 1024
 
 
+def pieces(length: int, size: int) -> list[slice]:
+    """Cut range(length) into consecutive slices of at most that size."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
 def spans(length: int, factor: int = 1) -> list[slice]:
-    """Cut range(length) into consecutive slices of at most `factor` tiles each."""
-    step = factor * TILE
-    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+    """Cut range(length) into `pieces` of at most `factor` tiles each."""
+    return pieces(length, factor * TILE)
 
 
 def pick(matrix: Array, rows: Array, columns: Array) -> Array:

@@ -57,16 +57,24 @@ class _Band(NamedTuple):
 
 
 class _Windows(NamedTuple):
-    """The cells' weights. `reach` has the first patch that each cell across weighs, and the end."""
+    """The cells' weights, and where they are not zero. Those places are a first one and an end."""
 
     down: Array
     across: Array
-    reach: Array
+    reach: Array  # The patches that each cell across weighs.
+    reached: Array  # The cells down that weigh each row of patches.
 
 
-@lru_cache
-def _reach(patches: int, cells: int) -> Array:
-    return np.array([np.flatnonzero(row)[[0, -1]] + [0, 1] for row in windows(patches, cells)])
+def _nonzero_spans(weights: Array) -> Array:
+    return np.array([np.flatnonzero(row)[[0, -1]] + [0, 1] for row in weights])
+
+
+@lru_cache(1024)
+def _windows(down: tuple[int, int], across: tuple[int, int]) -> _Windows:
+    """Each argument is a side's patches and its cells."""
+    rows = windows(*down)
+    columns = windows(*across)
+    return _Windows(rows, columns, _nonzero_spans(columns), _nonzero_spans(rows.T))
 
 
 def _atoms(atoms: Array, white: Array, rounded: bool) -> _Atoms:
@@ -117,7 +125,7 @@ def _pool_row(
     band: _Band, first: int, y: int, span: Array, cells: _Windows, pooled: Array, atom: int
 ) -> None:
     """Add the energies of row y, which starts at the band's patch `first`, from that atom on."""
-    down, across, reach = cells
+    down, across, reach, reached = cells
     for cell in range(len(across)):
         start = max(reach[cell, 0], span[0])
         end = min(reach[cell, 1], span[1])
@@ -129,10 +137,9 @@ def _pool_row(
                 excess = if_above(excess, 0, excess, 0)
                 energy += excess * excess * (across[cell, x] * band.contrast[patch])
                 patch += np.uintp(1)
-            for row in range(len(down)):
-                if down[row, y] != 0:
-                    place = row, cell, atom + c
-                    store(pooled, place, load_like(pooled, place, energy) + down[row, y] * energy)
+            for row in range(reached[y, 0], reached[y, 1]):
+                place = row, cell, atom + c
+                store(pooled, place, load_like(pooled, place, energy) + down[row, y] * energy)
 
 
 @compiled
@@ -179,8 +186,8 @@ def encode(maps: Array, stage: CodingStage, dictionary: Dictionary, rounded: boo
     height, width = (side + 2 * margin for side in maps.shape[1:3])
     image = np.zeros((height, width, 1, maps.shape[3]), np.float32)
     inner = image[margin : height - margin, margin : width - margin, 0]
-    down, across = (windows(stage.patches(side), stage.pooled(side)) for side in maps.shape[1:3])
-    cells = _Windows(down, across, _reach(*across.shape[::-1]))
+    cells = _windows(*((stage.patches(side), stage.pooled(side)) for side in maps.shape[1:3]))
+    down, across, *_ = cells
 
     whitening = padded(dictionary.whitening)
     longest = BAND + width

@@ -1,7 +1,6 @@
 """Finds a network's `Reading`, by trying its own processor and the network itself."""
 
 import json
-import math
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -59,11 +58,6 @@ def _leading_tokens(network: Any) -> int:
     return sum(array.shape[1] for name, array in network.named_parameters() if LEADING.search(name))
 
 
-def _fill_a_grid(patches: int, reading: Reading) -> bool:
-    rows = math.sqrt(patches * reading.height / reading.width)
-    return rows.is_integer()
-
-
 def own_reading(checkpoint: Checkpoint) -> Reading:
     """Find how the network takes an image, and how to pool its outputs.
 
@@ -80,7 +74,7 @@ def own_reading(checkpoint: Checkpoint) -> Reading:
     if (
         states is None
         or checkpoint.network.config.is_encoder_decoder
-        or (states.ndim == 3 and not _fill_a_grid(states.shape[1] - leading, reading))
+        or (states.ndim == 3 and not reading.grid_rows(states.shape[1] - leading))
     ):
         raise BadValueError(
             f"{checkpoint.folder} cannot be used: its outputs are not those of an image's "

@@ -1,5 +1,6 @@
 """How an image enters a network, and how the network's outputs become its features."""
 
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -47,6 +48,23 @@ class Reading(Settings):
             images = images[..., ::-1]
         centred = images - np.array(self.mean, np.float32)
         return (centred / np.array(self.std, np.float32)).transpose(0, 3, 1, 2)
+
+    def patches(self, outputs: Any) -> Array | None:
+        """Return the last layer as (images, rows, columns, values), or None if it is no grid."""
+        states = outputs.get("last_hidden_state")
+        if states is None:
+            return None
+        states = states.cpu().numpy()
+        if states.ndim == 4:
+            return states.transpose(0, 2, 3, 1)
+        states = states[:, self.leading_tokens :]
+        rows = self.grid_rows(states.shape[1]) if states.ndim == 3 else None
+        return states.reshape(len(states), rows, -1, states.shape[2]) if rows else None
+
+    def grid_rows(self, patches: int) -> int | None:
+        """Return the rows of the grid that so many square patches fill, if they do."""
+        rows = math.sqrt(patches * self.height / self.width)
+        return int(rows) if rows and rows.is_integer() and not patches % rows else None
 
     def pooled(self, outputs: Any) -> Array:
         """Pool what the network returns into (images, features)."""

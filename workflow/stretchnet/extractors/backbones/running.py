@@ -1,5 +1,6 @@
 """Runs a loaded network, once it has shown that nothing in its features is random."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,36 @@ class Backbone:
 
     def __call__(self, images: Array) -> Array:
         """Turn (images, height, width, 3), from 0 to 1, into (images, features)."""
-        return self.reading.pooled(outputs_of(self.checkpoint, self.reading.pixels(images)))
+        return self.reading.pooled(self.outputs(images))
+
+    def outputs(self, images: Array) -> Any:
+        """Return all that the network gives for those images."""
+        return outputs_of(self.checkpoint, self.reading.pixels(images))
+
+    @cached_property
+    def _trial(self) -> tuple[Array, Array | None]:
+        """The features and the patches of one image."""
+        outputs = self.outputs(self._noise())
+        return self.reading.pooled(outputs), self.reading.patches(outputs)
+
+    @property
+    def patch_width(self) -> int:
+        """The values of each of its last patches, or 0 if they lie in no grid."""
+        _, patches = self._trial
+        return 0 if patches is None else patches.shape[3]
+
+    @property
+    def ends_in_mean_patch(self) -> bool:
+        """Whether the last of its features are the mean of those patches."""
+        features, patches = self._trial
+        if patches is None or self.patch_width > self.width:
+            return False
+        gaps = features[:, -self.patch_width :] - patches.mean(axis=(1, 2))
+        return bool(np.abs(gaps).max() <= ROUNDING * np.abs(features).max())
+
+    def _noise(self) -> Array:
+        shape = 1, self.reading.height, self.reading.width, 3
+        return np.random.default_rng(0).random(shape, np.float32)
 
     def _checked_features(self) -> Array:
         """Made-up weights become NaN, which reaches the features only if those depend on them.
@@ -54,8 +84,7 @@ class Backbone:
         for array in missing.values():
             if array.is_floating_point():
                 array.fill_(np.nan)
-        shape = 1, self.reading.height, self.reading.width, 3
-        image = np.random.default_rng(0).random(shape, np.float32)
+        image = self._noise()
         with naming_the_cause(f"{folder} does not run on an image"):
             first = self(image)[0]
             second = self(image)[0]

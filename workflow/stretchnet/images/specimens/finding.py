@@ -1,6 +1,7 @@
 """From images to their specimens. The commands, the estimators and the workflow all come here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import fields
 from functools import partial
 from typing import NamedTuple
 
@@ -8,13 +9,15 @@ import numpy as np
 
 from stretchnet.common import Array, Arrays, refuse_all
 from stretchnet.datasets.grouping import NO_PAIRS, components, groups_in_classes, namesakes
+from stretchnet.files import digest
+from stretchnet.images.feature_cache import FeatureCache
 from stretchnet.images.image_set import ImageSet
 from stretchnet.images.specimens import signatures
-from stretchnet.images.specimens.copies import copies_among, rings
+from stretchnet.images.specimens.copies import TYPICAL_SIDES, copies_among, rings
 from stretchnet.images.specimens.look_alikes import find_look_alikes
 from stretchnet.images.survey import Survey
 from stretchnet.parallel import each
-from stretchnet.progress import progress, silently
+from stretchnet.progress import silently
 from stretchnet.seeds import stream
 
 SAMPLED_IMAGES = 200  # That the signatures are learned from.
@@ -38,25 +41,40 @@ def keep_together(pairs: Array, is_test: Array) -> Grouping:
 
 
 class _Signer:
-    """Gives the signatures of a set's images. It learns from the `sample`, given by number."""
+    """Gives the signatures of a set's images. It learns from a sample of those `seen`."""
 
-    def __init__(self, images: ImageSet, sample: list[int]) -> None:
+    def __init__(self, images: ImageSet, cache: FeatureCache, seen: Array) -> None:
         self._images = images
-        squares = list(each(lambda number: self._thumbnail(images.pixels(number)), sample))
-        with silently():
-            network = signatures.learn_network(np.stack(squares), images.separate)
-        self._respond = partial(signatures.posed_responses, network)
-        self._sampled = dict(zip(sample, each(self._respond, squares), strict=True))
-        self._whitening = signatures.Whitening.of(list(self._sampled.values()))
+        self._sampled: dict[str, Array] = {}  # The sample's responses, by its thumbnails' digests.
+        self._shape = self._thumbnail(np.zeros((1, 1, images.channels))).shape
+        key = "signatures", self._shape, images.separate
+        learned = cache.learned(key, seen, partial(self._learn, seen))
+        self._network = signatures.network_of(learned, self._shape, images.separate)
+        parts = (learned[field.name] for field in fields(signatures.Whitening))
+        self._whitening = signatures.Whitening(*parts)
+        self.key = f"signatures {digest(*learned.values())}"
 
     def _thumbnail(self, pixels: Array) -> Array:
         images = self._images
         return signatures.thumbnail(pixels, images.side, images.channels, images.separate)
 
-    def __call__(self, number: int, pixels: Array) -> Array:
-        if number in self._sampled:
-            return self._whitening(self._sampled[number])
-        return self._whitening(self._respond(self._thumbnail(pixels)))
+    def _learn(self, seen: Array) -> Arrays:
+        images = self._images
+        sample = stream("sampled", 0).permutation(seen)[:SAMPLED_IMAGES].tolist()
+        squares = list(each(lambda number: self._thumbnail(images.pixels(number)), sample))
+        with silently():
+            learned = signatures.learn_dictionaries(np.stack(squares), images.separate)
+        network = signatures.network_of(learned, self._shape, images.separate)
+        responses = list(each(partial(signatures.posed_responses, network), squares))
+        self._sampled = dict(zip(map(digest, squares), responses, strict=True))
+        return learned | vars(signatures.Whitening.of(responses))
+
+    def __call__(self, pixels: Array) -> Array:
+        square = self._thumbnail(pixels)
+        responses = self._sampled.get(digest(square))
+        if responses is None:
+            responses = signatures.posed_responses(self._network, square)
+        return self._whitening(responses)
 
 
 class Likeness(NamedTuple):
@@ -72,24 +90,25 @@ class Likeness(NamedTuple):
     distances: Array | None  # Among the distinct images.
 
     @classmethod
-    def of(cls, images: ImageSet, grouped: bool) -> "Likeness":
+    def of(cls, images: ImageSet, grouped: bool, cache: FeatureCache | None = None) -> "Likeness":
         """Compare the images. If the user has `grouped` them, only copies are sought."""
         distinct = np.unique(images.digests, return_index=True)[1]
         is_test = images.is_test[distinct]
         if len(distinct) < 2:
             return cls(distinct, is_test, NO_PAIRS, None)
-        sample = stream("sampled", 0).permutation(distinct[~is_test])[:SAMPLED_IMAGES]
-        sign = None if grouped else _Signer(images, sample.tolist())
-
-        def describe(number: int) -> tuple[Array, Array | None]:
-            pixels = images.pixels(number)
-            return rings(pixels, images.side), sign(number, pixels) if sign else None
-
-        described = each(describe, distinct.tolist())
-        meter = progress("finding specimens", described, total=len(distinct), unit="image")
-        details, signed = zip(*meter, strict=True)
-        distances = signatures.distances_among(np.stack(signed)) if sign else None
-        return cls(distinct, is_test, distinct[copies_among(details)], distances)
+        cache = cache or FeatureCache.of(images)
+        side = min(images.side, TYPICAL_SIDES[-1])  # Any larger one gives the same rings.
+        steps: dict[str, Callable[[Array], Array]] = {
+            f"rings {side}": partial(rings, typical_side=side)
+        }
+        if not grouped:
+            sign = _Signer(images, cache, distinct[~is_test])
+            steps[sign.key] = sign
+        details, *signed = (
+            rows[distinct] for rows in cache.from_pixels("finding specimens", steps)
+        )
+        distances = signatures.distances_among(*signed) if signed else None
+        return cls(distinct, is_test, distinct[copies_among(list(details))], distances)
 
     def _look_alikes(self, labels: Array) -> Array:
         """The pairs among training images do not depend on a given test set."""

@@ -12,15 +12,16 @@ from typing import Self
 import numpy as np
 
 from stretchnet.backends.current import backend, to_host
-from stretchnet.common import Array
+from stretchnet.common import Array, Arrays
 from stretchnet.datasets.pixels import LUMA, with_channels
 from stretchnet.datasets.preprocess import Preprocessing
 from stretchnet.datasets.store import ImageStore
-from stretchnet.extractors.coded import Coder, Kmeans
+from stretchnet.extractors.coded import Coded, Coder, Kmeans
 from stretchnet.filters.dictionaries import TINY
 from stretchnet.kernels.standardising import moments_of
 from stretchnet.kernels.tiles import spans
 from stretchnet.network.coding import CodingStage
+from stretchnet.network.stages import Shape
 from stretchnet.network.views import flips_and_turns, resized
 from stretchnet.parallel import each
 from stretchnet.seeds import Position, stream
@@ -31,6 +32,7 @@ STAGES = (
     CodingStage(maps=256, size=3, cells=4, rank=64, threshold=0.1),
 )
 CHROMA = 0.3
+POSITION = Position(0, 0)
 SHRUNK_AXES = 64
 KEPT_VALUES = 32  # Of each cell, by a random projection.
 SQUARE_POSES = 8  # The first poses are the flips and quarter turns.
@@ -44,14 +46,20 @@ def thumbnail(pixels: Array, typical_side: int, channels: int, separate: bool) -
     return Preprocessing(standardise=True, colour=True, separate=separate)(square)
 
 
-def learn_network(thumbnails: Array, separate: bool) -> Coder:
+def _extractor(channels: int, separate: bool) -> Coded:
+    coloured = channels == len(LUMA) and not separate
+    return Kmeans(patches=8000, chroma=CHROMA if coloured else 1.0).extractor(STAGES)
+
+
+def learn_dictionaries(thumbnails: Array, separate: bool) -> Arrays:
     """Learn from (images, side, side, channels). The seed is fixed, so the specimens are too."""
-    coloured = thumbnails.shape[3] == len(LUMA) and not separate
-    extractor = Kmeans(patches=8000, chroma=CHROMA if coloured else 1.0).extractor(STAGES)
-    images = ImageStore(thumbnails)
-    position = Position(0, 0)
-    learned = extractor.learning.learn(images, np.arange(len(thumbnails)), position)
-    return extractor.network(learned, position, images.shape)
+    learning = _extractor(thumbnails.shape[3], separate).learning
+    return learning.learn(ImageStore(thumbnails), np.arange(len(thumbnails)), POSITION)
+
+
+def network_of(dictionaries: Arrays, shape: Shape, separate: bool) -> Coder:
+    """Return the network of those dictionaries, for thumbnails of that shape."""
+    return _extractor(shape[2], separate).network(dictionaries, POSITION, shape)
 
 
 def posed_responses(network: Coder, square: Array) -> Array:
