@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from stretchnet.common import Array
+from stretchnet.common import Array, Arrays
 from stretchnet.datasets.store import ImageStore
 from stretchnet.estimator.details import detail_forms
 from stretchnet.estimator.features import Features, Forms
@@ -48,10 +48,18 @@ def preparations(recipe: Recipe) -> Preparations:
     }
 
 
-def _histogram_features(samples: ImageStore, count: int, seen: Array) -> Features:
-    sampled = seen[:: math.ceil(len(seen) / SAMPLED_IMAGES)]
-    histogram = Histogram.unscaled(next(samples.batches(sampled, len(sampled))))
-    roots = np.concatenate(list(map(histogram, samples.batches(np.arange(count)))))
+def _histogram_features(
+    cache: FeatureCache, samples: ImageStore, channels: int, seen: Array
+) -> Features:
+    def learn() -> Arrays:
+        sampled = seen[:: math.ceil(len(seen) / SAMPLED_IMAGES)]
+        return Histogram.unscaled(next(samples.batches(sampled, len(sampled)))).arrays()
+
+    def compute(rows: Array) -> Array:
+        return histogram(next(samples.batches(rows, len(rows))))
+
+    histogram = Histogram(**cache.learned((HISTOGRAM, channels), seen, learn))
+    roots = cache.rows("counting colours", (HISTOGRAM, digest(histogram.levels)), compute)
     histogram = histogram.scaled_to(roots[seen])
     mean, spread = histogram.moments
     return Features(histogram, [(roots - mean) / spread])
@@ -91,7 +99,7 @@ def describe_images(cache: FeatureCache, recipe: Recipe, seen: Array) -> Describ
     kinds = {NETWORK: network_forms(cache, images, recipe, seen, sample)}
     if recipe.detail_sides:
         kinds[DETAIL] = detail_forms(cache, recipe, seen, sample)
-    kinds[HISTOGRAM] = Forms.of({"": _histogram_features(colours, cache.count, seen)})
+    kinds[HISTOGRAM] = Forms.of({"": _histogram_features(cache, colours, recipe.channels, seen)})
     for kind, descriptor in recipe.descriptors.items():
         kinds[kind] = _descriptor_forms(cache, recipe, descriptor, seen)
     batches = colours.batches(np.arange(cache.count))
