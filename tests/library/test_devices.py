@@ -23,8 +23,10 @@ from stretchnet.classifiers.selection import select_and_refit
 from stretchnet.classifiers.svm import Svm
 from stretchnet.common import StretchnetError
 from stretchnet.config.loading import load_configuration
+from stretchnet.datasets.preprocess import Preprocessing
 from stretchnet.datasets.splits import Split
 from stretchnet.datasets.store import ImageStore
+from stretchnet.extractors import detail
 from stretchnet.extractors.base import Draw
 from stretchnet.extractors.boltzmann import MeanField
 from stretchnet.extractors.coded import Kmeans
@@ -298,6 +300,14 @@ def test_a_model_that_was_fitted_on_one_device_predicts_on_another(place, option
         there, stored = model.decision_function(tested), pickle.dumps(model)
     assert b"torch" not in stored
     assert_close(there, pickle.loads(stored).decision_function(tested), 1e-4)
+
+
+def test_small_details_are_pooled_alike(place, rng):
+    pixels = rng.uniform(0, 255, (40, 90, 1))
+    (scale,) = detail.scales_of([60], Preprocessing(standardise=True), 1)
+    learned = detail.learn_dictionaries(scale.crops(pixels, rng), 1, FIRST)
+    detector = detail.Detector.of(scale, learned)
+    compare(place, lambda: {"statistics": detector.statistics(pixels)}, 3e-2)  # It is in 8 bits.
 
 
 def descent_of(draw, settings, classifier, stages=STAGES):

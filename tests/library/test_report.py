@@ -20,6 +20,10 @@ from support import fake_record
 PUBLISHED = WORKFLOW.parent / "results/published"
 
 
+def verdicts(folder):
+    return (folder / "verdicts.csv").read_text()
+
+
 @pytest.mark.parametrize(
     ("record", "expected"),
     [
@@ -51,8 +55,8 @@ def test_our_recipe_is_kept_apart_from_the_papers_methods(tmp_path):
     assert holding == {"beyond", "verdicts"}
     assert list(pd.read_csv(tmp_path / "beyond.csv")["id"]) == ["caltech_beyond"]
     page = (tmp_path / "README.md").read_text()
-    assert "- caltech_beyond: 80.50 ± 0.71, against 74.3 in the papers." in page
-    assert "65.50 ± 0.71 against 74.3; reduced." in page
+    assert "caltech_beyond: 80.50 ± 0.71, against 74.3 in the papers." in verdicts(tmp_path)
+    assert "65.50 ± 0.71 against 74.3; reduced." in verdicts(tmp_path)
     assert "`./run beyond_cost --config preset=paper`: 4.0 core-minutes." in page
 
 
@@ -78,8 +82,7 @@ def test_the_distance_from_table_1_says_how_many_cells_it_covers(tmp_path):
     for count, which in (43, "43 of Table 1's 44 cells have run"), (44, "Table 1's 44 cells are"):
         merge(records[:count], tmp_path / "records")
         remake(tmp_path, {}, {}, tmp_path)
-        page = (tmp_path / "README.md").read_text()
-        (line,) = re.findall(r"With the authors' classifier, (.*)", page)
+        (line,) = re.findall(r"With the authors' classifier, (.*)", verdicts(tmp_path))
         assert line.startswith(which)
         assert f"are {sum(gaps[:count]) / count:.1f} points from the paper's" in line
 
@@ -92,7 +95,7 @@ def test_a_pretrained_network_is_no_peer_of_our_recipe(tmp_path):
     merge(records, tmp_path / "records")
     figure = FigureSettings(kind="frontier", title="t", experiments=tuple(methods))
     remake(tmp_path, {"beyond_cost": figure}, {}, tmp_path)
-    assert "in the papers, 90.00 for caltech_hog." in (tmp_path / "README.md").read_text()
+    assert "in the papers, 90.00 for caltech_hog." in verdicts(tmp_path)
     claims = pd.read_csv(tmp_path / "claims.csv", index_col="id")
     assert "likeness to Caltech-101's" in claims.loc["caltech_pretrained", "note"]
 

@@ -46,3 +46,11 @@ def test_a_model_of_release_0_3_0_answers_as_it_did(name):
         for answer in ANSWERS:
             found = getattr(opened, answer)(inputs_of_every_kind())
             assert_allclose(found, expected[answer], atol=1e-4)
+
+
+@pytest.mark.parametrize("path", sorted(FORMATS.glob("model*.zip")), ids=lambda path: path.stem)
+def test_a_model_of_any_release_shows_its_evidence(path):
+    maps = load_model(path).evidence(inputs_of_every_kind()[:2])
+    assert maps.shape == (2, 64, 64)
+    assert np.isfinite(maps).all()
+    assert np.ptp(maps, axis=(1, 2)).all()

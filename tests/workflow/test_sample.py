@@ -61,7 +61,7 @@ def test_all_adds_the_rest_and_they_are_the_snapshots_too(sample, tmp_path):
     found = snapshot.results_in(results)
     assert found.keys() == snapshot.stored().keys() - {"arithmetic"}
     assert snapshot.departures(found, snapshot.stored()) == []
-    assert_every_experiment_learns(whole, 30)
+    assert_every_experiment_learns(whole, 32)
     assert "Nothing to be done" in whole.run()
 
     (trial,) = results.glob("work/*/fashion_place_trial1/*/draw0")

@@ -35,6 +35,7 @@ publishing = Step(
     preset=lambda w: {name: stated(plan.paper.everything[name]) for name in plan.paper.experiments},
     **PAPER_FIGURES,
 )
+typesetting = Step("article", published=str(PUBLISHED), **PAPER_FIGURES, **PUBLISHED_RECORDS)
 timing = Step(
     "benchmark",
     cost=lambda w: Cost(600, 1.5e9),
@@ -172,6 +173,23 @@ rule publish:
         **publishing.params,
     script:
         "../scripts/publish.py"
+
+
+# Like `publish`, it has no inputs and no outputs. It runs after that.
+rule article:
+    """Typeset results/published/article.pdf from the published records."""
+    log:
+        "results/<preset>/logs/article.log",
+    priority: -3_000_000
+    conda:
+        ENVIRONMENT
+    threads: CORES
+    resources:
+        **typesetting.resources,
+    params:
+        **typesetting.params,
+    script:
+        "../scripts/article.py"
 
 
 rule benchmark:

@@ -11,6 +11,7 @@ from stretchnet.datasets.store import write_images
 from stretchnet.files import digest
 from stretchnet.images.specimens.finding import Likeness, refuse_too_few, surveyed_specimens
 from stretchnet.images.survey import Survey, survey
+from stretchnet.kernels.tiles import pieces
 from stretchnet.machine import usable_cores
 from stretchnet.parallel import each, using_threads
 from stretchnet.pipeline.job import log, running_job
@@ -52,8 +53,8 @@ with running_job() as job:
     # It borrows the run's cores. If it asked for them, it would wait until no other job was ready.
     is_worth_threads = not job.settings.collection and source.reader == "folders"
     with using_threads(min(job.options.cores, usable_cores()) if is_worth_threads else 1):
-        pieces = (range(start, min(start + PIECE, count)) for start in range(0, count, PIECE))
-        done = each(lambda piece: [job.settings.preprocess(raw.image(n)) for n in piece], pieces)
+        tasks = (range(count)[span] for span in pieces(count, PIECE))
+        done = each(lambda task: [job.settings.preprocess(raw.image(n)) for n in task], tasks)
         images = progress("images", chain.from_iterable(done), total=count)
         write_images(job.output("images"), images, count)
 

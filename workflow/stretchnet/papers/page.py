@@ -111,7 +111,9 @@ def _cost(assessment: Assessment, runs: dict[str, float], searches: dict[str, fl
     }
 
 
-def _gallery(figures: Figures, minutes: dict[str, float], parts: Sequence[str]) -> Json:
+def _gallery(
+    figures: Figures, minutes: dict[str, float], parts: Sequence[str], pictured: bool
+) -> Json:
     """Return the figures of each part of the page, with what their experiments cost."""
     gallery: Json = {}
     for name, figure in figures.items():
@@ -120,7 +122,9 @@ def _gallery(figures: Figures, minutes: dict[str, float], parts: Sequence[str]) 
         timed = [minutes[target] for target in needed if target in minutes]
         entry = {"name": name, "title": figure.title, "parts": len(needed), "timed": len(timed)}
         entry["minutes"] = sum(timed)
-        gallery.setdefault("top" if figure.kind == "overview" else part, []).append(entry)
+        gallery.setdefault("top" if figure.kind == "overview" and pictured else part, []).append(
+            entry
+        )
     return gallery
 
 
@@ -151,7 +155,7 @@ def write_page(
         "command": f"{program} {{}} --config preset={preset or 'paper'}",
         "tables": {name: _without_columns_of("", table) for name, table in tables.items()},
         "papers": None if only_own else _papers(assessment, label),
-        "gallery": _gallery(shown, runs | searches, () if only_own else PARTS),
+        "gallery": _gallery(shown, runs | searches, () if only_own else PARTS, bool(preset)),
         "cost": _cost(assessment, runs, searches) if records else None,
     }
     write_text(folder / "README.md", "\n\n".join(paragraphs("page.md.jinja", **values)) + "\n")

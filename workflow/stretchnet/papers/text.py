@@ -47,13 +47,16 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     write_text(path, table.to_csv(index=False, lineterminator="\n"))
 
 
+def templates_in(folder: Path) -> Environment:
+    """Return the templates of a folder, in which an unknown name is an error."""
+    loader = FileSystemLoader(folder)
+    return Environment(
+        loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
 def paragraphs(template: str, **values: Any) -> list[str]:
     """Fill a template of workflow/resources, and return the parts that blank lines divide."""
-    environment = Environment(
-        loader=FileSystemLoader(RESOURCES),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_in(RESOURCES)
     environment.filters.update(text=markdown, table=markdown_table)
     return re.split(r"\n{2,}", environment.get_template(template).render(values).strip())

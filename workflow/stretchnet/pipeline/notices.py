@@ -73,12 +73,13 @@ def refuse_oversized_for_card(jobs: Sequence[PlannedJob], budget_mb: int) -> Non
 
 
 def refuse_early_publishing(jobs: Sequence[PlannedJob]) -> None:
-    """Raise if `publish` would go to a cluster with other jobs, and so might not be the last."""
-    if len(jobs) > 1 and any(job.step == "publish" for job in jobs):
-        raise StretchnetError(
-            "Nothing was started: on a cluster, `publish` cannot wait for the other jobs. "
-            "Run it in a command of its own, once they have finished."
-        )
+    """Raise if a job that must be the last would go to a cluster with others."""
+    for job in jobs:
+        if len(jobs) > 1 and job.step in ("publish", "article"):
+            raise StretchnetError(
+                f"Nothing was started: on a cluster, `{job.step}` cannot wait for the other jobs. "
+                "Run it in a command of its own, once they have finished."
+            )
 
 
 def scores(records: Sequence[str], published: Path) -> list[str]:

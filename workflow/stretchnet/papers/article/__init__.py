@@ -1,0 +1,1 @@
+"""The article on the replication. `workflow/resources/article/` has its words and its layout."""
