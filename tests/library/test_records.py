@@ -160,7 +160,7 @@ def test_a_users_title_stays_text(tmp_path):
     )
     merge([fake_record()], tmp_path / "records")
     remake(tmp_path, {"mine": figure}, {}, tmp_path)
-    assert r"![\<b\>\$\\oops\$ \[a\](b)](figures/mine.png)" in (tmp_path / "README.md").read_text()
+    assert r"- [\<b\>\$\\oops\$ \[a\](b)](figures/mine.png)" in (tmp_path / "README.md").read_text()
     assert (tmp_path / "figures/mine.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -37,7 +37,7 @@ def test_every_rule_that_can_run_offline_ran(sample):
     ran = {re.search(r"Started (\w+)", log.read_text())[1] for log in logs}
     text = "".join(path.read_text() for path in (sample.root / "workflow/rules").glob("*.smk"))
     rules = set(re.findall(r"(?m)^(?:use rule \w+ as|rule) (?:trial_)?(\w+?)(?:_briefly)?\b", text))
-    assert rules - ran == {"publish", "benchmark", "all"}
+    assert rules - ran == {"publish", "article", "benchmark", "all"}
 
 
 def test_the_results_are_the_snapshots(sample):
@@ -153,6 +153,13 @@ def test_snakemakes_report_holds_the_figures(sample):
         assert "How often" in entries[f"{folder}/figures/stretching_bound.png"]["caption"]
     assert entries["results/sample/html/redrawn/claims.html"]["mime_type"] == "text/html"
     assert "<td>caltech_sdn</td>" in (sample.root / "results/sample/html/claims.html").read_text()
+
+
+@pytest.mark.long
+def test_the_article_is_typeset_again_with_no_data(unrun):
+    unrun.run("article")
+    assert (unrun.root / "results/published/article.pdf").read_bytes().startswith(b"%PDF")
+    assert "The article is" in (unrun.root / "results/sample/logs/article.log").read_text()
 
 
 @pytest.mark.long
