@@ -9,6 +9,7 @@ from stretchnet.classifiers.catching import Catch, catch_for, specimens_needed
 from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.classifiers.levelling import LeftOut
 from stretchnet.common import Array, BadValueError, Json
+from stretchnet.datasets.grouping import groups_in_classes
 from stretchnet.parsing.spelling import suggest
 
 
@@ -24,7 +25,7 @@ class Goal(NamedTuple):
             raise BadValueError(
                 f"There is no class {self.name!r} to catch. {suggest(self.name, classes)}"
             )
-        specimens = len(np.unique(groups[labels == classes.index(self.name)]))
+        specimens = groups_in_classes(labels, groups, len(classes))[classes.index(self.name)]
         needed = specimens_needed(self.share)
         if specimens < needed:
             raise BadValueError(
