@@ -439,7 +439,7 @@ experiments:
   table1_UU_n_avg: {<<: *psd, network: learned_n_avg_2}
   table1_UU_avg: {<<: *psd, network: avg_2}
   table1_R+_abs_n_avg: &random_refined
-    {<<: *psd, filters: lightly_biased_random, classifier: softmax, refinement: retrained}
+    {<<: *psd, filters: zero_biased_random, classifier: softmax, refinement: retrained}
   table1_R+_abs_avg: {<<: *random_refined, network: abs_avg_1}
   table1_R+_n_max: {<<: *random_refined, network: learned_n_max_1}
   table1_R+_n_avg: {<<: *random_refined, network: learned_n_avg_1}
@@ -449,6 +449,7 @@ experiments:
   table1_R+R+_n_max: {<<: *random_refined, network: learned_n_max_2}
   table1_R+R+_n_avg: {<<: *random_refined, network: learned_n_avg_2}
   table1_R+R+_avg: {<<: *random_refined, network: avg_2}
+  table1_R+R+_avg_biased: {<<: *random_refined, network: avg_2, filters: lightly_biased_random}
   table1_U+_abs_n_avg: &psd_refined
     {<<: *random_refined, filters: biased_psd}
   table1_U+_abs_avg: {<<: *psd_refined, network: abs_avg_1}
@@ -678,18 +679,17 @@ searches:
     setting: filters.later_code_size
     values: [0.1, 0.2, 0.4, 0.6]
     draws: 2
-  caltech_optimiser: &optimiser  # Table 1 takes the group's optimiser if it validates as well.
+  caltech_optimiser:  # Table 1 takes the group's optimiser if it validates as well.
     experiment: table1_R+R+_abs_n_avg
     setting: refinement
     values: [retrained, marquardt]
     held: {filters: zero_biased_random, refinement.retrain: false}
-  caltech_optimiser_one_stage: {<<: *optimiser, experiment: table1_R+_abs_n_avg}
   retrained_penalty:  # With Table 1's own schedule. Every refined cell takes the value with the best mean.
     experiment: table1_R+R+_abs_avg
     setting: classifier.c_grid
     values: [10, 1000]
     draws: 2
-    held: {refinement.retrain: false}
+    held: {filters: lightly_biased_random, refinement.retrain: false}
   # These hold plainer networks and shorter schedules than Table 1's, to try one step at a time.
   caltech_learning_rate:
     experiment: table1_R+R+_abs_avg
@@ -732,7 +732,7 @@ searches:
     setting: network.border
     values: [reweight, zero]
     held: {<<: *printed, network: n_max_2}
-  # The rows R+ and R+R+ take the bias_scale with the best mean over their ten cells.
+  # Which range of random biases has the best mean over the ten cells of R+ and R+R+?
   cause_refined_biases: &unrectified
     experiment: table1_R+R+_avg
     setting: filters.bias_scale
@@ -938,4 +938,4 @@ targets:
   multistage:
     [table1_*, RR_relu_n_avg*, norb_random*, norb_abs_n*, norb_plain*, mnist_refined, '*_sparsity',
      '*_learning_rate', multistage_*, '*_step_limit', '*_penalty', caltech_recentring, cause_*,
-     caltech_code_size, caltech_optimiser*]
+     caltech_code_size, caltech_optimiser]
