@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from stretchnet import StretchedClassifier, load_model
-from stretchnet.classifiers.catching import catch_for, specimens_needed
+from stretchnet.classifiers.catching import catch_for, raised, specimens_needed
 from stretchnet.classifiers.levelling import LeftOut
 from stretchnet.cli.arguments import parser
 
@@ -16,7 +16,7 @@ def test_new_specimens_are_caught_as_often_as_was_asked(rng, specimens, share):
     caught = []
     for _ in range(600):
         left_out = LeftOut(rows, 0 * rows + 1, rows, rng.normal(size=(specimens, 3)), 1)
-        caught.append(np.mean(catch_for(left_out, 1, share).applied(new).argmax(axis=1) == 1))
+        caught.append(np.mean(raised(new, catch_for(left_out, 1, share)).argmax(axis=1) == 1))
     assert np.mean(caught) == pytest.approx(share, abs=0.02)
 
 

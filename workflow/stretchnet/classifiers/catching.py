@@ -18,11 +18,13 @@ class Catch(NamedTuple):
     label: int
     offset: float
 
-    def applied(self, decisions: Array) -> Array:
-        """Return (images, classes) scores with that class's raised."""
-        raised = decisions.copy()
-        raised[:, self.label] += self.offset
-        return raised
+
+def raised(decisions: Array, catch: Catch | None) -> Array:
+    """Return (images, classes) scores with the caught class's raised, if there is one."""
+    scores = decisions.copy()
+    if catch:
+        scores[:, catch.label] += catch.offset
+    return scores
 
 
 def specimens_needed(share: float) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stretchnet.classifiers.catching import raised
 from stretchnet.classifiers.levelling import LeftOut, probabilities
 from stretchnet.cli.outputs import table_bytes, write_outputs
 from stretchnet.cli.preparing import prepare, refuse_as_output, request_of, running
@@ -43,7 +44,7 @@ def _labelled(
     """Yield each training image, with what it got when it was left out, if it was."""
     decisions = left_out.decisions
     chances = probabilities(decisions, left_out.sharpness, model.mix)
-    best = (model.catch.applied(decisions) if model.catch else decisions).argmax(axis=1)
+    best = raised(decisions, model.catch).argmax(axis=1)
     answers = {
         image: (model.classes[label], own[label])
         for image, label, own in zip(left_out.rows, best, chances, strict=True)

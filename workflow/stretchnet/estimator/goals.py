@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stretchnet.classifiers.catching import Catch, catch_for, specimens_needed
+from stretchnet.classifiers.catching import Catch, catch_for, raised, specimens_needed
 from stretchnet.classifiers.intervals import Outcomes
 from stretchnet.classifiers.levelling import LeftOut
 from stretchnet.common import Array, BadValueError, Json
@@ -44,7 +44,7 @@ def left_out_scores(left_out: LeftOut, catch: Catch | None, classes: Sequence[st
     """Return the scores in percent, under any threshold, or None if no image could be left out."""
     if not len(left_out.rows):
         return None
-    decisions = catch.applied(left_out.decisions) if catch else left_out.decisions
+    decisions = raised(left_out.decisions, catch)
     images = np.arange(len(decisions))
     outcomes = Outcomes(images, left_out.labels, decisions.argmax(axis=1), crossed=True)
     recalls = outcomes.by_class(outcomes.truth, left_out.groups)

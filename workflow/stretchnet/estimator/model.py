@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from stretchnet.backends.current import backend, to_host
-from stretchnet.classifiers.catching import Catch
+from stretchnet.classifiers.catching import Catch, raised
 from stretchnet.classifiers.levelling import probabilities
 from stretchnet.common import Array, Arrays, Json, StretchnetError
 from stretchnet.estimator.confidence import Familiar, Summaries
@@ -147,15 +147,13 @@ class Model(Mixture):
             contrasts(samples),
         )
         chances = probabilities(decisions, self.sharpness, self.mix)
-        decisions = self.catch.applied(decisions) if self.catch else decisions
-        return Verdicts(decisions, chances, self.familiar.unfamiliar(summaries))
+        return Verdicts(raised(decisions, self.catch), chances, self.familiar.unfamiliar(summaries))
 
     def evidence(self, images: Sequence[Array], labels: Array | None = None) -> Array:
         """Return (images, side, side): where each one's pixels favour its label, or its answer."""
         features = self.features(list(map(self.prepare, images)))
         if labels is None:
-            decisions = self._decisions(features)
-            labels = (self.catch.applied(decisions) if self.catch else decisions).argmax(axis=1)
+            labels = raised(self._decisions(features), self.catch).argmax(axis=1)
         scorer = Scorer(self.last_layer, self.support, self.weights)
         return self.maps(images, scorer.contributions(self.joined(features), labels))
 

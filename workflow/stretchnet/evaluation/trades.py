@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stretchnet.classifiers.catching import catch_for
+from stretchnet.classifiers.catching import catch_for, raised
 from stretchnet.common import Array, Json
 from stretchnet.evaluation.answers import Answers
 
@@ -18,7 +18,7 @@ def _answers_to_catch(results: Answers, label: int, share: float) -> Array | Non
         catch = catch_for(trained.left_out, label, share)
         if catch is None:
             return None
-        answers.append(catch.applied(results.decisions[results.split_of == number]).argmax(axis=1))
+        answers.append(raised(results.decisions[results.split_of == number], catch).argmax(axis=1))
     return np.concatenate(answers)
 
 
