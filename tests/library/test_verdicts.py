@@ -15,7 +15,7 @@ from stretchnet.papers.judging import statements_table
 from stretchnet.papers.tables import differences_table, write_tables
 from stretchnet.papers.theorems import theorems_table
 from stretchnet.papers.theory import run_all
-from stretchnet.papers.uncertainty import wilson
+from stretchnet.papers.uncertainty import estimate, wilson
 from support import fake_record
 
 
@@ -109,3 +109,10 @@ def test_a_samples_scores_are_marked_and_test_no_statement_of_a_paper(tmp_path):
 def test_a_papers_experiment_on_another_data_set_is_not_set_beside_the_paper():
     record = fake_record("table1_RR_abs_n_avg", [72.1], "fashion_mnist")
     assert {finding.ours.evidence for finding in judge_findings([record], [])} == {""}
+
+
+def test_an_interval_over_draws_stays_between_0_and_100():
+    half = 12.706  # Student's t for two draws, whose standard error is 1.
+    assert estimate([49, 51], 1000) == pytest.approx((50, 50 - half, 50 + half), abs=1e-3)
+    assert estimate([94, 96], 1000) == pytest.approx((95, 95 - half, 100), abs=1e-3)
+    assert estimate([4, 6], 1000) == pytest.approx((5, 0, 5 + half), abs=1e-3)

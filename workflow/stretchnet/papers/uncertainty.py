@@ -29,7 +29,9 @@ def wilson(percent: float, count: int) -> tuple[float, float]:
 def estimate(scores: Sequence[float], images: int) -> tuple[float, float, float]:
     """The mean of some draws' scores on that many images, and the ends of its interval."""
     mean, half = mean_and_half(scores)
-    return (mean, *wilson(mean, images)) if half is None else (mean, mean - half, mean + half)
+    if half is None:
+        return mean, *wilson(mean, images)
+    return mean, max(mean - half, 0), min(mean + half, 100)
 
 
 def score_estimate(record: Record) -> tuple[float, float, float]:
