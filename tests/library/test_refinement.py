@@ -97,6 +97,30 @@ def test_a_step_is_sgd_with_momentum_a_penalty_on_the_classifier_and_a_limit_on_
     assert state.current["gain0"] == pytest.approx(10 * (1 - 0.001 * 2.9), abs=1e-4)
 
 
+def test_a_joint_step_limits_a_bank_and_its_biases_as_one_vector():
+    optimiser = Momentum(replace(SETTINGS, joint_step=True), {})
+    values = {"bank0": np.float32([6, 8]), "offset0": np.float32([0]), "gain0": np.float32([1])}
+    gradients = {"bank0": np.float32([0, 3e3]), "offset0": np.float32([4e3])}
+    optimiser.step(values, gradients | {"gain0": np.float32([1e3])}, pace=1, penalty=0)
+    length = 0.02 * (1 - 0.9) * 10
+    assert values["bank0"] == pytest.approx([6, 8 - length * 3 / 5])
+    assert values["offset0"] == pytest.approx([-length * 4 / 5])
+    assert values["gain0"] == pytest.approx([1 - length / 10])
+
+
+@pytest.mark.parametrize("joint_step", [False, True])
+def test_momentum_moves_biases_from_zero_when_its_settings_say_so(problem, tmp_path, joint_step):
+    descent, _ = problem
+    descent.settings = replace(SETTINGS, epochs=1, joint_step=joint_step)
+    weights = Random(biases=True).learn_weights(descent.store, [0], NETWORK, Position(0, 0))
+    descent.masks = {"bank1": weights[1].bank != 0}
+    draw = Draw(descent.store, descent.split, Position(0, 0), 48)
+    start = partial(starting_point, draw, NETWORK, pack(weights), SOFTMAX)
+    found = refine(descent, start, Checkpoint(tmp_path / "checkpoint", "a")).current
+    moved = found["offset0"].all() and found["offset1"].all()
+    assert moved == descent.settings.moves_biases_from_zero == joint_step
+
+
 def test_a_step_of_marquardt_sums_its_images_steps_at_each_weights_own_rate():
     settings = Refinement(optimiser="marquardt", minibatch=4, learning_rate=0.1, damping=0.5)
     values = {"dense0": np.full(2, 2.0), "gain0": np.full(2, 2.0)}

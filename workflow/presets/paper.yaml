@@ -296,8 +296,9 @@ classifiers:
 
 refinements:
   caltech: {epochs: 8, patience: 3, recentre: true, largest_step: 0.05, decay: 0.72}
-  retrained:  # The decay is as cause_refined_schedule chose.
+  retrained: &retrained  # The decay is as cause_refined_schedule chose.
     {epochs: 60, patience: 5, retrain: true, recentre: true, largest_step: 0.05, decay: 0.85}
+  jointly_retrained: {<<: *retrained, joint_step: true}
   three_plain_epochs: {epochs: 3}
   belief: &belief_steps  # The rate is as belief_rate chose.
     {epochs: 50, patience: 8, refit_epochs: 3, minibatch: 100, decay: 0.95, classifier_rate: 30}
@@ -439,7 +440,7 @@ experiments:
   table1_UU_n_avg: {<<: *psd, network: learned_n_avg_2}
   table1_UU_avg: {<<: *psd, network: avg_2}
   table1_R+_abs_n_avg: &random_refined
-    {<<: *psd, filters: zero_biased_random, classifier: softmax, refinement: retrained}
+    {<<: *psd, filters: zero_biased_random, classifier: softmax, refinement: jointly_retrained}
   table1_R+_abs_avg: {<<: *random_refined, network: abs_avg_1}
   table1_R+_n_max: {<<: *random_refined, network: learned_n_max_1}
   table1_R+_n_avg: {<<: *random_refined, network: learned_n_avg_1}
@@ -451,7 +452,7 @@ experiments:
   table1_R+R+_avg: {<<: *random_refined, network: avg_2}
   table1_R+R+_avg_biased: {<<: *random_refined, network: avg_2, filters: lightly_biased_random}
   table1_U+_abs_n_avg: &psd_refined
-    {<<: *random_refined, filters: biased_psd}
+    {<<: *random_refined, filters: biased_psd, refinement: retrained}
   table1_U+_abs_avg: {<<: *psd_refined, network: abs_avg_1}
   table1_U+_n_max: {<<: *psd_refined, network: learned_n_max_1}
   table1_U+_n_avg: {<<: *psd_refined, network: learned_n_avg_1}
@@ -682,14 +683,14 @@ searches:
   caltech_optimiser:  # Table 1 takes the group's optimiser if it validates as well.
     experiment: table1_R+R+_abs_n_avg
     setting: refinement
-    values: [retrained, marquardt]
+    values: [jointly_retrained, marquardt]
     held: {filters: zero_biased_random, refinement.retrain: false}
   retrained_penalty:  # With Table 1's own schedule. Every refined cell takes the value with the best mean.
     experiment: table1_R+R+_abs_avg
     setting: classifier.c_grid
     values: [10, 1000]
     draws: 2
-    held: {filters: lightly_biased_random, refinement.retrain: false}
+    held: {filters: lightly_biased_random, refinement: retrained, refinement.retrain: false}
   # These hold plainer networks and shorter schedules than Table 1's, to try one step at a time.
   caltech_learning_rate:
     experiment: table1_R+R+_abs_avg

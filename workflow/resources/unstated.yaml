@@ -13,7 +13,7 @@ coding_stage: {rank: 128, threshold: 0.0, floor: 1.0, padding: 0}
 view: {zoom: 1.0, fill: false, grey: false}
 refinement:
   {retrain: false, recentre: false, input_dropout: 0.0, hidden_dropout: 0.0, least_images: 1,
-   optimiser: momentum, damping: 0.02}
+   optimiser: momentum, damping: 0.02, joint_step: false}
 
 # These two go by `method`, and `any` holds for every method.
 filters:

@@ -22,6 +22,7 @@ from stretchnet.extractors.unstretched import (
 from stretchnet.filters.dbm import Dbm
 from stretchnet.filters.learner import BasisLearner, FilterLearner, FilterMethod
 from stretchnet.filters.rbm import Rbm
+from stretchnet.filters.uniform import Random
 from stretchnet.kernels.matrices import Finish
 from stretchnet.network.coding import CodingStage
 from stretchnet.network.stages import Stage
@@ -111,6 +112,9 @@ class Experiment(Settings):
             )
         if isinstance(filters, Rbm) and filters.later_units and not self.refinement:
             yield "`later_units` in its filters needs a refinement."
+        from_zero = isinstance(filters, Random) and filters.biases and not filters.bias_scale
+        if from_zero and self.refinement and not self.refinement.moves_biases_from_zero:
+            yield "its biases would stay at zero. Set `joint_step: true` in its refinement."
 
     def _classifier_problems(self) -> Iterator[str]:
         classifier = self.classifier

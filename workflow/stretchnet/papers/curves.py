@@ -1,8 +1,10 @@
 """The papers' own curves, to set under ours."""
 
+from fnmatch import fnmatchcase
 from functools import cache
 
 from stretchnet.bundled import load_bundled
+from stretchnet.common import Json
 from stretchnet.papers.claims import bears_on_papers, claim_of, claims
 from stretchnet.records.record import Record
 
@@ -10,16 +12,20 @@ WHOLE_NORB = 4860  # The training images of a class.
 
 
 @cache
-def _curves() -> dict[str, dict[int, float]]:
+def _curves() -> dict[str, Json]:
     return load_bundled("resources/curves.yaml")
 
 
 def curve_beside(record: Record) -> dict[int, float]:
     """Return the accuracy at each point of the paper's curve that a record belongs with, if any."""
+    if not bears_on_papers(record):
+        return {}
     claim = claim_of(record)
-    name = claim.variant_of or claim.id if claim else record.id.rstrip("_0123456789")
-    is_theirs = bears_on_papers(record) and record.data["source"].startswith(name.split("_")[0])
-    return _curves().get(name, {}) if is_theirs else {}
+    name = claim.variant_of if claim and claim.variant_of else record.id
+    for curve in _curves().values():
+        if fnmatchcase(name, curve["of"]) and record.data["source"] == curve["source"]:
+            return curve["points"]
+    return {}
 
 
 def published_scores() -> dict[str, float]:
@@ -27,7 +33,7 @@ def published_scores() -> dict[str, float]:
     plotted = {
         name if size == WHOLE_NORB else f"{name}_{size}": score
         for name, curve in _curves().items()
-        if name.startswith("norb")
-        for size, score in curve.items()
+        if curve["source"] == "norb"
+        for size, score in curve["points"].items()
     }
     return plotted | {name: claim.published for name, claim in claims().items()}

@@ -19,6 +19,15 @@ class Momentum:
     settings: Refinement
     velocity: Parameters  # It outlasts an epoch. A parameter's is added at its first step.
 
+    def _norm(self, arrays: Parameters, name: str) -> DeviceArray:
+        """Return an array's norm. With `joint_step`, a bank and its biases count as one array."""
+        xp = backend().xp
+        stage = name.removeprefix("bank").removeprefix("offset")
+        if self.settings.joint_step and f"offset{stage}" in arrays:
+            bank, biases = arrays[f"bank{stage}"], arrays[f"offset{stage}"]
+            return xp.hypot(xp.linalg.norm(bank), xp.linalg.norm(biases))
+        return xp.linalg.norm(arrays[name])
+
     def _filter_rates(self, values: Parameters, gradients: Parameters) -> dict[str, DeviceArray]:
         """With momentum, steps of these lengths add up to at most `largest_step` of the norm."""
         xp = backend().xp
@@ -26,7 +35,7 @@ class Momentum:
         names = [name for name in gradients if not name.startswith(("bias", "dense"))]
         if not names:
             return {}
-        norms = xp.stack([xp.linalg.norm(of[name]) for of in (values, gradients) for name in names])
+        norms = xp.stack([self._norm(of, name) for of in (values, gradients) for name in names])
         sizes, slopes = to_device(norms, xp.float64).reshape(2, -1)
         share = settings.largest_step * (1 - settings.momentum)
         rates = (share * sizes / slopes.clip(1e-30)).clip(None, settings.learning_rate)

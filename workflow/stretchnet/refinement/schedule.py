@@ -42,6 +42,9 @@ class Refinement(Settings):
     largest_step: Positive = 0.02
     """The most that one minibatch moves a filter bank or its gains, as a share of their norm.
     Gradients differ in scale by orders of magnitude between architectures."""
+    joint_step: bool = False
+    """Give a filter bank and its biases one rate and one such limit. Without it, biases are limited
+    by their own norm, so those that start at zero need it."""
     recentre: bool = False
     """Centre and scale the classifier's input by each minibatch's own statistics. After each
     epoch the model takes the running average of the scale, and measures the mean afresh."""
@@ -55,6 +58,11 @@ class Refinement(Settings):
     """The share of the classifier's inputs that each step leaves out, at random."""
     hidden_dropout: Fraction = 0.0
     """The same for the units of its hidden layers."""
+
+    @property
+    def moves_biases_from_zero(self) -> bool:
+        """This is false if a bias's step is limited to a share of the biases' own norm."""
+        return self.joint_step or self.optimiser == "marquardt"
 
     def problems(self) -> Iterator[str]:
         """Yield each way in which its settings do not fit each other."""
