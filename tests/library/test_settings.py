@@ -78,6 +78,11 @@ def test_keys_and_choices_may_be_typed_in_any_case():
         ("searches: {fashion_place: {held: {filters: rmb}}}", "'rmb' is unknown"),
         ("figures: {mine: {kind: differences, title: t}}", "its kind needs `pairs`"),
         ("classifiers: {softmax: {c_grid: [1, 2]}}", "one value in `c_grid`"),
+        (
+            "{filters: {mine: {method: random, biases: true}},"
+            " experiments: {mnist_refined: {filters: mine}}}",
+            "biases would stay at zero",
+        ),
         ("searches: {fashion_sparsity: {values: [high]}}", "sparsity: 'high' is not of type"),
         ("searches: {fashion_sparsity: {setting: filters.sparsty}}", "Did you mean 'sparsity'?"),
         ("searches: {fashion_sparsity: {setting: refinement.epochs}}", "'refinement' is unknown"),

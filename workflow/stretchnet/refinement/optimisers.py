@@ -22,10 +22,9 @@ class Momentum:
     def _norm(self, arrays: Parameters, name: str) -> DeviceArray:
         """Return an array's norm. With `joint_step`, a bank and its biases count as one array."""
         xp = backend().xp
-        stage = name.removeprefix("bank").removeprefix("offset")
-        if self.settings.joint_step and f"offset{stage}" in arrays:
-            bank, biases = arrays[f"bank{stage}"], arrays[f"offset{stage}"]
-            return xp.hypot(xp.linalg.norm(bank), xp.linalg.norm(biases))
+        bank, biases = name.replace("offset", "bank"), name.replace("bank", "offset")
+        if self.settings.joint_step and bank.startswith("bank") and biases in arrays:
+            return xp.hypot(xp.linalg.norm(arrays[bank]), xp.linalg.norm(arrays[biases]))
         return xp.linalg.norm(arrays[name])
 
     def _filter_rates(self, values: Parameters, gradients: Parameters) -> dict[str, DeviceArray]:
