@@ -27,7 +27,7 @@ reasons:
   - {of: 'table1_*', key: filters.bias_scale, to: 0.25, why: &biases Validation images favoured random biases.}
   - {of: 'norb_*', key: filters.bias_scale, to: 0.5, why: *biases}
   - {of: '*', key: filters.bias_scale, to: 0, why: "The biases started at zero, as in the authors' library."}
-  - {of: '*', key: refinement.joint_step, why: A fault had held the biases at zero. Now they are trained.}
+  - {of: '*', key: refinement.joint_step, why: They took one step with their filters.}
   - {of: '*', key: refinement.optimiser, why: The optimiser became that of the authors' library.}
   - of: '*'
     key: refinement.retrain
