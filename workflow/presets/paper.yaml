@@ -445,13 +445,12 @@ experiments:
   table1_R+_n_max: {<<: *random_refined, network: learned_n_max_1}
   table1_R+_n_avg: {<<: *random_refined, network: learned_n_avg_1}
   table1_R+_avg: {<<: *random_refined, network: avg_1}
-  table1_R+R+_abs_n_avg: &biased_refined
-    {<<: *random_refined, network: learned_abs_n_avg_2, filters: lightly_biased_random, refinement: retrained}
-  table1_R+R+_abs_avg: {<<: *biased_refined, network: abs_avg_2}
-  table1_R+R+_n_max: {<<: *biased_refined, network: learned_n_max_2}
-  table1_R+R+_n_avg: {<<: *biased_refined, network: learned_n_avg_2}
-  table1_R+R+_avg: {<<: *biased_refined, network: avg_2}
-  table1_R+R+_avg_from_zero: {<<: *random_refined, network: avg_2}
+  table1_R+R+_abs_n_avg: {<<: *random_refined, network: learned_abs_n_avg_2}
+  table1_R+R+_abs_avg: {<<: *random_refined, network: abs_avg_2}
+  table1_R+R+_n_max: {<<: *random_refined, network: learned_n_max_2}
+  table1_R+R+_n_avg: {<<: *random_refined, network: learned_n_avg_2}
+  table1_R+R+_avg: {<<: *random_refined, network: avg_2}
+  table1_R+R+_avg_biased: {<<: *random_refined, network: avg_2, filters: lightly_biased_random}
   table1_U+_abs_n_avg: &psd_refined
     {<<: *random_refined, filters: biased_psd, refinement: retrained}
   table1_U+_abs_avg: {<<: *psd_refined, network: abs_avg_1}
@@ -691,7 +690,7 @@ searches:
     setting: classifier.c_grid
     values: [10, 1000]
     draws: 2
-    held: {refinement.retrain: false}
+    held: {filters: lightly_biased_random, refinement: retrained, refinement.retrain: false}
   # These hold plainer networks and shorter schedules than Table 1's, to try one step at a time.
   caltech_learning_rate:
     experiment: table1_R+R+_abs_avg

@@ -32,10 +32,9 @@ _converged:
   of: [table1_R_*avg, table1_RR_*avg, table1_U_*avg, table1_UU_*avg, 'table1_[RU]_n_max',
        'table1_[RU][RU]_n_max', table1_G*]
   change: a converged classifier
-_from_zero:
+_biased:
   of: [table1_R+R+_avg]
-  change: biases that start at zero, as R+'s do
-  note: This reading came after the test score from random biases.
+  change: biases that start at random within ±0.25, and not at zero
 _stand_in:
   of: [caltech_8_layers]
   id: caltech_pretrained
