@@ -450,7 +450,6 @@ experiments:
   table1_R+R+_n_max: {<<: *random_refined, network: learned_n_max_2}
   table1_R+R+_n_avg: {<<: *random_refined, network: learned_n_avg_2}
   table1_R+R+_avg: {<<: *random_refined, network: avg_2}
-  table1_R+R+_avg_biased: {<<: *random_refined, network: avg_2, filters: lightly_biased_random}
   table1_U+_abs_n_avg: &psd_refined
     {<<: *random_refined, filters: biased_psd, refinement: retrained}
   table1_U+_abs_avg: {<<: *psd_refined, network: abs_avg_1}

@@ -32,9 +32,6 @@ _converged:
   of: [table1_R_*avg, table1_RR_*avg, table1_U_*avg, table1_UU_*avg, 'table1_[RU]_n_max',
        'table1_[RU][RU]_n_max', table1_G*]
   change: a converged classifier
-_biased:
-  of: [table1_R+R+_avg]
-  change: biases that start at random within ±0.25, and not at zero
 _stand_in:
   of: [caltech_8_layers]
   id: caltech_pretrained
