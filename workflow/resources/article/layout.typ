@@ -57,5 +57,5 @@
   block[#authors \ #text(9pt, quiet)[Typeset by stretchnet #version from its records of up to #date.]]
   block(fill: luma(245), inset: 10pt, text(10pt)[*Abstract.* #abstract])
   body
-  bibliography("references.yaml", title: [References], style: "ieee")
+  block(breakable: false, bibliography("references.yaml", title: [References], style: "ieee"))
 }
