@@ -73,7 +73,9 @@ def source(facts: Facts) -> str:
         conclusions=judge_conclusions(assessment.of_papers, SOURCED),
         findings=assessment.findings,
     )
-    return environment.get_template("article.typ.jinja").render()
+    text = environment.get_template("article.typ.jinja").render()
+    # Typst sets a straight quote after a digit as a prime, which is wrong in "STL-10's".
+    return re.sub(r"(?<=\d)'(?=s\b)", "\N{RIGHT SINGLE QUOTATION MARK}", text)
 
 
 def edition(text: str) -> str:
