@@ -87,3 +87,11 @@ def test_the_image_store_returns_what_it_was_given_and_notices_a_cut(tmp_path, r
     path.write_bytes(path.read_bytes()[:-1])
     with pytest.raises(DamagedFileError):
         ImageStore(path)
+
+
+@pytest.mark.parametrize("size", [1, 4, 7, 48, 60])
+def test_only_the_last_batch_of_images_is_short(rng, size):
+    images, order = rng.standard_normal((130, 2, 2, 1), np.float32), rng.permutation(130)
+    expected = np.split(images[order], range(size, 130, size))
+    for batch, wanted in zip(ImageStore(images).batches(order, size), expected, strict=True):
+        assert_array_equal(batch, wanted)

@@ -46,8 +46,12 @@ class ImageStore:
     def batches(self, indices: Array, size: int = BATCH) -> Iterator[Array]:
         """Yield those images as (size, height, width, channels). The last batch may be short."""
         # Mapped anew each time, so that pages already read do not count against the job's memory.
-        for start in range(0, len(indices), size):
-            yield np.asarray(self._map()[indices[start : start + size]])
+        # That is slow beside the work on a few images, so small batches are read several at once.
+        together = size * max(BATCH // size, 1)
+        for first in range(0, len(indices), together):
+            images = np.asarray(self._map()[indices[first : first + together]])
+            for start in range(0, len(images), size):
+                yield images[start : start + size]
 
     def rows(self, indices: Array) -> Array:
         """Return those images flattened, as (images, values)."""
