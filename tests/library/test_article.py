@@ -1,6 +1,7 @@
 """The article is typeset from the published records, and says nothing that they do not."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -42,6 +43,13 @@ def test_a_changed_record_changes_its_numbers_and_one_that_overturns_it_is_refus
         draw["test"]["recall"] = 74
     with pytest.raises(StretchnetError, match="says 'do not reproduce as printed', which the"):
         source(facts)
+
+
+def test_reruns_are_of_one_draw_under_the_present_settings(facts):
+    now = facts.record("norb_abs_n")
+    again = replace(now, draws=[{"draw": n, "test": {"accuracy": 50 + n}} for n in (0, 1)])
+    facts.evaluations = [now, again, facts.former("norb_abs_n"), facts.record("norb_plain")]
+    assert facts.reruns("norb_abs_n", 0) == [50, now.draws[0]["test"]["accuracy"]]
 
 
 def test_a_missing_record_is_named(facts):

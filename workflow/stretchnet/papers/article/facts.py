@@ -163,6 +163,13 @@ class Facts:
         """Return an experiment's first evaluation."""
         return min((it for it in self.evaluations if it.id == name), key=lambda it: it.created)
 
+    def reruns(self, name: str, draw: int) -> list[float]:
+        """Return one draw's test scores in all evaluations under the present settings."""
+        now = self.record(name)
+        same = [it for it in self.evaluations if it.id == name and it.settings == now.settings]
+        draws = [each for record in same for each in record.draws if each["draw"] == draw]
+        return sorted(each["test"][now.metric] for each in draws)
+
     def former_distance(self, *patterns: str) -> float:
         """Return `distance` for the readings before the present ones."""
         rows = [outcome.claim for outcome in self.numbers(*patterns)]
